@@ -1,0 +1,79 @@
+#include "cli/commands.hpp"
+#include "cli/requests.hpp"
+#include "cli/terminal.hpp"
+#include "hawk/bundle.hpp"
+
+namespace hawk::cli {
+namespace {
+
+std::string change_text(const Change& change) {
+  if (change.what == "new") return change.name + " has not been built before";
+  if (change.what == "evicted") return change.name + " was built like this before, and evicted";
+  const auto shown = [](const std::string& value) { return value.empty() ? "(none)" : value; };
+  return change.what + " " + change.name + ": " + shown(change.old_value) + " -> " +
+         shown(change.new_value);
+}
+
+std::string outcome_text(const Entry& entry, bool is_build) {
+  if (entry.hit) return "hit";
+  if (!is_build) return "miss";
+  return entry.compiled_sources.empty() ? "linked" : "compiled";
+}
+
+Json entry_json(const Entry& entry, const std::string& path) {
+  Json json = {{"hit", entry.hit}};
+  if (!path.empty()) json["path"] = path;
+  json.update(describe_entry(entry));
+  json["compiled"] = entry.compiled;
+  json["compiled_sources"] = entry.compiled_sources;
+  json["changed"] = Json::array();
+  for (const auto& [what, name, before, now] : entry.changed) {
+    json["changed"].push_back({{"what", what}, {"name", name}, {"old", before}, {"new", now}});
+  }
+  json["log"] = entry.log;
+  return json;
+}
+
+void describe(const Result& result, const Options& options, Report& report) {
+  const bool is_build = options.command == "build";
+  std::vector<Strings> rows;
+  auto& artifacts = report.json["artifacts"] = Json::array();
+  for (const auto& artifact : result.artifacts) {
+    auto entries = Json::object();
+    for (const auto& [target, entry] : artifact.entries) {
+      const auto path =
+          is_build ? std::filesystem::path(options.out) / bundle::file_name(artifact, target) : "";
+      if (options.json) entries[target] = entry_json(entry, path);
+      rows.push_back({artifact.name, outcome_text(entry, is_build), entry.plugin,
+                      join(entry.images, " "), path});
+      for (const auto& change : entry.changed) {
+        if (!is_build || change.what != "new") rows.push_back({"    " + change_text(change)});
+      }
+      if (is_build) report.log += entry.log;
+    }
+    artifacts.push_back({{"name", artifact.name}, {"entries", std::move(entries)}});
+  }
+  report.text = table(rows);
+}
+
+}  // namespace
+
+void run_build(const Invocation& invocation, Report& report) {
+  const auto& [options, context_options, context] = invocation;
+  auto requests = make_requests(options, context_options.project);
+  apply_options(options, context, requests, report.warnings);
+  const bool is_build = options.command == "build";
+  Result result;
+  try {
+    result = is_build ? context.build(requests, terminal_hooks()) : context.explain(requests);
+  } catch (const BuildError& error) {
+    result = error.partial();
+    report.error = error;
+  }
+  finish_terminal();
+  report.warn(result.warnings);
+  if (is_build && !result.artifacts.empty()) bundle::write(result, options.out);
+  describe(result, options, report);
+}
+
+}  // namespace hawk::cli

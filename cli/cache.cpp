@@ -1,0 +1,76 @@
+#include "hawk/cache.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "cli/commands.hpp"
+
+namespace hawk::cli {
+namespace {
+
+void show_stats(const cache::Stats& stats, Report& report) {
+  report.json = {{"dir", stats.dir.string()},      {"file_system", stats.file_system},
+                 {"entries", stats.entries},       {"bytes", stats.bytes},
+                 {"disk_bytes", stats.disk_bytes}, {"max_bytes", stats.max_bytes},
+                 {"problem", stats.problem}};
+  report.text =
+      table({{"folder", fmt::format("{} ({})", stats.dir.string(), stats.file_system)},
+             {"entries", std::to_string(stats.entries)},
+             {"records", size_text(stats.bytes)},
+             {"on disk", size_text(stats.disk_bytes) + " of " + size_text(stats.max_bytes)}});
+  report.text += stats.problem;
+}
+
+std::string utc_text(std::chrono::system_clock::time_point when) {
+  const auto seconds = std::chrono::system_clock::to_time_t(when);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&seconds, &parts));
+  return text.data();
+}
+
+void show_list(const std::vector<cache::Item>& items, Report& report) {
+  std::vector<Strings> rows = {{"KEY", "LAST USED", "SIZE", "PLUGIN", "SOURCE", "ARCHS"}};
+  auto& entries = report.json["entries"] = Json::array();
+  for (const auto& item : items) {
+    const auto used = utc_text(item.last_used);
+    rows.push_back({item.key.substr(0, 12), used, size_text(item.bytes), item.plugin, item.source,
+                    join(item.archs, " ")});
+    entries.push_back({{"key", item.key},
+                       {"source", item.source},
+                       {"plugin", item.plugin},
+                       {"archs", item.archs},
+                       {"bytes", item.bytes},
+                       {"last_used", used}});
+  }
+  report.text = items.empty() ? "the cache is empty" : table(rows);
+}
+
+void show_verdict(const cache::Report& done, Report& report) {
+  report.json = {{"damaged", done.damaged}, {"kept", done.kept}};
+  report.text =
+      fmt::format("the cache {}; whole entries: {}",
+                  done.damaged ? "was damaged and has been repaired" : "is sound", done.kept);
+}
+
+void show_removal(const cache::Report& done, Report& report) {
+  report.json = {{"removed", done.removed}, {"kept", done.kept}, {"freed_bytes", done.freed_bytes}};
+  report.text = fmt::format("entries removed: {}; kept: {}; freed: {}", done.removed, done.kept,
+                            size_text(done.freed_bytes));
+}
+
+}  // namespace
+
+void run_cache(const Invocation& invocation, Report& report) {
+  const auto& [options, context_options, context] = invocation;
+  if (options.command == "cache stats") return show_stats(cache::stats(context), report);
+  if (options.command == "cache list") return show_list(cache::list(context), report);
+  if (options.command == "cache verify") return show_verdict(cache::verify(context), report);
+  if (options.command == "cache clear") return show_removal(cache::clear(context), report);
+  std::optional<std::chrono::seconds> unused_for;
+  if (options.unused_seconds) unused_for.emplace(*options.unused_seconds);
+  show_removal(cache::prune(context, unused_for), report);
+}
+
+}  // namespace hawk::cli

@@ -1,0 +1,42 @@
+#include <csignal>
+
+#include "cli/commands.hpp"
+#include "cli/requests.hpp"
+
+namespace hawk::cli {
+namespace {
+
+void dispatch(const Options& options, Report& report) {
+  const auto settings = context_options(options, report.warnings);
+  const Context context(settings);
+  const Invocation invocation{options, settings, context};
+  if (options.command == "config") return run_config(invocation, report);
+  if (options.command == "plugins") return run_plugins(invocation, report);
+  if (options.command == "doctor") return run_doctor(invocation, report);
+  if (options.command == "init") return run_init(invocation, report);
+  if (options.command.starts_with("cache")) return run_cache(invocation, report);
+  run_build(invocation, report);
+}
+
+int run(int argc, char** argv) {
+  // An ignored SIGCHLD is inherited, and would lose the compilers' exit status.
+  std::signal(SIGCHLD, SIG_DFL);
+  Options options;
+  Report report;
+  try {
+    if (!parse_options(argc, argv, options)) return 0;
+    dispatch(options, report);
+  } catch (const Error& error) {
+    report.error = error;
+  } catch (const std::exception& error) {
+    report.error = Error(ErrorKind::input, error.what());
+  }
+  return report.print(options.json);
+}
+
+}  // namespace
+}  // namespace hawk::cli
+
+int main(int argc, char** argv) {
+  return hawk::cli::run(argc, argv);
+}

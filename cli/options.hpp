@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "util/text.hpp"
+
+namespace hawk::cli {
+
+/// The command line, as typed.
+struct Options {
+  std::string command;  ///< Such as "build" or "cache stats".
+  bool json = false;
+
+  std::string project, cache_dir;
+  Strings sets;
+
+  std::string opt_level, jobs;
+  Strings archs, plugins, emits, flags, include_dirs, defines;
+
+  Strings inputs, targets;
+  std::string link;
+  std::string out = "hawk-out";
+
+  std::string max_size;
+  std::optional<std::int64_t> unused_seconds;
+};
+
+/// Fills in `options`. False if it only had help or the version to print. Throws a usage error.
+bool parse_options(int argc, char** argv, Options& options);
+
+}  // namespace hawk::cli

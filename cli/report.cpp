@@ -1,0 +1,77 @@
+#include "cli/report.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+namespace hawk::cli {
+namespace {
+
+int exit_status(ErrorKind kind) {
+  using enum ErrorKind;
+  if (kind == usage || kind == setting || kind == input) return 2;
+  return kind == toolchain ? 3 : 1;
+}
+
+bool put(std::FILE* stream, std::string_view text) {
+  const bool is_written = std::fwrite(text.data(), 1, text.size(), stream) == text.size();
+  if (!text.empty() && !text.ends_with('\n')) std::fputc('\n', stream);
+  return std::fflush(stream) == 0 && is_written;
+}
+
+}  // namespace
+
+void Report::warn(const std::vector<Warning>& more) {
+  for (const auto& warning : more) {
+    if (std::ranges::count(warnings, warning.message, &Warning::message) == 0)
+      warnings.push_back(warning);
+  }
+}
+
+int Report::print(bool as_json) {
+  put(stderr, log);
+  json["warnings"] = Json::array();
+  for (const auto& [name, message] : warnings) {
+    put(stderr, fmt::format("hawk: warning: {} [{}]", message, name));
+    json["warnings"].push_back({{"name", name}, {"message", message}});
+  }
+  if (error) {
+    json["error"] = {
+        {"kind", to_string(error->kind())}, {"message", error->what()}, {"log", error->log()}};
+  }
+  if (!put(stdout, as_json ? json_text(json) : text) && !error) {
+    error = Error(ErrorKind::input, "cannot write the result to standard output");
+  }
+  if (!error) return 0;
+  put(stderr, error->log());
+  put(stderr, "hawk: error: " + replace_all(error->what(), "\n", "\n  "));
+  return exit_status(error->kind());
+}
+
+std::string table(const std::vector<Strings>& rows, std::string_view indent) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    // A row's last cell may run on, and one very long cell does not push the others out.
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
+      if (row[i].size() <= 48) widths[i] = std::max(widths[i], row[i].size());
+    }
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line(indent);
+    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}  ", row[i], widths[i]);
+    text.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
+  }
+  return text;
+}
+
+std::string size_text(std::uint64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  auto size = static_cast<double>(bytes) / 1024;
+  const char* prefix = "KMGTPE";
+  for (; size >= 1024; ++prefix) size /= 1024;
+  return fmt::format("{:.1f} {}iB", size, *prefix);
+}
+
+}  // namespace hawk::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "hawk/error.hpp"
+#include "modules/bundle/entry_json.hpp"
+#include "util/text.hpp"
+
+namespace hawk::cli {
+
+/// What a command has to say. It is printed once, as text or as JSON.
+struct Report {
+  std::string text;
+  Json json = Json::object();
+  std::string log;  ///< Compilers' output.
+  std::vector<Warning> warnings;
+  std::optional<Error> error;
+
+  void warn(const std::vector<Warning>& more);
+  /// Prints it, and returns the exit status.
+  int print(bool as_json);
+};
+
+/// Rows as aligned columns.
+std::string table(const std::vector<Strings>& rows, std::string_view indent = "");
+/// Such as "1.5 GiB".
+std::string size_text(std::uint64_t bytes);
+
+}  // namespace hawk::cli

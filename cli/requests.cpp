@@ -1,0 +1,84 @@
+#include "cli/requests.hpp"
+
+#include <algorithm>
+
+#include "cli/routing.hpp"
+#include "hawk/config.hpp"
+#include "util/files.hpp"
+
+namespace hawk::cli {
+namespace {
+
+// A kernel's name goes before a file's, and one name can stand for a kernel of each target.
+std::vector<Request> requests_for(const std::string& input, const std::vector<Request>& kernels) {
+  std::vector<Request> found;
+  Strings names;
+  for (const auto& kernel : kernels) {
+    add_unique(names, kernel.name);
+    if (kernel.name == input) found.push_back(kernel);
+  }
+  if (!found.empty()) return found;
+  if (!names.empty() && input.find_first_of("./") == std::string::npos && !status_of(input)) {
+    throw Error(ErrorKind::input,
+                quote(input) + " is neither a file nor a kernel of hawk.toml; did you mean " +
+                    quote(nearest(input, names)) + "?");
+  }
+  return {{.sources = {{input}}}};
+}
+
+}  // namespace
+
+ContextOptions context_options(const Options& options, std::vector<Warning>& warnings) {
+  ContextOptions context;
+  for (const auto& item : options.sets) {
+    const auto equals = item.find('=');
+    if (equals == std::string::npos) {
+      throw Error(ErrorKind::usage, "--set takes KEY=VALUE, and " + quote(item) + " has no '='");
+    }
+    const std::string name(trim(item.substr(0, equals)));
+    if (!context.settings.emplace(name, item.substr(equals + 1)).second) {
+      throw Error(ErrorKind::usage,
+                  "--set gives " + quote(name) + " twice; give all of its value at once");
+    }
+  }
+  if (!options.cache_dir.empty()) context.settings["cache.dir"] = options.cache_dir;
+  if (!options.max_size.empty()) context.settings["cache.max_size"] = options.max_size;
+  if (options.command == "init") return context;
+  const auto file = options.project.empty() ? config::find(".", warnings) : options.project;
+  if (file) context.project = config::read(is_directory(*file) ? *file / config::file_name : *file);
+  return context;
+}
+
+std::vector<Request> make_requests(const Options& options, const std::optional<Project>& project) {
+  const std::vector<Request> none, &kernels = project ? project->kernels : none;
+  if (options.inputs.empty() && (kernels.empty() || !options.link.empty())) {
+    throw Error(ErrorKind::usage,
+                "there is nothing to build; name a source, or add a [[kernel]] to "
+                "hawk.toml, which 'hawk init' writes");
+  }
+  if (options.inputs.empty()) return kernels;
+  if (!options.link.empty()) {
+    Request linked{.name = options.link};
+    for (const auto& input : options.inputs) linked.sources.push_back({input});
+    return {linked};
+  }
+  std::vector<Request> requests;
+  Strings inputs;
+  for (const auto& input : options.inputs) add_unique(inputs, input);
+  for (const auto& input : inputs) {
+    for (auto& request : requests_for(input, kernels)) requests.push_back(std::move(request));
+  }
+  return requests;
+}
+
+void apply_options(const Options& options, const Context& context, std::vector<Request>& requests,
+                   std::vector<Warning>& warnings) {
+  Settings settings = route_options(options, context, requests, warnings);
+  settings["opt_level"] = options.opt_level;
+  settings["jobs"] = options.jobs;
+  settings["include_dirs"] = options.include_dirs;
+  settings["defines"] = options.defines;
+  for (auto& request : requests) request.settings = settings;
+}
+
+}  // namespace hawk::cli

@@ -1,0 +1,191 @@
+#include "cli/routing.hpp"
+
+#include <algorithm>
+
+namespace hawk::cli {
+namespace {
+
+Strings without_host(Strings targets) {
+  std::erase(targets, "host");
+  return targets;
+}
+
+class Router {
+ public:
+  Router(const Options& options, const Context& context)
+      : options_(options), context_(context), plugins_(context.plugins(false).plugins) {
+    for (const auto& plugin : plugins_) add_unique(all_, plugin.target);
+  }
+
+  Settings route(std::vector<Request>& requests, std::vector<Warning>& warnings) {
+    for (const auto& item : options_.plugins) route_plugin(split_prefix(item).second);
+    for (const auto& item : options_.archs) route_archs(item);
+    settle_targets(requests);
+    route_other_archs();
+    for (const auto& item : options_.emits) {
+      const auto [target, emit] = addressed("--emit", item);
+      settings_[target + ".emit"] = emit;
+    }
+    std::map<std::string, Strings> flags;
+    for (const auto& item : options_.flags) {
+      const auto [target, flag] = addressed("--flag", item);
+      flags[target].push_back(flag);
+    }
+    for (const auto& plugin : plugins_) settings_[plugin.name + ".flags"] = flags[plugin.target];
+    for (const auto& [target, archs] : archs_) settings_[target + ".arch"] = archs;
+    check_archs_are_used(warnings);
+    return std::move(settings_);
+  }
+
+ private:
+  // The target is empty if the item names none.
+  std::pair<std::string, std::string> split_prefix(const std::string& item) const {
+    const auto equals = item.find('=');
+    const auto target = item.substr(0, equals);
+    if (equals == std::string::npos || !contains(all_, target)) return {"", item};
+    return {target, item.substr(equals + 1)};
+  }
+
+  std::pair<std::string, std::string> addressed(const std::string& option,
+                                                const std::string& item) const {
+    auto parts = split_prefix(item);
+    if (parts.first.empty()) parts.first = only_target(option, item, built_);
+    return parts;
+  }
+
+  static std::string only_target(const std::string& option, const std::string& item,
+                                 const Strings& targets) {
+    if (targets.size() == 1) return targets.front();
+    throw Error(ErrorKind::usage, "this build is for " + join(targets, " and ") +
+                                      ", so say which one " + option + " is for, as in " + option +
+                                      " " + targets.back() + "=" + item);
+  }
+
+  void route_plugin(const std::string& name) {
+    Strings names;
+    for (const auto& plugin : plugins_) {
+      names.push_back(plugin.name);
+      if (plugin.name != lower(name)) continue;
+      settings_[plugin.target + ".plugin"] = plugin.name;
+      return add_unique(implied_, plugin.target);
+    }
+    throw Error(ErrorKind::usage, "unknown plugin " + quote(name) + "; did you mean " +
+                                      quote(nearest(name, names)) + "? There are " +
+                                      join(names, ", "));
+  }
+
+  // The one device target that reads the text, else nothing. `why` gets each one's complaint.
+  std::string reader_of(const std::string& text, Strings* why = nullptr) const {
+    Strings readers;
+    for (const auto& target : without_host(all_)) {
+      try {
+        context_.arch(target, text);
+        readers.push_back(target);
+      } catch (const Error& error) {
+        if (why) add_unique(*why, error.what());
+      }
+    }
+    return readers.size() == 1 ? readers.front() : "";
+  }
+
+  void give(const std::string& target, const std::string& archs) {
+    archs_[target].push_back(archs);
+    add_unique(implied_, target);
+  }
+
+  void route_archs(const std::string& item) {
+    const auto [target, list] = split_prefix(item);
+    if (!target.empty()) return give(target, list);
+    // Reading `native` would probe for every vendor, so it waits until the targets are known.
+    const auto reader_unless_native = [&](const std::string& text) {
+      return holds(lower(text), "native") ? "" : reader_of(text);
+    };
+    if (const auto reader = reader_unless_native(list); !reader.empty()) return give(reader, list);
+    for (const auto& arch : split(list, ",; ")) {
+      const auto reader = reader_unless_native(arch);
+      if (reader.empty()) {
+        unread_.push_back(arch);
+      } else {
+        give(reader, arch);
+      }
+    }
+  }
+
+  void route_other_archs() {
+    const auto devices = without_host(built_);
+    for (const auto& arch : unread_) {
+      Strings why;
+      if (devices.size() == 1 || holds(lower(arch), "native")) {
+        // The target itself says what is wrong with it.
+        give(only_target("--arch", arch, devices.empty() ? built_ : devices), arch);
+      } else if (reader_of(arch, &why).empty()) {
+        throw Error(ErrorKind::setting, "--arch " + quote(arch) +
+                                            " belongs to no one device target; for a CPU, write " +
+                                            "--arch host=" + arch + "\n" + join(why, "\n"));
+      }
+    }
+  }
+
+  void settle_targets(std::vector<Request>& requests) {
+    Strings named;
+    for (const auto& item : options_.targets) {
+      for (const auto& target : split(item, ", ")) named.push_back(target);
+    }
+    if (!named.empty()) named = context_.targets({.targets = named});
+    for (auto& request : requests) request.targets = targets_of(request, named);
+    if (!named.empty()) {
+      std::erase_if(requests, [](const Request& request) { return request.targets.empty(); });
+    }
+    if (requests.empty()) throw Error(ErrorKind::usage, "no kernel is for " + join(named, " or "));
+    for (const auto& request : requests) {
+      for (const auto& target : request.targets) add_unique(built_, target);
+    }
+  }
+
+  Strings targets_of(const Request& request, const Strings& named) const {
+    if (request.sources.empty()) return named.empty() ? all_ : named;
+    // For a file, --target says what to make. Among a project's kernels, it picks.
+    const bool is_file = request.name.empty() || !options_.link.empty();
+    if (is_file && !named.empty()) return named;
+    auto own = context_.targets(request);
+    if (!named.empty()) {
+      std::erase_if(own, [&](const auto& target) { return !contains(named, target); });
+      return own;
+    }
+    const auto devices = without_host(implied_);
+    return is_file && own == Strings{"host"} && !devices.empty() ? devices : own;
+  }
+
+  void check_archs_are_used(std::vector<Warning>& warnings) const {
+    const auto devices = without_host(built_);
+    const bool one_has_none =
+        std::ranges::any_of(devices, [&](const auto& target) { return !archs_.contains(target); });
+    for (const auto& [target, archs] : archs_) {
+      if (contains(built_, target) || devices.empty()) continue;
+      const auto message = "--arch " + join(archs, ",") + " is for " + target +
+                           ", and this build is for " + join(built_, " and ");
+      if (one_has_none && target != "host")
+        throw Error(ErrorKind::setting,
+                    message + "; name an arch of that, or add --target " + target);
+      warnings.push_back({"arch-unused", message});
+    }
+  }
+
+  const Options& options_;
+  const Context& context_;
+  const std::vector<PluginInfo> plugins_;
+  Strings all_, built_;
+  Strings implied_;  // The targets that an arch or a plugin points to.
+  Strings unread_;   // The archs that have no target yet.
+  std::map<std::string, Strings> archs_;
+  Settings settings_;
+};
+
+}  // namespace
+
+Settings route_options(const Options& options, const Context& context,
+                       std::vector<Request>& requests, std::vector<Warning>& warnings) {
+  return Router(options, context).route(requests, warnings);
+}
+
+}  // namespace hawk::cli

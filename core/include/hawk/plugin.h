@@ -1,0 +1,262 @@
+/* The C ABI between hawk and a compiler plugin. docs/plugins.md is the guide.
+ *
+ * Growth:   Every struct starts with its size. A minor version only appends fields and adds
+ *           constants, and neither side reads past the size that the other gave. Arrays hold
+ *           pointers, never structs, for the same reason.
+ * Memory:   Whatever hawk hands to an operation is hawk's and lives until that operation returns.
+ *           Whatever a plugin hands to a service is copied before the service returns.
+ * Threads:  Operations run on several threads at once. One hawk_call stays on one thread.
+ * Failure:  An operation succeeds unless it calls fail() or a service fails. The first failure is
+ *           the one reported, so after a failed service the operation need only return.
+ */
+#ifndef HAWK_PLUGIN_H
+#define HAWK_PLUGIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* hawk skips a plugin that was built for another major version. */
+#define HAWK_ABI_MAJOR 1
+/* Raised when something is appended. Any two minor versions work together. */
+#define HAWK_ABI_MINOR 0
+
+/* A list of strings that ends with NULL. From a plugin, NULL itself is the empty list. */
+typedef const char* const* hawk_strings;
+
+/* ---- What a plugin declares ------------------------------------------------------------------ */
+
+enum { /* hawk_setting.type */
+       HAWK_TYPE_TEXT = 0,
+       HAWK_TYPE_BOOL = 1,    /* reads as "true" or "false" */
+       HAWK_TYPE_INTEGER = 2, /* not negative */
+       HAWK_TYPE_PATH = 3,    /* made absolute */
+       HAWK_TYPE_PROGRAM = 4, /* made absolute if it holds a slash */
+       HAWK_TYPE_LIST = 5
+};
+
+enum { /* hawk_setting.effect: which operations see the setting. It is in the keys of those. */
+       HAWK_EFFECT_NONE = 0,    /* all but compile and link */
+       HAWK_EFFECT_COMPILE = 1, /* all */
+       HAWK_EFFECT_LINK = 2     /* all but compile */
+};
+
+/* A row that the plugin adds to the settings table. */
+typedef struct hawk_setting {
+  size_t size;
+  const char* name; /* "<plugin>.x", or "<target>.x" to share it with the target's other plugins */
+  uint32_t type;
+  uint32_t effect;
+  const char* default_value; /* NULL for none */
+  const char* help;
+} hawk_setting;
+
+enum {                        /* hawk_output.flags */
+       HAWK_OUTPUT_LINKED = 1 /* made by link(), and so can be made of several sources */
+};
+
+/* Something that the plugin can emit. */
+typedef struct hawk_output {
+  size_t size;
+  const char* emit;      /* the name that --emit takes */
+  const char* extension; /* of the file in a bundle, without the dot */
+  uint32_t flags;
+} hawk_output;
+
+/* ---- What operations take and give ----------------------------------------------------------- */
+
+/* An installed toolchain. Its identity is its version, the content of `files`, and the content of
+ * every program and library that ran during find_toolchain(). */
+typedef struct hawk_toolchain {
+  size_t size;
+  const char* version; /* for people, such as "g++ 12.2.0" */
+  hawk_strings archs;  /* what it can build, in canonical spelling */
+  hawk_strings files;  /* programs and libraries that take part in a build */
+  hawk_strings roots;  /* install prefixes: files under them are recorded by relative path */
+  hawk_strings notes;  /* anything that the plugin wants back in later operations */
+} hawk_toolchain;
+
+enum { /* hawk_request.arch_origin */
+       HAWK_ARCHS_NAMED = 0,
+       HAWK_ARCHS_PROBED = 1,
+       HAWK_ARCHS_DEFAULT = 2
+};
+
+/* What to plan. */
+typedef struct hawk_request {
+  size_t size;
+  const char* emit;
+  hawk_strings sources; /* file names, without folders */
+  hawk_strings archs;   /* from parse_archs() or probe(); never empty */
+  uint32_t arch_origin;
+} hawk_request;
+
+/* One compile, which is one cache entry. Paths are relative to the work folder. The folders are
+ * links with plain names that are the same in every checkout; the source's file name is the
+ * user's, and can hold any character. */
+typedef struct hawk_unit {
+  size_t size;
+  const char* kind; /* from the plan; outputs whose units have one kind share those units */
+  hawk_strings archs;
+  const char* source;
+  hawk_strings include_dirs;
+  const char* project_dir; /* what relative paths in flags start from; NULL if there are no flags */
+} hawk_unit;
+
+/* Named bytes that a compile, pack or link gave. */
+typedef struct hawk_blob {
+  size_t size;
+  const char* name; /* fit to be a file's name, such as "unit.o" */
+  const char* data;
+  size_t length;
+} hawk_blob;
+
+/* Compiled units to pack or link. */
+typedef struct hawk_join {
+  size_t size;
+  const char* emit;
+  hawk_strings images;           /* from the plan */
+  const hawk_blob* const* blobs; /* each unit's, in the plan's order; ends with NULL */
+  hawk_strings files;            /* for link(): the blobs as files, relative to the work folder */
+  const char* project_dir;       /* for link(): as in hawk_unit */
+} hawk_join;
+
+/* An entry point in a unit. A count that is not known is -1. */
+typedef struct hawk_kernel {
+  size_t size;
+  const char* name;   /* as in the source, or the name expression */
+  const char* symbol; /* as in the binary */
+  const char* arch;
+  int64_t registers;
+  int64_t shared_bytes;
+  int64_t spill_bytes;
+} hawk_kernel;
+
+enum { /* hawk_command.flags */
+       /* Keep a successful answer until the arguments, the environment or a file that the tool used
+        * changes. The only kind of run that is allowed outside compile() and link(). */
+       HAWK_RUN_REMEMBER = 1,
+       /* Like HAWK_RUN_REMEMBER, but only for this machine and until it reboots. */
+       HAWK_RUN_ABOUT_MACHINE = 2,
+       /* For a tool that answers by failing: any exit counts as status 0, unless by a signal. */
+       HAWK_RUN_IGNORE_STATUS = 4
+};
+
+/* A tool to run. It starts in the work folder, with no shell and an allow-listed environment. */
+typedef struct hawk_command {
+  size_t size;
+  hawk_strings argv;        /* argv[0] is an absolute path */
+  hawk_strings environment; /* further NAME=VALUE items */
+  uint32_t flags;
+} hawk_command;
+
+enum { /* the kinds of failure */
+       HAWK_FAIL_COMPILE = 0,
+       HAWK_FAIL_SETTING = 1,
+       HAWK_FAIL_INPUT = 2,
+       HAWK_FAIL_TOOLCHAIN = 3
+};
+
+/* ---- What hawk lends to an operation --------------------------------------------------------- */
+
+typedef struct hawk_call hawk_call;
+struct hawk_call {
+  size_t size;
+  /* What find_toolchain() found. NULL there, and in parse_archs() and probe(). */
+  const hawk_toolchain* toolchain;
+
+  /* A setting's items. Empty if it has no value, or if this operation may not see it. */
+  hawk_strings (*setting)(hawk_call*, const char* name);
+  /* A variable of the caller, or NULL. compile() and link() see only the declared ones. */
+  const char* (*variable)(hawk_call*, const char* name);
+  /* The absolute path of a program, searched on PATH if it has no slash; or NULL. */
+  const char* (*find_program)(hawk_call*, const char* name);
+  /* A private folder whose path is safe in a shell; NULL on failure. */
+  const char* (*work_dir)(hawk_call*);
+  /* Runs a tool under the job, time and memory limits, and records the files that it and its
+   * children read or looked for. Sets *output to its stdout and stderr. Returns its exit status,
+   * or -1 if the service failed. */
+  int (*run)(hawk_call*, const hawk_command*, const char** output);
+  /* Records a file that was read or looked for where run() cannot see: in the plugin itself, or
+   * in a statically linked tool. The path is absolute or relative to the work folder. */
+  void (*depend)(hawk_call*, const char* path);
+  /* Keeps this result out of the cache. */
+  void (*uncacheable)(hawk_call*, const char* reason);
+  /* Adds to the log, which is stored with the result and shown with a failure. */
+  void (*log)(hawk_call*, const char* text);
+  /* Raises a warning, whose name is lower-case words joined by hyphens. Not stored. */
+  void (*warn)(hawk_call*, const char* name, const char* message);
+  /* Fails the operation. If a setting is named, hawk adds where it was set. */
+  void (*fail)(hawk_call*, uint32_t kind, const char* setting, const char* message);
+
+  /* The answer of find_toolchain(). */
+  void (*set_toolchain)(hawk_call*, const hawk_toolchain*);
+  /* The answer of parse_archs() and probe(); from plan(), an image that the output will hold. */
+  void (*add_arch)(hawk_call*, const char* arch);
+  /* From plan(): a unit, for the source with this index. */
+  void (*add_unit)(hawk_call*, size_t source, const char* kind, hawk_strings archs);
+  /* From plan(): a fact that changes the binary and that no setting shows, such as what "native"
+   * means here. It enters every key of the plan, and the result. */
+  void (*add_detail)(hawk_call*, const char* name, const char* value);
+  /* From compile(), pack() and link(). The first is the binary; the others are extra outputs. */
+  void (*add_blob)(hawk_call*, const hawk_blob*);
+  /* From compile(). */
+  void (*add_kernel)(hawk_call*, const hawk_kernel*);
+};
+
+/* ---- The plugin ------------------------------------------------------------------------------ */
+
+enum { /* hawk_plugin.flags */
+       HAWK_PLUGIN_ACCEPTS_OPT_LEVEL = 1
+};
+
+/* Everything in it lives as long as the library. hawk itself adds the settings <target>.arch,
+ * <target>.emit, <target>.plugin, <name>.flags and, if there is a link(), <name>.link_flags. */
+typedef struct hawk_plugin {
+  size_t size;
+  uint32_t abi_major;
+  uint32_t abi_minor;
+  const char* name;    /* lower-case letters, digits and underscores, as is the target */
+  const char* version; /* in every key: change it whenever the same request gives other results */
+  const char* target;
+  int32_t priority; /* the highest available plugin of a target is its default */
+  uint32_t flags;
+  hawk_strings extensions;             /* of its sources, with the dot */
+  const hawk_output* const* outputs;   /* the default first; ends with NULL */
+  const hawk_setting* const* settings; /* ends with NULL; optional */
+  hawk_strings environment;            /* variables that its tools see, and that enter the key */
+  const char* fallback_arch;           /* optional: for when none is named or probed */
+  /* A source with a kernel named "sample" that loops and uses the integer macro SAMPLE_VALUE.
+   * hawk-conformance and `hawk doctor` compile it. */
+  const char* sample;
+
+  /* Calls set_toolchain(), or fails with the reason and the mend. Runs on hits too. */
+  void (*find_toolchain)(hawk_call*);
+  /* Optional: gives the archs that `text` names, in canonical spelling and order. By default the
+   * text is split at commas, semicolons and spaces, and sorted. */
+  void (*parse_archs)(hawk_call*, const char* text);
+  /* Optional: gives the archs of this machine's visible devices, if there are any. */
+  void (*probe)(hawk_call*);
+  /* Optional: gives units and images, and refuses what the toolchain cannot build. Runs on hits
+   * too. By default there is a unit for each source and arch, whose kind is the emit. */
+  void (*plan)(hawk_call*, const hawk_request*);
+  /* Gives blobs, kernels and the log. */
+  void (*compile)(hawk_call*, const hawk_unit*);
+  /* Optional: makes an output that is not linked, in memory. Runs on hits too. By default there
+   * must be one unit, and its blobs are the output. */
+  void (*pack)(hawk_call*, const hawk_join*);
+  /* Makes a linked output, which is cached like a unit. Needed only if one is declared. */
+  void (*link)(hawk_call*, const hawk_join*);
+} hawk_plugin;
+
+/* The one symbol that a plugin exports. */
+__attribute__((visibility("default"))) const hawk_plugin* hawk_plugin_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,68 @@
+core_include = include_directories('.', 'src')
+
+# Preloaded into compilers, which are not built with sanitizers.
+watcher = shared_module(
+  'hawk-watch',
+  files('watch/hooks.c', 'watch/report.c'),
+  name_prefix: '',
+  c_args: ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
+  dependencies: dl_dep,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none'],
+)
+
+core_lib = static_library(
+  'hawk-core',
+  files(
+    'src/build/choose.cpp',
+    'src/build/entries.cpp',
+    'src/build/execute.cpp',
+    'src/build/explain.cpp',
+    'src/build/pipeline.cpp',
+    'src/build/plan.cpp',
+    'src/build/scheduler.cpp',
+    'src/build/session.cpp',
+    'src/build/step.cpp',
+    'src/cache/cache.cpp',
+    'src/cache/file_lock.cpp',
+    'src/cache/file_view.cpp',
+    'src/cache/inputs.cpp',
+    'src/cache/location.cpp',
+    'src/cache/maintenance.cpp',
+    'src/cache/record.cpp',
+    'src/cache/store.cpp',
+    'src/cache/store_folder.cpp',
+    'src/cache/usage.cpp',
+    'src/cache/verify.cpp',
+    'src/context.cpp',
+    'src/plugin/call.cpp',
+    'src/plugin/loader.cpp',
+    'src/plugin/tool_runner.cpp',
+    'src/process/machine.cpp',
+    'src/process/process.cpp',
+    'src/process/watch.cpp',
+    'src/process/work_dir.cpp',
+    'src/settings/parse.cpp',
+    'src/settings/resolve.cpp',
+    'src/settings/table.cpp',
+    'src/support/environment.cpp',
+  ),
+  cpp_args: [
+    '-DBOOST_DLL_USE_STD_FS',
+    '-DHAWK_VERSION="@0@"'.format(meson.project_version()),
+    '-DHAWK_BUILD_DIR="@0@"'.format(meson.project_build_root()),
+  ],
+  include_directories: [hawk_include, core_include],
+  dependencies: [util_dep, threads_dep, dl_dep, lmdb_dep],
+)
+
+core_dep = declare_dependency(
+  link_with: core_lib,
+  include_directories: hawk_include,
+  dependencies: threads_dep,
+)
+# For tests.
+core_internal_dep = declare_dependency(
+  include_directories: core_include,
+  dependencies: [core_dep, util_dep],
+)

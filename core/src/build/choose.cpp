@@ -1,0 +1,161 @@
+#include "build/choose.hpp"
+
+#include <algorithm>
+
+#include "util/limits.hpp"
+
+namespace hawk {
+namespace {
+
+const Plugin& plugin_for_extension(const PluginSet& plugins, const Source& source) {
+  const Plugin* best = nullptr;
+  for (const auto& plugin : plugins.plugins) {
+    if (!contains(plugin.extensions, source.name.extension().native())) continue;
+    if (!best || plugin.api.priority > best->api.priority) best = &plugin;
+  }
+  if (!best) {
+    throw Error(ErrorKind::usage, "the extension of " + quote(source.name.native()) +
+                                      " names no target; give one of " +
+                                      join(plugins.targets(), ", ") + " with --target");
+  }
+  return *best;
+}
+
+Toolchain identify(const Setup& setup, const Plugin& plugin) {
+  Call call(setup, plugin);
+  call.invoke(plugin.api.find_toolchain);
+  if (!call.found_toolchain) throw Error(ErrorKind::toolchain, "the plugin found no toolchain");
+  Toolchain toolchain = std::move(*call.found_toolchain);
+
+  auto programs = call.tools.programs();
+  FileView files(setup.cache());
+  for (const auto& file : toolchain.files) {
+    if (!programs.contains(file)) programs[file] = files.digest(file);
+    if (programs[file].empty()) throw Error(ErrorKind::toolchain, "cannot read " + quote(file));
+  }
+  for (const auto& [path, digest] : programs) toolchain.tools.emplace_back(name_of(path), digest);
+  std::ranges::sort(toolchain.tools);
+  toolchain.tools.erase(std::ranges::unique(toolchain.tools).begin(), toolchain.tools.end());
+  return toolchain;
+}
+
+const Output* find_output(const Plugin& plugin, const std::string& emit, bool needs_link) {
+  const auto found = std::ranges::find_if(plugin.outputs, [&](const Output& output) {
+    return (emit.empty() || output.emit == emit) && (output.is_linked || !needs_link);
+  });
+  return found == plugin.outputs.end() ? nullptr : &*found;
+}
+
+std::string what_it_emits(const Plugin& plugin, bool needs_link) {
+  Strings emits;
+  for (const auto& output : plugin.outputs) {
+    if (output.is_linked || !needs_link) emits.push_back(output.emit);
+  }
+  return plugin.name + " emits " + (emits.empty() ? "nothing" : join(emits, ", ")) +
+         (needs_link ? " from several sources" : "");
+}
+
+// The plugins that the settings leave open, best first.
+std::vector<const Plugin*> candidates(const Setup& setup, std::string_view target) {
+  auto plugins = setup.plugins.of_target(target);
+  const auto& named = setup.settings.text(std::string(target) + ".plugin");
+  std::erase_if(plugins, [&](const Plugin* each) { return !named.empty() && each->name != named; });
+  return plugins;
+}
+
+}  // namespace
+
+Strings choose_targets(const PluginSet& plugins, const Request& request) {
+  Strings targets;
+  for (const auto& name : request.targets) {
+    add_unique(targets, plugins.of_target(lower(trim(name))).front()->target);
+  }
+  if (!targets.empty()) return targets;
+  for (const auto& source : request.sources) {
+    add_unique(targets, plugin_for_extension(plugins, source).target);
+  }
+  // A device's compiler takes plain host sources too.
+  if (targets.size() > 1) std::erase(targets, "host");
+  if (targets.size() > 1) {
+    throw Error(ErrorKind::usage, "sources for " + join(targets, " and ") +
+                                      " cannot be linked into one; build them apart");
+  }
+  return targets;
+}
+
+const Toolchain& find_toolchain(const Setup& setup, const Plugin& plugin) {
+  Sha256 id;
+  id.add_field(plugin.file).add_field(join(setup.settings.at("pass_env").items, "\n"));
+  for (const auto& row : plugin.rows) id.add_field(join(setup.settings.at(row.name).items, "\n"));
+  const auto key = id.finish();
+  auto& known = setup.session.toolchains;
+  if (!known.contains(key)) known.emplace(key, identify(setup, plugin));
+  return known.at(key);
+}
+
+Choice choose_plugin(const Setup& setup, const std::string& target, bool needs_link) {
+  const auto plugins = candidates(setup, target);
+  const auto& emit = setup.settings.text(target + ".emit");
+  Strings unfit, unavailable;
+  std::string log;
+  for (const Plugin* plugin : plugins) {
+    const Output* output = find_output(*plugin, emit, needs_link);
+    if (!output) {
+      unfit.push_back(what_it_emits(*plugin, needs_link));
+      continue;
+    }
+    try {
+      return {*plugin, find_toolchain(setup, *plugin), *output};
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::toolchain) throw;
+      unavailable.push_back(plugin->name + " is unavailable: " + error.what());
+      log += error.log();
+      // Whoever names a compiler does not want another in its place.
+      const auto path = setup.settings.all.find(plugin->name + ".path");
+      if (path != setup.settings.all.end() && !path->second.items.empty()) break;
+    }
+  }
+  if (!unavailable.empty()) throw Error(ErrorKind::toolchain, join(unavailable, "\n"), log);
+  throw Error(ErrorKind::setting, setup.settings.describe(target + ".emit") + ": cannot make " +
+                                      (emit.empty() ? "a linked output" : quote(emit)) + "; " +
+                                      join(unfit, "; "));
+}
+
+const Plugin& speaker_for(const Setup& setup, std::string_view target) {
+  return *candidates(setup, target).front();
+}
+
+Strings probe_devices(const Setup& setup, const Plugin& plugin) {
+  Call call(setup, plugin);
+  if (plugin.api.probe) call.invoke(plugin.api.probe);
+  return call.archs;
+}
+
+Resolved choose_archs(const Setup& setup, const Plugin& plugin) {
+  const auto name = plugin.target + ".arch";
+  Resolved archs = setup.settings.at(name);
+  if (archs.from == Origin::built_in) {
+    if (auto devices = probe_devices(setup, plugin); !devices.empty()) {
+      return {archs.row, std::move(devices), Origin::probe};
+    }
+    if (archs.items.empty()) return archs;
+  }
+  const auto text = join(archs.items, ";");
+  if (plugin.api.parse_archs) {
+    Call call(setup, plugin);
+    call.invoke(plugin.api.parse_archs, text.c_str());
+    archs.items = std::move(call.archs);
+  } else {
+    archs.items = split(text, ",; \t\r\n");
+    std::ranges::sort(archs.items);
+    archs.items.erase(std::ranges::unique(archs.items).begin(), archs.items.end());
+  }
+  if (archs.items.empty() || archs.items.size() > limits::archs) {
+    throw Error(ErrorKind::setting,
+                setup.settings.describe(name) + ": " + std::to_string(archs.items.size()) +
+                    " archs are named; give from 1 to " + std::to_string(limits::archs));
+  }
+  return archs;
+}
+
+}  // namespace hawk

@@ -1,0 +1,35 @@
+// Which targets, plugin, toolchain and archs a request gets.
+#pragma once
+
+#include <span>
+
+#include "build/session.hpp"
+
+namespace hawk {
+
+/// The request's own targets, else the one that its sources' extensions mean.
+Strings choose_targets(const PluginSet& plugins, const Request& request);
+
+/// Throws a toolchain error, with the reason, if the plugin is unavailable.
+const Toolchain& find_toolchain(const Setup& setup, const Plugin& plugin);
+
+/// A plugin that is ready to make an output.
+struct Choice {
+  const Plugin& plugin;
+  const Toolchain& toolchain;
+  const Output& output;
+};
+
+/// The plugin that the settings name, else the best available one that can make the output.
+Choice choose_plugin(const Setup& setup, const std::string& target, bool needs_link);
+
+/// The plugin whose word counts for a target's archs. Its toolchain need not be installed.
+const Plugin& speaker_for(const Setup& setup, std::string_view target);
+
+/// The archs of the visible devices.
+Strings probe_devices(const Setup& setup, const Plugin& plugin);
+
+/// `<target>.arch` in canonical form: as set, else as probed, else the default, which may be none.
+Resolved choose_archs(const Setup& setup, const Plugin& plugin);
+
+}  // namespace hawk

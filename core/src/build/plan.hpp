@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "build/choose.hpp"
+
+namespace hawk {
+
+/// A source of a request, read and hashed.
+struct SourceFile {
+  std::string name;   ///< The file's own name; for one from memory, the name that it was given.
+  std::string shown;  ///< Relative to the project, if it lies there.
+  std::string dir;    ///< Empty for one from memory.
+  const std::string* bytes = nullptr;  ///< Only for one from memory.
+  Digest digest{};
+};
+
+/// Checks a request's names and sizes, and reads its sources.
+std::vector<SourceFile> read_sources(const Session& session, const Request& request);
+/// The request's own name, else its first source's stem.
+std::string artifact_name(const Request& request);
+
+/// How one request is built for one target.
+struct Plan {
+  const Setup& setup;
+  const Request& request;
+  std::vector<SourceFile> sources;
+  const Plugin& plugin;
+  const Toolchain& toolchain;
+  const Output& output;
+  Strings images{};
+  std::map<std::string, std::string> details{};
+  std::vector<PlannedUnit> units{};
+};
+
+/// Chooses a plugin, and asks it for the units.
+Plan make_plan(const Setup& setup, const Request& request, std::vector<SourceFile> sources,
+               const std::string& target);
+
+}  // namespace hawk

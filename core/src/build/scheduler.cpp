@@ -1,0 +1,134 @@
+#include "build/scheduler.hpp"
+
+#include <deque>
+#include <set>
+#include <thread>
+
+#include "build/entries.hpp"
+#include "build/execute.hpp"
+#include "build/explain.hpp"
+
+namespace hawk {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Returns those that missed. Steps share headers, and one view looks at each of them once.
+std::deque<Step*> look_up_all(const std::vector<Step*>& steps) {
+  std::deque<Step*> missed;
+  if (steps.empty()) return missed;
+  FileView files(steps.front()->plan.setup.cache());
+  for (Step* step : steps) {
+    step->record = look_up(*step, files);
+    if (!step->record) missed.push_back(step);
+  }
+  return missed;
+}
+
+// With the step's lock held.
+void build(Step& step) {
+  FileView files(step.plan.setup.cache());
+  // Whoever had the lock before may have built it.
+  step.record = look_up(step, files);
+  if (step.record) return;
+
+  step.is_miss = true;
+  step.changed = explain_miss(step, files);
+  auto [record, doubt] = execute(step);
+  if (doubt.empty()) {
+    store(step, record);
+  } else {
+    step.plan.setup.session.warnings.add({"uncacheable", step.label + " is not cached: " + doubt});
+  }
+  step.record = std::move(record);
+}
+
+class Queue {
+ public:
+  Queue(Session& session, std::deque<Step*> steps)
+      : hooks_(session.hooks), progress_{0, steps.size(), ""}, waiting_(std::move(steps)) {}
+
+  // A step that somebody else is building goes to the back, so that many processes with the same
+  // list share it out between them.
+  void work() {
+    while (Step* step = take()) {
+      try {
+        if (hooks_.cancelled && hooks_.cancelled()) throw Error(ErrorKind::cancelled, "cancelled");
+        const auto lock = step->plan.setup.cache().try_lock(sha256(step->key + step->place));
+        // A holder that outlasts the time limit is stopped or stuck.
+        const std::chrono::duration<double> waited = Clock::now() - started_;
+        if (!lock && waited.count() < step->plan.setup.timeout_seconds) {
+          put_back(step);
+          continue;
+        }
+        report(*step, 0);
+        build(*step);
+      } catch (const Error& error) {
+        step->error = error;
+      } catch (const std::exception& error) {
+        step->error = Error(ErrorKind::input, step->title() + ": " + error.what());
+      }
+      report(*step, 1);
+    }
+  }
+
+ private:
+  Step* take() {
+    const std::lock_guard lock(mutex_);
+    while (!waiting_.empty()) {
+      Step* step = waiting_.front();
+      waiting_.pop_front();
+      if (!failed_.contains(&step->plan)) return step;
+    }
+    return nullptr;
+  }
+
+  void put_back(Step* step) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    const std::lock_guard lock(mutex_);
+    waiting_.push_back(step);
+  }
+
+  void report(const Step& step, std::size_t newly_done) {
+    const std::lock_guard lock(mutex_);
+    if (step.error) failed_.insert(&step.plan);
+    progress_.done += newly_done;
+    if (!newly_done) progress_.current = step.title();
+    if (hooks_.progress) hooks_.progress(progress_);
+  }
+
+  const BuildOptions& hooks_;
+  const Clock::time_point started_ = Clock::now();
+  std::mutex mutex_;
+  Progress progress_;
+  std::deque<Step*> waiting_;
+  std::set<const Plan*> failed_;
+};
+
+}  // namespace
+
+void run_steps(Session& session, const std::vector<Step*>& steps) {
+  auto missed = look_up_all(steps);
+  if (missed.empty()) return;
+  const auto threads = std::min<std::size_t>(missed.size(), missed.front()->plan.setup.jobs());
+  Queue queue(session, std::move(missed));
+  std::vector<std::jthread> helpers;
+  for (std::size_t i = 1; i < threads; ++i) {
+    try {
+      helpers.emplace_back([&] { queue.work(); });
+    } catch (const std::system_error&) {
+      break;  // Fewer threads do the same work.
+    }
+  }
+  queue.work();
+}
+
+void explain_steps(const std::vector<Step*>& steps) {
+  for (Step* step : look_up_all(steps)) {
+    FileView files(step->plan.setup.cache());
+    step->is_miss = true;
+    step->changed = explain_miss(*step, files);
+  }
+}
+
+}  // namespace hawk

@@ -1,0 +1,157 @@
+// The key. It holds whatever a compiler is given, and nothing of where the user's folders are:
+// the compiler reaches those through links with fixed names, and the record lists what it found.
+#include "build/step.hpp"
+
+#include <algorithm>
+
+#include "settings/parse.hpp"
+#include "watch/protocol.h"
+
+namespace hawk {
+namespace {
+
+class KeyBuilder {
+ public:
+  explicit KeyBuilder(Step& step) : step_(step) { hash("format", "1"); }
+
+  // Enters the key only.
+  void hash(std::string_view tag, std::string_view value) { hash_.add_field(tag).add_field(value); }
+  // Enters the explanation only.
+  void note(const char* what, const std::string& name, const std::string& value) {
+    step_.facts.push_back({what, name, value});
+  }
+  void add(const char* what, const std::string& name, const Strings& items) {
+    hash(what, name);
+    for (const auto& item : items) hash("item", item);
+    note(what, name, join(items, " "));
+  }
+  void add_content(const char* what, const std::string& name, const std::string& shown,
+                   const Digest& digest) {
+    hash(what, name);
+    hash("content", digest);
+    note(what, shown, short_hex(digest));
+  }
+  void finish() { step_.key = hash_.finish(); }
+
+ private:
+  Step& step_;
+  Sha256 hash_;
+};
+
+void add_toolchain(KeyBuilder& key, Step& step) {
+  const Plan& plan = step.plan;
+  key.add("toolchain", "plugin", {plan.plugin.name, plan.plugin.api.version});
+  key.add("toolchain", "version", {plan.toolchain.version});
+  for (const auto& [name, digest] : plan.toolchain.tools) {
+    key.add_content("toolchain", name, name, digest);
+  }
+  for (const auto& [name, value] : plan.details) key.add("toolchain", name, {value});
+  const auto& prefixes = plan.toolchain.roots;
+  for (std::size_t i = 0; i < prefixes.size(); ++i) {
+    step.roots.push_back({"toolchain" + std::to_string(i), prefixes[i], true});
+  }
+}
+
+void add_settings(KeyBuilder& key, Step& step) {
+  const Plan& plan = step.plan;
+  bool has_flags = false;
+  for (const auto& [name, setting] : plan.setup.settings.all) {
+    const Row& row = *setting.row;
+    if (!is_visible(row, plan.plugin, step.phase())) continue;
+    const auto special = step.overrides.find(name);
+    const auto& items = special == step.overrides.end() ? setting.items : special->second;
+    has_flags |= row.type == SettingType::flags && !items.empty();
+    if (row.type == SettingType::defines) {
+      for (const auto& define : items) {
+        key.add("setting", row.name + "." + std::string(define_name(define)), {define});
+      }
+    } else if (name == "include_dirs") {
+      key.hash(name, join(items, ":"));
+    } else if (!items.empty()) {
+      key.add("setting", row.name, items);
+    }
+  }
+  for (const auto& [name, value] : keyed_variables(plan.setup, plan.plugin)) {
+    key.add("environment", name, {value});
+  }
+  if (has_flags) step.roots.push_back({"project", plan.setup.session.project_dir});
+}
+
+void finish(KeyBuilder& key, Step& step, const std::string& kind) {
+  const auto& target = step.plan.plugin.target;
+  key.add("setting", target + ".emit", {kind});
+  key.add("setting", target + ".arch", step.archs());
+  add_settings(key, step);
+  add_toolchain(key, step);
+  key.finish();
+
+  Sha256 place;
+  for (const auto& root : step.roots) {
+    if (!root.is_toolchain)
+      place.add_field(display_path(root.path, step.plan.setup.session.project_dir));
+  }
+  step.place = place.finish().substr(0, 8);
+}
+
+// Of several sources, the first in the plugin's own language gets the name expressions.
+bool takes_name_expressions(const Plan& plan, std::size_t index) {
+  const auto first = std::ranges::find_if(plan.request.sources, [&](const Source& source) {
+    return contains(plan.plugin.extensions, source.name.extension().native());
+  });
+  return first == plan.request.sources.end() ? index == 0 : &*first == &plan.request.sources[index];
+}
+
+}  // namespace
+
+Step compile_step(const Plan& plan, const PlannedUnit& unit) {
+  const SourceFile& source = plan.sources[unit.source];
+  Step step{plan, &unit, source.shown};
+  KeyBuilder key(step);
+  key.add_content("source", source.name, source.shown, source.digest);
+  key.hash("from", source.bytes ? "memory" : "file");
+  if (!source.bytes) step.roots.push_back({"source", source.dir});
+
+  Strings& include_dirs = step.overrides["include_dirs"];
+  if (!plan.request.headers.empty()) include_dirs.push_back(staged("memory"));
+  for (const auto& [name, bytes] : plan.request.headers) {
+    key.add_content("header", name, name, sha256(bytes));
+  }
+  Strings shown_dirs;
+  for (const auto& dir : plan.setup.settings.at("include_dirs").items) {
+    step.roots.push_back({"include" + std::to_string(shown_dirs.size()), dir});
+    include_dirs.push_back(staged(step.roots.back().name));
+    shown_dirs.push_back(display_path(dir, plan.setup.session.project_dir));
+  }
+  key.note("setting", "include_dirs", join(shown_dirs, " "));
+  if (!takes_name_expressions(plan, unit.source)) step.overrides["name_expressions"] = {};
+  finish(key, step, unit.kind);
+  return step;
+}
+
+Step link_step(const Plan& plan, const std::vector<Step>& units) {
+  Step step{plan, nullptr, artifact_name(plan.request)};
+  KeyBuilder key(step);
+  for (const Step& unit : units) {
+    if (!unit.record) continue;
+    Sha256 blobs;
+    for (const Blob& blob : unit.record->blobs) {
+      blobs.add_field(blob.name).add_field(blob.bytes);
+      step.objects.push_back(&blob);
+    }
+    key.add_content("source", "object", unit.label, blobs.finish());
+  }
+  step.overrides = {{"include_dirs", {}}, {"defines", {}}, {"name_expressions", {}}};
+  finish(key, step, plan.output.emit);
+  return step;
+}
+
+std::string Step::title() const {
+  if (!unit) return "linking " + label;
+  return label + (unit->archs.empty() ? "" : " (" + join(unit->archs, ", ") + ")");
+}
+
+std::string staged(std::string_view root_name) {
+  return HAWK_STAGE "/" + std::string(root_name);
+}
+
+}  // namespace hawk

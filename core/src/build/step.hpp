@@ -1,0 +1,41 @@
+#pragma once
+
+#include "build/plan.hpp"
+
+namespace hawk {
+
+/// One compile or link: one cache entry.
+struct Step {
+  const Plan& plan;
+  const PlannedUnit* unit;  ///< Null for the link.
+  std::string label{};      ///< The source; for the link, the artifact.
+  Roots roots{};
+  /// Settings that this step sees otherwise than the request has them.
+  std::map<std::string, Strings, std::less<>> overrides{};
+  std::vector<const Blob*> objects{};  ///< What the link takes.
+
+  Digest key{};
+  std::vector<Fact> facts{};  ///< The key in words.
+  /// Tells apart builds with one key whose folders differ, such as one source with many -I.
+  Digest place{};
+
+  std::optional<Record> record{};  ///< The result, once there is one.
+  bool is_miss = false;
+  std::vector<Change> changed{};
+  std::optional<Error> error{};
+
+  const SourceFile* source() const { return unit ? &plan.sources[unit->source] : nullptr; }
+  Phase phase() const { return unit ? Phase::compile : Phase::link; }
+  const Strings& archs() const { return unit ? unit->archs : plan.images; }
+  /// For people, such as "saxpy.cpp (x86-64)".
+  std::string title() const;
+};
+
+Step compile_step(const Plan& plan, const PlannedUnit& unit);
+/// Units that have no result yet are left out of its key.
+Step link_step(const Plan& plan, const std::vector<Step>& units);
+
+/// Where the compiler finds a root, or with "memory" the files from memory.
+std::string staged(std::string_view root_name);
+
+}  // namespace hawk

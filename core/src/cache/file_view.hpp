@@ -1,0 +1,39 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "cache/cache.hpp"
+#include "cache/record.hpp"
+
+namespace hawk {
+
+/// The file system at one moment: each path is looked at once. For one thread.
+class FileView {
+ public:
+  explicit FileView(Cache& cache) : cache_(cache) {}
+
+  /// Whether `path` is still as `input` found it.
+  bool matches(const Input& input, const std::string& path);
+  /// A file's content, or a folder's names. Empty if it cannot be read or will not hold still.
+  const Digest& digest(const std::string& path);
+  /// The input for what a tool saw, or nothing if the path has changed since.
+  std::optional<Input> confirm(const std::string& path, const Observations::Sighting& sighting);
+  bool exists(const std::string& path) { return look(path).exists; }
+  bool is_folder(const std::string& path) { return look(path).is_folder; }
+
+ private:
+  struct File {
+    bool exists = false, is_folder = false, is_regular = false;
+    bool is_settled = false;  // Judged before the content is read.
+    Stamp stamp;
+    std::optional<Digest> digest;
+  };
+
+  File& look(const std::string& path);
+  Digest compute_digest(const std::string& path, const File& file);
+
+  Cache& cache_;
+  std::unordered_map<std::string, File> files_;
+};
+
+}  // namespace hawk

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "hawk/result.hpp"
+#include "process/watch.hpp"
+#include "util/sha256.hpp"
+
+namespace hawk {
+
+/// The first byte of a key. Records of a lower-case type can be evicted; others are kept.
+namespace record_type {
+inline constexpr char entry = 'e';    ///< Then key[32], place[8], state[16].
+inline constexpr char history = 'h';  ///< Then kernel[16], key[32].
+inline constexpr char run = 'r';      ///< Then a hash of the command.
+inline constexpr char digest = 'd';   ///< Then a hash of a path and its stamp.
+inline constexpr char usage = 'U';    ///< Then the key of an evictable record.
+inline constexpr char clock = 'C';
+/// The types that are not bookkeeping.
+inline constexpr std::array contents = {entry, history, run, digest};
+}  // namespace record_type
+
+/// A path that a result depends on.
+struct Input {
+  Use use = Use::absent;
+  std::string root{};  ///< The name of the folder that `path` starts from; empty if it is absolute.
+  std::string path{};
+  Digest digest{};
+  std::optional<Stamp> stamp{};  ///< Stands in for the content while it stays the same.
+};
+
+/// Named bytes.
+struct Blob {
+  std::string name;
+  std::string bytes;
+};
+
+/// One named input of a key, in words.
+struct Fact {
+  std::string what, name, value;
+};
+
+/// What a compile, link or remembered run gave, and the conditions for giving it again. A history
+/// record has only facts and the time.
+struct Record {
+  std::vector<Input> inputs;
+  std::map<std::string, std::string> pins;  ///< Roots that must be where they were.
+  std::vector<Blob> blobs;
+  std::vector<Kernel> kernels;
+  std::string log;
+  std::string source, plugin;
+  Strings archs;
+  std::vector<Fact> facts;
+  std::uint64_t stored_at = 0;  ///< Nanoseconds since 1970.
+};
+
+std::string encode(const Record& record);
+/// Empty if this hawk cannot use it.
+std::optional<Record> decode(std::string_view bytes);
+
+}  // namespace hawk

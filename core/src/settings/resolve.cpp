@@ -1,0 +1,192 @@
+#include "settings/resolve.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "settings/parse.hpp"
+#include "util/files.hpp"
+
+namespace hawk {
+namespace {
+
+thread_local std::vector<const Settings*> scopes;
+
+std::string describe(std::string_view name, std::string_view where) {
+  return std::string(name) + (where.empty() ? "" : " (" + std::string(where) + ")");
+}
+
+// Defines are merged by name and sorted. The stronger include folder comes first and the stronger
+// flag last, because that is the one that a compiler heeds.
+void add_up(SettingType type, Strings& weaker, const Strings& stronger) {
+  if (type == SettingType::flags) {
+    weaker.insert(weaker.end(), stronger.begin(), stronger.end());
+    return;
+  }
+  Strings merged;
+  if (type == SettingType::paths) {
+    for (const auto& path : stronger) add_unique(merged, path);
+    for (const auto& path : weaker) add_unique(merged, path);
+  } else {
+    std::map<std::string_view, std::string_view> by_name;
+    for (const auto& define : weaker) by_name[define_name(define)] = define;
+    for (const auto& define : stronger) by_name[define_name(define)] = define;
+    for (const auto& [name, define] : by_name) merged.emplace_back(define);
+  }
+  weaker = std::move(merged);
+}
+
+class Resolver {
+ public:
+  Resolver(const SettingsTable& table, const Environment& environment, Warnings* warnings)
+      : table_(table), environment_(environment), warnings_(warnings) {
+    for (const auto& [name, row] : table) {
+      settings_.all[name] = {&row,
+                             row.default_value.empty() ? Strings{} : Strings{row.default_value}};
+    }
+  }
+
+  // Layers come weakest first.
+  void assign(const std::string& name, const Value& value, Origin from, const std::string& where,
+              std::string_view base) {
+    const auto found = settings_.all.find(name);
+    if (found == settings_.all.end()) {
+      if (warnings_) report_unknown(name, from, where);
+      return;
+    }
+    Resolved& setting = found->second;
+    Strings items;
+    try {
+      items = parse_value(*setting.row, expand_home(*setting.row, value), base);
+    } catch (const Error& error) {
+      throw Error(ErrorKind::setting, describe(name, where) + ": " + error.what());
+    }
+    if (items.empty()) return;
+    if (setting.row->adds_up()) {
+      add_up(setting.row->type, setting.items, items);
+    } else {
+      setting.items = std::move(items);
+    }
+    setting.from = from;
+    setting.where = where;
+  }
+
+  void assign_all(const Settings& settings, Origin from) {
+    for (const auto& [name, value] : settings) assign(name, value, from, "", environment_.cwd);
+  }
+
+  void assign_environment() {
+    const auto& variables = environment_.variables;
+    for (auto it = variables.lower_bound("HAWK_"); it != variables.lower_bound("HAWK`"); ++it) {
+      const auto& [variable, text] = *it;
+      if (text.empty()) continue;
+      Strings known;
+      for (const auto& [name, row] : table_) {
+        known.push_back(row.variable());
+        if (known.back() == variable) assign(name, text, Origin::env, variable, environment_.cwd);
+      }
+      // Other programs may use the prefix too, so only a near miss is an error.
+      if (!warnings_ || contains(known, variable)) continue;
+      if (const auto meant = nearest(variable, known); edit_distance(variable, meant) <= 2) {
+        throw Error(ErrorKind::setting,
+                    "unknown variable " + variable + "; did you mean " + meant + "?");
+      }
+    }
+  }
+
+  ResolvedSettings finish() { return std::move(settings_); }
+
+ private:
+  // No shell sees a project file, or the text after an equals sign.
+  Value expand_home(const Row& row, const Value& value) const {
+    using enum SettingType;
+    const auto& home = environment_.get("HOME");
+    if ((row.type != path && row.type != paths && row.type != program) || home.empty())
+      return value;
+    Strings items = value.items();
+    for (auto& item : items) {
+      if (item.starts_with("~/")) item.replace(0, 1, home);
+    }
+    return value.is_list() ? Value(items) : Value(items.front());
+  }
+
+  void report_unknown(const std::string& name, Origin from, const std::string& where) const {
+    const auto group = name.substr(0, name.find('.'));
+    Strings names;
+    bool group_is_near = group == name;
+    for (const auto& [known, row] : table_) {
+      names.push_back(known);
+      group_is_near |= edit_distance(lower(group), known.substr(0, known.find('.'))) <= 1;
+    }
+    if (from == Origin::project && !group_is_near) {
+      warnings_->add({"unknown-table", describe(name, where) + " is ignored: no plugin or target " +
+                                           quote(group) + " is installed"});
+      return;
+    }
+    // A key in the wrong table is as likely as a misspelt one.
+    const auto key_of = [](std::string_view full) { return full.substr(full.find('.') + 1); };
+    auto meant = nearest(name, names);
+    if (edit_distance(name, meant) > 2) {
+      const auto same_key = std::ranges::find(names, key_of(name), key_of);
+      if (same_key != names.end()) meant = *same_key;
+    }
+    throw Error(ErrorKind::setting, "unknown setting " + describe(quote(name), where) +
+                                        "; did you mean " + quote(meant) + "?");
+  }
+
+  const SettingsTable& table_;
+  const Environment& environment_;
+  Warnings* warnings_;
+  ResolvedSettings settings_;
+};
+
+}  // namespace
+
+ResolvedSettings resolve(const SettingsTable& table, const Layers& layers, Warnings* warnings) {
+  Resolver resolver(table, layers.environment, warnings);
+  const auto& project = layers.context.project;
+  const auto& cwd = layers.environment.cwd;
+  const auto project_dir = project ? parent_of(absolute_path(project->file.native(), cwd)) : cwd;
+  const auto assign_lines = [&](const std::vector<ProjectSetting>& lines) {
+    for (const auto& line : lines) {
+      resolver.assign(line.name, line.value, Origin::project, line.where, project_dir);
+    }
+  };
+  if (project) assign_lines(project->settings);
+  assign_lines(layers.request.project_settings);
+  if (layers.context.use_environment) resolver.assign_environment();
+  for (const Settings* scope : scopes) resolver.assign_all(*scope, Origin::scope);
+  resolver.assign_all(layers.context.settings, Origin::call);
+  resolver.assign_all(layers.request.settings, Origin::call);
+  return resolver.finish();
+}
+
+const std::string& ResolvedSettings::text(std::string_view name) const {
+  static const std::string none;
+  const auto& items = at(name).items;
+  return items.empty() ? none : items.front();
+}
+
+std::string ResolvedSettings::describe(std::string_view name) const {
+  const auto found = all.find(name);
+  return hawk::describe(name, found == all.end() ? "" : found->second.where);
+}
+
+SettingsScope::SettingsScope(Settings settings) : settings_(std::move(settings)) {
+  scopes.push_back(&settings_);
+}
+
+SettingsScope::~SettingsScope() {
+  std::erase(scopes, &settings_);
+}
+
+std::string Value::text() const {
+  return join(items_, " ");
+}
+
+std::string_view to_string(Origin origin) {
+  constexpr std::array names = {"call", "scope", "env", "project", "probe", "default"};
+  return names.at(static_cast<std::size_t>(origin));
+}
+
+}  // namespace hawk

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "util/text.hpp"
+
+namespace hawk {
+
+/// How a setting's text is read.
+enum class SettingType {
+  text,
+  boolean,
+  integer,
+  path,
+  program,
+  list,
+  choice,
+  opt_level,
+  seconds,
+  size,
+  paths,
+  flags,
+  defines,
+  archs,
+};
+
+/// Which steps see a setting, and so have it in their keys.
+enum class Effect { none, compile, link };
+
+/// A setting's declaration.
+struct Row {
+  std::string name;
+  SettingType type = SettingType::text;
+  Effect effect = Effect::none;
+  std::string default_value{};
+  std::string help{};
+  Strings choices{};
+  Strings plugins{};  ///< Those that declared it. Empty if it is for all.
+
+  bool is_list() const;
+  /// Whether the layers add up instead of replacing one another.
+  bool adds_up() const;
+  /// Its name in the environment.
+  std::string variable() const;
+};
+
+/// Every setting, by name. The file, the environment, the key and the docs all derive from it.
+using SettingsTable = std::map<std::string, Row, std::less<>>;
+
+/// The rows that need no plugin.
+const SettingsTable& core_settings();
+
+std::string_view to_string(SettingType type);
+
+}  // namespace hawk

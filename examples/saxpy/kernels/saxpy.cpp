@@ -1,0 +1,5 @@
+#include "saxpy.h"
+
+extern "C" void saxpy(int n, float a, const float* x, float* y) {
+  for (int i = 0; i < n; ++i) y[i] = saxpy_one(a, x[i], y[i]);
+}

@@ -1,0 +1,104 @@
+#include "gpu/amd_arch.hpp"
+
+#include <algorithm>
+
+namespace hawk::gpu {
+namespace {
+
+// What hawk has not heard of is left to the compiler.
+bool is_known_to_lack(const std::string& processor, std::string_view feature) {
+  const Strings only_xnack = {"gfx900",  "gfx902",       "gfx904",         "gfx909",
+                              "gfx90c",  "gfx1010",      "gfx1011",        "gfx1012",
+                              "gfx1013", "gfx9-generic", "gfx10-1-generic"};
+  if (contains(only_xnack, processor)) return feature != "xnack";
+  const Strings starts = {"gfx103", "gfx10-3-", "gfx110", "gfx115", "gfx11-", "gfx120", "gfx12-g"};
+  return std::ranges::any_of(starts,
+                             [&](const auto& start) { return processor.starts_with(start); });
+}
+
+bool is_processor(std::string_view name) {
+  if (!name.starts_with("gfx") || name.size() < 6 || !is_digits(name.substr(3, 1))) return false;
+  const bool is_generic = name.ends_with("-generic");
+  const auto version = name.substr(3, name.size() - (is_generic ? 11 : 3));
+  return version.size() <= 4 &&
+         version.find_first_not_of(is_generic ? "0123456789-" : "0123456789abcdef") ==
+             std::string_view::npos;
+}
+
+std::string suggestion(const std::string& name) {
+  std::string squeezed = name;
+  std::erase_if(squeezed, [](char c) { return c == '_' || c == '-' || c == '.'; });
+  const bool is_nvidia = name.starts_with("sm_") || name.starts_with("compute_");
+  if (is_nvidia) return "; it is NVIDIA's, and belongs to the target cuda";
+  if (std::ranges::count(name, '.') == 2 && is_digits(squeezed)) {
+    return "; it looks like a value of HSA_OVERRIDE_GFX_VERSION. Did you mean " +
+           quote("gfx" + squeezed) + "?";
+  }
+  for (const auto& meant : {squeezed, "gfx" + name, replace_all(name, "_", "-")}) {
+    if (is_processor(meant)) return "; did you mean " + quote(meant) + "?";
+  }
+  return "; write archs such as gfx942 or gfx90a:xnack-";
+}
+
+void check_no_mix(const AmdArch& a, const AmdArch& b) {
+  if (a.processor == b.processor && (a.xnack.has_value() != b.xnack.has_value() ||
+                                     a.sramecc.has_value() != b.sramecc.has_value())) {
+    refuse_arch(a.name(), "cannot stand beside " + quote(b.name()) +
+                              ": give a feature for all of a processor's archs, or for none");
+  }
+}
+
+}  // namespace
+
+AmdArch AmdArch::parse(std::string_view text) {
+  const auto parts = split(lower(text), ":");
+  if (parts.empty() || !is_processor(parts.front())) {
+    refuse_arch(text, "is not an AMD arch" + suggestion(parts.empty() ? "" : parts.front()));
+  }
+  AmdArch arch{parts.front()};
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    const char sign = parts[i].back();
+    const auto feature = parts[i].substr(0, parts[i].size() - 1);
+    if ((sign != '+' && sign != '-') || (feature != "xnack" && feature != "sramecc")) {
+      refuse_arch(text, "has an unknown feature; there are xnack+, xnack-, sramecc+ and sramecc-");
+    }
+    auto& setting = feature == "xnack" ? arch.xnack : arch.sramecc;
+    if (setting) refuse_arch(text, "gives " + feature + " twice");
+    if (is_known_to_lack(arch.processor, feature)) {
+      refuse_arch(text, "does not exist: " + arch.processor + " has no " + feature);
+    }
+    setting = sign == '+';
+  }
+  return arch;
+}
+
+std::string AmdArch::name() const {
+  std::string text = processor;
+  if (sramecc) text += *sramecc ? ":sramecc+" : ":sramecc-";
+  if (xnack) text += *xnack ? ":xnack+" : ":xnack-";
+  return text;
+}
+
+std::set<AmdArch> parse_amd_archs(std::string_view text, const DeviceProbe& probe) {
+  std::set<AmdArch> archs;
+  for (auto item : split_arch_list(text)) {
+    for (const std::string_view flag : {"--offload-arch=", "--amdgpu-target="}) {
+      if (item.starts_with(flag)) item.erase(0, flag.size());
+    }
+    if (!is_native(lower(item))) {
+      archs.insert(AmdArch::parse(item));
+      continue;
+    }
+    const auto native = resolve_native(lower(item), probe);
+    if (!native.suffix.empty()) refuse_arch(item, "is neither native nor native:INDEX");
+    for (const auto& device : native.devices) archs.insert(AmdArch::parse(device));
+  }
+  const AmdArch* previous = nullptr;
+  for (const auto& arch : archs) {
+    if (previous) check_no_mix(*previous, arch);
+    previous = &arch;
+  }
+  return archs;
+}
+
+}  // namespace hawk::gpu

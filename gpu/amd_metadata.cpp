@@ -1,0 +1,79 @@
+#include <nlohmann/json.hpp>
+
+#include "gpu/bytes.hpp"
+#include "gpu/kernels.hpp"
+
+namespace hawk::gpu {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::uint32_t metadata_note = 32;
+
+// Takes the fields of each map in the list "amdhsa.kernels". Building no tree keeps a damaged
+// note from claiming unbounded memory or depth.
+class KernelReader : public nlohmann::json_sax<Json> {
+ public:
+  explicit KernelReader(const std::string& arch) : arch_(arch) {}
+
+  bool start_object(std::size_t) override {
+    if (++depth_ == kernel_depth && in_kernels_) kernels.push_back({"", "", arch_});
+    return depth_ < 16;
+  }
+  bool start_array(std::size_t) override { return ++depth_ < 16; }
+  bool end_object() override { return --depth_, true; }
+  bool end_array() override { return --depth_, true; }
+  bool key(std::string& name) override {
+    if (depth_ == 1) in_kernels_ = name == "amdhsa.kernels";
+    key_ = name;
+    return true;
+  }
+  bool string(std::string& value) override {
+    if (!is_at(".name")) return true;
+    kernels.back().symbol = value;
+    kernels.back().name = source_name(value);
+    return true;
+  }
+  bool number_unsigned(std::uint64_t value) override {
+    const auto count = static_cast<std::int64_t>(value & 0xFFFFFFFF);
+    if (is_at(".vgpr_count")) kernels.back().registers = count;
+    if (is_at(".group_segment_fixed_size")) kernels.back().shared_bytes = count;
+    if (is_at(".vgpr_spill_count")) kernels.back().spill_bytes = count * 4;
+    return true;
+  }
+  bool null() override { return true; }
+  bool boolean(bool) override { return true; }
+  bool number_integer(std::int64_t) override { return true; }
+  bool number_float(double, const std::string&) override { return true; }
+  bool binary(Json::binary_t&) override { return true; }
+  bool parse_error(std::size_t, const std::string&, const Json::exception&) override {
+    return false;
+  }
+
+  std::vector<Kernel> kernels;
+
+ private:
+  static constexpr int kernel_depth = 3;
+
+  bool is_at(std::string_view name) const {
+    return in_kernels_ && depth_ == kernel_depth && key_ == name && !kernels.empty();
+  }
+
+  const std::string& arch_;
+  std::string key_;
+  int depth_ = 0;
+  bool in_kernels_ = false;
+};
+
+}  // namespace
+
+std::vector<Kernel> kernels_in_code_object(const Elf& elf, const std::string& arch) {
+  const auto note = elf.note("AMDGPU", metadata_note);
+  KernelReader reader(arch);
+  if (note && !Json::sax_parse(*note, &reader, Json::input_format_t::msgpack, false)) {
+    refuse_format("the metadata of an AMD code object is damaged");
+  }
+  return std::move(reader.kernels);
+}
+
+}  // namespace hawk::gpu

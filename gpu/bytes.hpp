@@ -1,0 +1,43 @@
+// Checked access to files that may be damaged.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "hawk/error.hpp"
+
+namespace hawk::gpu {
+
+[[noreturn]] inline void refuse_format(const std::string& why) {
+  throw Error(ErrorKind::input, why);
+}
+
+/// `length` bytes from `offset`. Throws an input error that names `what` if they are not all there.
+inline std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t length,
+                              const char* what) {
+  if (offset > bytes.size() || length > bytes.size() - offset) {
+    refuse_format(std::string(what) + " reaches past the end of its data");
+  }
+  return bytes.substr(offset, length);
+}
+
+/// A little-endian number or struct at any alignment.
+template <class T>
+T load(std::string_view bytes, std::uint64_t offset, const char* what) {
+  T value;
+  std::memcpy(&value, slice(bytes, offset, sizeof value, what).data(), sizeof value);
+  return value;
+}
+
+template <class T>
+void append(std::string& bytes, const T& value) {
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+inline std::uint64_t round_up(std::uint64_t size, std::uint64_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+}  // namespace hawk::gpu

@@ -1,0 +1,61 @@
+// NVIDIA's container of images. NVIDIA does not publish the format; this follows what fatbinary
+// writes, and the tests compare the two.
+//
+//   fatbin := FatbinHeader entry*
+//   entry  := FatbinEntryHeader more-header payload
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpu/cuda_arch.hpp"
+
+namespace hawk::gpu {
+
+struct FatbinHeader {
+  std::uint32_t magic = 0xBA55ED50;
+  std::uint16_t version = 1;
+  std::uint16_t header_bytes = 16;
+  std::uint64_t entry_bytes = 0;
+};
+
+struct FatbinEntryHeader {
+  enum Kind : std::uint16_t { ptx = 1, cubin = 2, lto = 8 };
+  enum Flag : std::uint64_t {
+    is_64_bit = 0x1,
+    for_linux = 0x10,
+    lz4 = 0x2000,
+    zstd = 0x8000,
+    one_chip = 0x100000,
+    one_family = 0x200000,
+    has_compatibility = 0x1000000,
+  };
+
+  std::uint16_t kind = 0;
+  std::uint16_t version = 0x101;
+  std::uint32_t header_bytes = 0;
+  std::uint64_t payload_bytes = 0;
+  std::uint32_t compressed_bytes = 0;
+  std::uint32_t extra_offset = 0;  ///< Of an offset and a length, which locate further data.
+  std::uint16_t code_minor = 0;
+  std::uint16_t code_major = 0;
+  std::uint32_t capability = 0;
+  std::uint32_t name_offset = 0;
+  std::uint32_t name_bytes = 0;
+  std::uint64_t flags = 0;
+  std::uint64_t reserved = 0;
+  std::uint64_t uncompressed_bytes = 0;
+};
+
+/// A cubin or PTX to pack.
+struct CudaImage {
+  CudaArch arch;
+  std::string_view bytes;
+};
+
+/// An uncompressed fatbin.
+std::string write_fatbin(const std::vector<CudaImage>& images);
+
+}  // namespace hawk::gpu

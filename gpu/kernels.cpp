@@ -1,0 +1,49 @@
+#include "gpu/kernels.hpp"
+
+#include <cxxabi.h>
+
+#include <memory>
+
+#include "gpu/ptx.hpp"
+
+namespace hawk::gpu {
+
+std::string source_name(std::string_view symbol) {
+  std::string mangled(symbol);
+  if (!symbol.starts_with("_Z")) return mangled;
+  const std::unique_ptr<char, void (*)(void*)> full(
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!full) return mangled;
+  const std::string_view text = full.get();
+
+  // From the end: the parameters close last, and a space outside all brackets ends the return type.
+  std::size_t end = text.size(), start = end;
+  for (int depth = 0; start > 0; --start) {
+    const char c = text[start - 1];
+    depth += (c == ')' || c == '>') - (c == '(' || c == '<');
+    if (depth == 0 && c == '(' && end == text.size()) end = start - 1;
+    if (depth == 0 && c == ' ' && end != text.size()) break;
+  }
+  return std::string(text.substr(start, end - start));
+}
+
+std::vector<Kernel> kernels_in_ptx(std::string_view ptx, const std::string& arch) {
+  std::vector<Kernel> kernels;
+  for (const auto symbol : ptx_entries(ptx)) {
+    kernels.push_back({source_name(symbol), std::string(symbol), arch});
+  }
+  return kernels;
+}
+
+std::vector<Kernel> functions_in_object(const Elf& elf, const std::string& arch) {
+  std::vector<Kernel> functions;
+  for (const auto& symbol : elf.symbols()) {
+    if (symbol.is_defined_function() && ELF64_ST_BIND(symbol.entry.st_info) == STB_GLOBAL &&
+        ELF64_ST_VISIBILITY(symbol.entry.st_other) == STV_DEFAULT) {
+      functions.push_back({source_name(symbol.name), std::string(symbol.name), arch});
+    }
+  }
+  return functions;
+}
+
+}  // namespace hawk::gpu

@@ -1,0 +1,23 @@
+// The entry points of an image, read from the image itself.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpu/elf.hpp"
+#include "hawk/result.hpp"
+
+namespace hawk::gpu {
+
+/// A symbol's name as in the source, without the return type and parameters.
+std::string source_name(std::string_view symbol);
+
+/// The `.entry` directives.
+std::vector<Kernel> kernels_in_ptx(std::string_view ptx, const std::string& arch);
+/// From an AMD code object's metadata, with vector registers, LDS bytes and spilt bytes per lane.
+std::vector<Kernel> kernels_in_code_object(const Elf& elf, const std::string& arch);
+/// The functions that a host object exports, apart from inline ones.
+std::vector<Kernel> functions_in_object(const Elf& elf, const std::string& arch);
+
+}  // namespace hawk::gpu

@@ -1,0 +1,22 @@
+// Just enough of PTX to tell what a module holds.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hawk::gpu {
+
+/// The word after the first such directive, such as "sm_90a" for ".target". Empty if there is none.
+std::string_view ptx_directive(std::string_view ptx, std::string_view directive);
+/// The ISA version as major * 10 + minor.
+std::optional<int> ptx_version(std::string_view ptx);
+/// The symbols of the kernels that it defines.
+std::vector<std::string_view> ptx_entries(std::string_view ptx);
+/// The symbol that the pointer variable `name` is set to. Empty if there is none.
+std::string_view ptx_pointee(std::string_view ptx, const std::string& name);
+/// Without comments and spare white space, as in a fatbin. Lines keep their numbers.
+std::string strip_ptx(std::string_view ptx);
+
+}  // namespace hawk::gpu

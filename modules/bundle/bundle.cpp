@@ -1,0 +1,122 @@
+#include "hawk/bundle.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "modules/bundle/entry_json.hpp"
+#include "util/files.hpp"
+#include "util/sha256.hpp"
+
+namespace hawk::bundle {
+namespace {
+
+constexpr int format = 1;
+constexpr std::uint64_t max_manifest_bytes = 256 << 20;
+
+void check_distinct(const Result& result) {
+  std::set<Strings> seen;
+  for (const auto& artifact : result.artifacts) {
+    for (const auto& [target, entry] : artifact.entries) {
+      if (seen.insert({artifact.name, target}).second) continue;
+      throw Error(ErrorKind::usage, "two artifacts for " + target + " are named " +
+                                        quote(artifact.name) +
+                                        ", and one would overwrite the other; name them apart in " +
+                                        "hawk.toml, or write them to two folders");
+    }
+  }
+}
+
+bool is_manifest(const Json& json) {
+  if (!json.is_object() || json.value("hawk_bundle", Json()) != format) return false;
+  const auto artifacts = json.find("artifacts");
+  return artifacts != json.end() && artifacts->is_array() &&
+         std::ranges::all_of(*artifacts, [](const Json& each) {
+           return each.contains("name") && each.contains("entries") && each["entries"].is_object();
+         });
+}
+
+// Keeps other writers out of a folder while it lives.
+class Writer {
+ public:
+  explicit Writer(const std::filesystem::path& dir) : dir_(dir.string() + "/") {
+    if (make_folders(dir)) lock_ = Fd(::open(dir.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!lock_) {
+      throw Error(ErrorKind::input,
+                  "cannot write a bundle to " + quote(dir.native()) + ": " + last_error());
+    }
+    // Under the lock one name will do, so a killed writer's file does not stay for long.
+    const bool is_locked = ::flock(lock_.get(), LOCK_EX) == 0;
+    partial_ = dir_ + ".hawk-partial" + (is_locked ? "" : std::to_string(::gettid()));
+  }
+
+  Json read_manifest() const {
+    const auto path = dir_ + "manifest.json";
+    if (!status_of(path)) return {{"hawk_bundle", format}, {"artifacts", Json::array()}};
+    const auto is_shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 32; };
+    auto manifest =
+        Json::parse(read_file(path, max_manifest_bytes, "the manifest"), is_shallow, false);
+    if (is_manifest(manifest)) return manifest;
+    throw Error(ErrorKind::input, quote(path) + " is damaged, or not one that this hawk wrote; " +
+                                      "remove it, or write to another folder");
+  }
+
+  // By renaming, so that a program which has the old file loaded goes on unharmed.
+  void put(const std::string& name, std::string_view bytes, mode_t mode) const {
+    const auto path = dir_ + name;
+    const auto status = status_of(path);
+    const bool may_be_same = status && S_ISREG(status->st_mode) &&
+                             std::cmp_equal(status->st_size, bytes.size()) &&
+                             (status->st_mode & S_IXUSR) == (mode & S_IXUSR);
+    if (may_be_same && read_file(path, bytes.size(), "the earlier output") == bytes) return;
+    ::unlink(partial_.c_str());
+    try {
+      write_file(partial_, bytes, mode);
+      if (::rename(partial_.c_str(), path.c_str()) != 0) {
+        throw Error(ErrorKind::input, "cannot write " + quote(path) + ": " + last_error());
+      }
+    } catch (const Error& error) {
+      ::unlink(partial_.c_str());
+      throw Error(error.kind(), replace_all(error.what(), partial_, path));
+    }
+  }
+
+ private:
+  std::string dir_, partial_;
+  Fd lock_;
+};
+
+Json& entries_of(Json& artifacts, const std::string& name) {
+  for (auto& artifact : artifacts) {
+    if (artifact["name"] == name) return artifact["entries"];
+  }
+  artifacts.push_back({{"name", name}, {"entries", Json::object()}});
+  return artifacts.back()["entries"];
+}
+
+}  // namespace
+
+std::string file_name(const Artifact& artifact, const std::string& target) {
+  return artifact.name + "." + target + "." + artifact.entries.at(target).extension;
+}
+
+void write(const Result& result, const std::filesystem::path& dir) {
+  check_distinct(result);
+  const Writer writer(dir);
+  auto manifest = writer.read_manifest();
+  for (const auto& artifact : result.artifacts) {
+    for (const auto& [target, entry] : artifact.entries) {
+      const auto file = file_name(artifact, target);
+      writer.put(file, entry.binary,
+                 entry.emit == "executable" || entry.emit == "shared" ? 0777 : 0666);
+      Json item = {{"file", file}, {"sha256", hex(sha256(entry.binary))}};
+      item.update(describe_entry(entry));
+      entries_of(manifest["artifacts"], artifact.name)[target] = std::move(item);
+    }
+  }
+  writer.put("manifest.json", json_text(manifest), 0666);
+}
+
+}  // namespace hawk::bundle

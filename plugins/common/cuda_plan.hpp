@@ -1,0 +1,47 @@
+// What nvcc and NVRTC share: archs, units and packing.
+#pragma once
+
+#include <set>
+
+#include "gpu/cuda_arch.hpp"
+#include "plugins/common/host.hpp"
+
+namespace hawk::plugin::cuda {
+
+inline constexpr const char* fallback_arch = "sm_61";
+inline constexpr const char* sample = R"(
+extern "C" __global__ void sample(float* x, int n) {
+  for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = x[i] * SAMPLE_VALUE + i;
+}
+)";
+
+inline constexpr hawk_output fatbin_output = {sizeof(hawk_output), "fatbin", "fatbin", 0};
+inline constexpr hawk_output cubin_output = {sizeof(hawk_output), "cubin", "cubin", 0};
+inline constexpr hawk_output ptx_output = {sizeof(hawk_output), "ptx", "ptx", 0};
+inline constexpr hawk_output ltoir_output = {sizeof(hawk_output), "ltoir", "ltoir", 0};
+
+inline constexpr hawk_setting ptx_fallback_setting = {
+    sizeof(hawk_setting),
+    "cuda.ptx_fallback",
+    HAWK_TYPE_BOOL,
+    HAWK_EFFECT_NONE,
+    "true",
+    "If cuda.arch names no PTX, add PTX for its newest plain arch, so that later GPUs can run it."};
+
+void parse_archs(const Host& host, const char* text);
+void probe(const Host& host);
+
+/// Every arch of a compiler that lists these plain ones. Its version is major * 10 + minor.
+Strings archs_with_variants(const std::set<int>& capabilities, int cuda_version);
+
+/// The images that the output will hold, which are also reported. Throws if the compiler lacks one.
+std::set<gpu::CudaArch> plan_images(const Host& host, const hawk_request& request);
+/// A unit for each arch. One of kind "cubin" gives its PTX too, so PTX beside it needs none.
+void plan_units(const Host& host, const std::set<gpu::CudaArch>& images);
+
+/// Reports a unit's blobs, named after their images, from `<stem>.cubin` and so on.
+void add_images(const Host& host, const gpu::CudaArch& arch, const std::string& stem);
+/// Makes a fatbin of the units' blobs, or picks the one that was asked for.
+void pack(const Host& host, const hawk_join* join);
+
+}  // namespace hawk::plugin::cuda

@@ -1,0 +1,77 @@
+#include "plugins/common/diagnose.hpp"
+
+#include <array>
+
+namespace hawk::plugin {
+namespace {
+
+struct Symptom {
+  std::string_view words;  // In the log, in lower case.
+  ErrorKind kind;
+  std::string_view mend;
+};
+
+constexpr std::string_view for_missing_header =
+    "add the header's folder with -I or include_dirs, or check its name";
+constexpr std::string_view for_host_call =
+    "device code is stricter than host code: it can call only __device__ functions, and most of "
+    "the standard library is not. Mark the function __host__ __device__, or use a device version";
+
+// The first that fits is taken.
+constexpr auto symptoms = std::to_array<Symptom>({
+    {"no space left on device", ErrorKind::input,
+     "the compiler's disk is full; free some space, or set temp_dir"},
+    {"unsupported gnu version", ErrorKind::toolchain, "set nvcc.host_compiler to an older g++"},
+    {"unsupported gpu architecture", ErrorKind::toolchain,
+     "the toolkit is older than the arch, or has dropped it; install one that has it"},
+    {"cannot find rocm device library", ErrorKind::toolchain,
+     "install ROCm's device libraries, or name their folder with --hip-device-lib-path in "
+     "hipcc.flags"},
+    {"calling a constexpr __host__ function", ErrorKind::compile,
+     "device code is stricter than host code: use the cuda::std version, or add "
+     "--expt-relaxed-constexpr to nvcc.flags"},
+    {"calling a __host__ function", ErrorKind::compile, for_host_call},
+    {"call to __host__ function from", ErrorKind::compile, for_host_call},
+    {"reference to __host__ function", ErrorKind::compile, for_host_call},
+    {"undefined in device code", ErrorKind::compile, for_host_call},
+    {"host functions are not allowed in jit mode", ErrorKind::compile,
+     "NVRTC takes only device code; mark the function __device__, or use the plugin nvcc"},
+    {".h: no such file or directory", ErrorKind::compile, for_missing_header},
+    {".hpp: no such file or directory", ErrorKind::compile, for_missing_header},
+    {".cuh: no such file or directory", ErrorKind::compile, for_missing_header},
+    {"' file not found", ErrorKind::compile, for_missing_header},
+    {"undefined reference to", ErrorKind::compile,
+     "link the source that defines it, or name its library in the plugin's link_flags"},
+});
+
+}  // namespace
+
+std::string first_complaint(const std::string& log) {
+  for (const auto& line : split(log, "\n")) {
+    const auto text = lower(line);
+    if (holds(text, "error") || holds(text, "fatal") || holds(text, "undefined reference")) {
+      return std::string(trim(line).substr(0, 400));
+    }
+  }
+  return {};
+}
+
+void conclude(const Host& host, const std::string& tool, const Reply& reply) {
+  if (reply.status == 0) return host.log(reply.output);
+  auto message = first_complaint(reply.output);
+  if (message.empty()) {
+    message =
+        tool + (reply.status > 128 ? " was ended by signal " + std::to_string(reply.status - 128)
+                                   : " ended with status " + std::to_string(reply.status));
+  }
+  const auto log = lower(reply.output);
+  for (const auto& [words, kind, mend] : symptoms) {
+    if (!holds(log, words)) continue;
+    // A mismatch of versions cannot be mended without knowing them.
+    const auto versions = kind == ErrorKind::toolchain ? " (this is " + host.version() + ")" : "";
+    throw Error(kind, message.append("\n").append(mend).append(versions), reply.output);
+  }
+  throw Error(ErrorKind::compile, message, reply.output);
+}
+
+}  // namespace hawk::plugin

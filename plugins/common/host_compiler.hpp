@@ -1,0 +1,37 @@
+// g++, or a compiler that acts like it: for host kernels, and under nvcc.
+#pragma once
+
+#include "plugins/common/host.hpp"
+
+namespace hawk::plugin {
+
+/// The variables that steer gcc and its linker.
+#define HAWK_GCC_VARIABLES                                                                         \
+  "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "COMPILER_PATH", \
+      "GCC_EXEC_PREFIX", "SOURCE_DATE_EPOCH"
+
+inline constexpr hawk_output object_output = {sizeof(hawk_output), "object", "o", 0};
+inline constexpr hawk_output shared_output = {sizeof(hawk_output), "shared", "so",
+                                              HAWK_OUTPUT_LINKED};
+inline constexpr hawk_output executable_output = {sizeof(hawk_output), "executable", "exe",
+                                                  HAWK_OUTPUT_LINKED};
+
+struct HostCompiler {
+  std::string version;  ///< Such as "g++ 12.2.0".
+  std::string root;     ///< Its install prefix.
+  Strings files;        ///< The driver, assembler and linker. Asking it brings in the rest.
+};
+
+HostCompiler identify_host_compiler(const Host& host, const std::string& path);
+
+/// The CPU, features and cache sizes that flags such as -march=native mean on this machine.
+std::string expand_native(const Host& host, const std::string& compiler, const Strings& flags);
+/// Adds that to the key, if any of the user's flags asks for it.
+void key_native_flags(const Host& host, const std::string& compiler, const Strings& user_flags);
+
+/// The word that follows `marker` in `text`, or nothing.
+std::string word_after(std::string_view text, std::string_view marker);
+/// Throws a toolchain error about a setting that names a program which is not there.
+[[noreturn]] void refuse_missing_program(const std::string& setting, const std::string& name);
+
+}  // namespace hawk::plugin

@@ -1,0 +1,130 @@
+#include "plugins/common/layout.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "plugins/common/flags.hpp"
+#include "util/files.hpp"
+#include "util/limits.hpp"
+#include "util/sha256.hpp"
+
+namespace hawk::plugin {
+namespace {
+
+constexpr const char* wrapper_stem = "hawk_unit";
+
+// One step only: links among the user's own folders stay as the user wrote them.
+std::string through_link(const Host& host, const std::string& dir) {
+  std::array<char, PATH_MAX> target{};
+  const bool is_link =
+      ::readlink(host.work_file(dir).c_str(), target.data(), target.size() - 1) > 0;
+  return is_link ? target.data() : dir;
+}
+
+std::string name_pointer(std::size_t index) {
+  return "hawk_name_" + std::to_string(index);
+}
+
+std::string include_line(const std::string& path) {
+  if (!holds(path, "\"") && !path.ends_with('\\') && !holds(path, "\n")) {
+    return "#include \"" + path + "\"\n";
+  }
+  if (!holds(path, ">") && !holds(path, "\n")) return "#include <" + path + ">\n";
+  throw Error(ErrorKind::input, "no #include can name " + quote(path) + "; rename it");
+}
+
+}  // namespace
+
+Layout::Layout(const Host& host, const hawk_unit& unit, const Strings& user_flags)
+    : work_dir(host.work_file("")),
+      source(unit.source),
+      include_dirs(to_strings(unit.include_dirs)),
+      defines(host.list("defines")),
+      name_expressions(host.list("name_expressions")) {
+  std::string project = unit.project_dir ? unit.project_dir : ".";
+  if (wants_debug_info(user_flags)) {
+    source = through_link(host, parent_of(source)) + "/" + name_of(source);
+    for (auto& dir : include_dirs) dir = through_link(host, dir);
+    project = through_link(host, project);
+  }
+  flags = anchor_paths(host, user_flags, project);
+}
+
+Strings Layout::includes_and_defines() const {
+  Strings words;
+  for (const auto& dir : include_dirs) words.push_back("-I" + dir);
+  // For the wrapper's #include <...>.
+  if (holds(source, "\"") || source.ends_with('\\')) words.emplace_back("-I.");
+  for (const auto& define : defines) words.push_back("-D" + define);
+  return words;
+}
+
+Strings Layout::prefix_maps() const {
+  Strings maps = {"-fdebug-prefix-map=" + work_dir + "=."};
+  Strings dirs = include_dirs;
+  dirs.push_back(source.substr(0, source.find('/', source.find('/') + 1)));
+  for (const auto& dir : dirs) {
+    if (dir.starts_with('/')) continue;
+    maps += {"-ffile-prefix-map=" + dir + "/=", "-ffile-prefix-map=./" + dir + "/="};
+  }
+  return maps;
+}
+
+std::string Layout::write_wrapper(const Host& host, const char* extension,
+                                  const char* declaration) const {
+  std::string text = include_line(source);
+  for (std::size_t i = 0; i < name_expressions.size(); ++i) {
+    text += "#line " + std::to_string(i + 1) + " \"name_expressions\"\n";
+    text += declaration + name_pointer(i) + " = (void*)(" + name_expressions[i] + ");\n";
+  }
+  auto name = std::string(wrapper_stem) + extension;
+  write_file(host.work_file(name), text);
+  return name;
+}
+
+std::string Layout::tidy_log(const std::string& log) const {
+  if (!holds(log, wrapper_stem)) return log;
+  std::string tidy;
+  for (const auto line : lines_of(log)) {
+    if (!holds(line, std::string("from ") + wrapper_stem)) {
+      tidy += replace_all(std::string(line), std::string(wrapper_stem) + ".cu", source);
+    } else if (tidy.ends_with(",\n")) {
+      tidy[tidy.size() - 2] = ':';
+    }
+  }
+  return tidy;
+}
+
+std::string Layout::source_id(const Host& host) const {
+  const auto bytes = read_file(host.work_file(source), limits::source_bytes, "the source");
+  return short_hex(Sha256().add_field(name_of(source)).add(bytes).finish());
+}
+
+Strings Layout::lowered_names(
+    const std::function<std::string_view(const std::string&)>& pointee) const {
+  Strings symbols;
+  for (std::size_t i = 0; i < name_expressions.size(); ++i) {
+    symbols.emplace_back(pointee(name_pointer(i)));
+  }
+  return symbols;
+}
+
+std::vector<Kernel> Layout::with_names(const std::vector<Kernel>& kernels, const std::string& arch,
+                                       const Strings& symbols) const {
+  std::vector<Kernel> named;
+  for (std::size_t i = 0; i < symbols.size(); ++i) {
+    if (symbols[i].empty()) continue;
+    const auto found = std::ranges::find(kernels, symbols[i], &Kernel::symbol);
+    named.push_back(found == kernels.end() ? Kernel{"", symbols[i], arch} : *found);
+    named.back().name = name_expressions.at(i);
+  }
+  for (const auto& kernel : kernels) {
+    if (!contains(symbols, kernel.symbol)) named.push_back(kernel);
+  }
+  return named;
+}
+
+}  // namespace hawk::plugin

@@ -1,0 +1,63 @@
+#include "plugins/common/probe.hpp"
+
+#include <fcntl.h>
+
+#include "gpu/amd_arch.hpp"
+#include "gpu/cuda_arch.hpp"
+#include "util/files.hpp"
+
+namespace hawk::plugin {
+namespace {
+
+// Jobs and containers on one machine can have the same variables and other devices. So what tells
+// them apart is made part of the question, and thereby of what is remembered.
+std::string access_to_devices(const std::string& folder, std::string_view prefix) {
+  std::string access;
+  const Fd groups(::open("/proc/self/cgroup", O_RDONLY | O_CLOEXEC));
+  for (const auto& name : list_folder(folder)) {
+    if (name.starts_with(prefix)) access.append(name).append(" ");
+  }
+  if (groups && !access.empty()) read_blocks(groups.get(), [&](auto text) { access += text; });
+  return "HAWK_PROBE_FOR=" + access;
+}
+
+Strings probe(const Host& host, const char* vendor, Strings environment,
+              std::initializer_list<const char*> variables) {
+  // An empty variable hides every device, and is not the same as none.
+  for (const char* name : variables) {
+    if (const auto value = host.variable_if_set(name))
+      environment.push_back(join({name, *value}, "="));
+  }
+  const auto reply = host.run({helper_path("probe"), vendor}, environment, HAWK_RUN_ABOUT_MACHINE);
+  Strings archs;
+  for (const auto& line : split(reply.status == 0 ? reply.output : "", "\n")) {
+    if (line.starts_with("device ")) archs.push_back(line.substr(7));
+  }
+  return archs;
+}
+
+}  // namespace
+
+Strings probe_nvidia(const Host& host) {
+  auto archs = probe(host, "nvidia", {access_to_devices("/dev", "nvidia")},
+                     {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "NVIDIA_VISIBLE_DEVICES"});
+  std::erase_if(archs, [](const auto& name) { return !gpu::CudaArch::from_name(name); });
+  return archs;
+}
+
+Strings probe_amd(const Host& host) {
+  Strings archs;
+  for (const auto& name :
+       probe(host, "amd", {access_to_devices("/dev/dri", "render")},
+             {"HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES",
+              "GPU_DEVICE_ORDINAL", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK", "ROCM_PATH"})) {
+    try {
+      archs.push_back(gpu::AmdArch::parse(name).name());
+    } catch (const Error&) {
+      continue;  // Garbage from a driver is no device.
+    }
+  }
+  return archs;
+}
+
+}  // namespace hawk::plugin

@@ -1,0 +1,60 @@
+#include "plugins/common/ptxas_report.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace hawk::plugin::cuda {
+namespace {
+
+// The number in "Used 24 registers" or "256 bytes smem".
+std::int64_t number_before(const std::string& line, std::string_view unit) {
+  const auto end = line.find(unit);
+  if (end == std::string::npos || end == 0) return 0;
+  return std::strtoll(&line[line.find_last_not_of("0123456789", end - 1) + 1], nullptr, 10);
+}
+
+bool is_report(std::string_view line) {
+  const Strings signs = {"bytes gmem", "Compiling entry function", "Function properties for",
+                         ": Used ", "Compile time ="};
+  return holds(line, "bytes stack frame") ||
+         (line.starts_with("ptxas info") &&
+          std::ranges::any_of(signs, [&](const auto& sign) { return holds(line, sign); }));
+}
+
+bool asks_for_report(const Strings& flags) {
+  const auto words = split(join(flags, " "), " ,=");
+  return contains(words, "-v") || contains(words, "--verbose") || contains(words, "-res-usage") ||
+         contains(words, "--resource-usage");
+}
+
+}  // namespace
+
+void read_ptxas_report(const std::string& log, std::vector<Kernel>& kernels) {
+  std::map<Strings, Kernel*> by_name;
+  for (auto& kernel : kernels) by_name[{kernel.symbol, kernel.arch}] = &kernel;
+  Kernel* kernel = nullptr;
+  bool is_its_own = false;  // Functions that it calls have properties too.
+  for (const auto& line : split(log, "\n")) {
+    if (const auto parts = split(line, "'"); holds(line, "Compiling entry") && parts.size() > 3) {
+      kernel = by_name[{parts[1], parts[3]}];
+    } else if (kernel && holds(line, "Function properties for")) {
+      is_its_own = line.ends_with(" " + kernel->symbol);
+    } else if (kernel && is_its_own && holds(line, "bytes spill stores")) {
+      kernel->spill_bytes = number_before(line, " bytes spill stores");
+    } else if (kernel && holds(line, ": Used ")) {
+      kernel->registers = number_before(line, " registers");
+      kernel->shared_bytes = number_before(line, " bytes smem");
+    }
+  }
+}
+
+std::string without_ptxas_report(const std::string& log, const Strings& user_flags) {
+  if (asks_for_report(user_flags)) return log;
+  std::string rest;
+  for (const auto line : lines_of(log)) {
+    if (!is_report(line)) rest += line;
+  }
+  return trim(rest).empty() ? "" : rest;
+}
+
+}  // namespace hawk::plugin::cuda

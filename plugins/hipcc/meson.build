@@ -1,0 +1,1 @@
+executable('probe', probe_source, kwargs: helper_options)

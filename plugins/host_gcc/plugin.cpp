@@ -1,0 +1,155 @@
+// Host kernels through g++, or a compiler that takes its flags.
+#include <algorithm>
+
+#include "gpu/kernels.hpp"
+#include "plugins/common/diagnose.hpp"
+#include "plugins/common/flags.hpp"
+#include "plugins/common/host_compiler.hpp"
+#include "plugins/common/layout.hpp"
+
+namespace hawk::plugin {
+namespace {
+
+std::string find_compiler(const Host& host) {
+  const auto named = host.text("host_gcc.path"), cxx = host.variable("CXX");
+  if (!named.empty()) {
+    auto path = host.find_program(named);
+    if (path.empty()) refuse_missing_program("host_gcc.path", named);
+    return path;
+  }
+  auto words = split(cxx, " ");
+  // A compiler cache in front of the compiler has nothing to add.
+  std::erase_if(words, [](const auto& word) { return word.ends_with("ccache"); });
+  for (const auto& name : {cxx.empty() ? "g++" : cxx, join(words, " ")}) {
+    if (auto path = host.find_program(name); !path.empty()) return path;
+  }
+  throw Error(ErrorKind::toolchain,
+              cxx.empty() ? "g++ is not on PATH; install it (apt install g++) or set host_gcc.path"
+                          : "CXX is " + quote(cxx) + ", which is not a program; correct it, or " +
+                                "set host_gcc.path and put any flags in host_gcc.flags");
+}
+
+// Compilers list their archs only when they are given a wrong one.
+Strings list_archs(const Host& host, const std::string& compiler) {
+  const auto refusal = host.ask({compiler, "-march=none", "-E", "-x", "c++", "/dev/null"}, {},
+                                HAWK_RUN_IGNORE_STATUS);
+  Strings archs = {"native"};
+  const auto start = refusal.find(" are: ");
+  if (start == std::string::npos) return archs;
+  const auto list = refusal.substr(start + 6, refusal.find_first_of(";\n", start) - start - 6);
+  for (const auto& name : split(list, ", ")) add_unique(archs, name);
+  return archs;
+}
+
+void find_toolchain(const Host& host) {
+  const auto path = find_compiler(host);
+  const auto compiler = identify_host_compiler(host, path);
+  host.set_toolchain(
+      {compiler.version, list_archs(host, path), compiler.files, {compiler.root}, {path}});
+}
+
+void parse_archs(const Host& host, const char* text) {
+  const auto items = split(lower(text), ",; \t\r\n");
+  if (items.size() != 1) throw SettingError("host.arch", quote(text) + " is not one CPU's name");
+  host.add_arch(items.front().starts_with("-march=") ? items.front().substr(7) : items.front());
+}
+
+void plan(const Host& host, const hawk_request* request) {
+  check_flags(host, "host_gcc", {"-march"}, "host.arch");
+  const std::string arch = request->archs[0];
+  // On Arm, extensions follow a plus sign.
+  if (const auto known = host.archs(); !contains(known, arch.substr(0, arch.find('+')))) {
+    throw SettingError("host.arch", host.version() + " cannot build " + quote(arch) +
+                                        "; did you mean " + quote(nearest(arch, known)) +
+                                        "? It has " + join(known, ", "));
+  }
+  Strings flags = {"-march=" + arch};
+  flags += host.list("host_gcc.flags");
+  key_native_flags(host, host.notes().front(), flags += host.list("host_gcc.link_flags"));
+  host.add_arch(arch);
+  for (std::size_t i = 0; request->sources[i]; ++i) host.add_unit(i, "object", {arch});
+}
+
+Strings common_words(const Host& host, const std::string& arch) {
+  return {host.notes().front(), "-" + host.text("opt_level"), "-march=" + arch, "-fPIC"};
+}
+
+void compile(const Host& host, const hawk_unit* unit) {
+  const Layout layout(host, *unit, host.list("host_gcc.flags"));
+  const std::string arch = unit->archs[0];
+  Strings argv = common_words(host, arch);
+  if (!layout.is_c()) argv.push_back("-std=" + host.text("std"));
+  argv += layout.includes_and_defines();
+  argv += layout.prefix_maps();
+  argv += layout.flags;
+  const auto input =
+      layout.name_expressions.empty()
+          ? layout.source
+          : layout.write_wrapper(host, ".cpp", "__attribute__((visibility(\"hidden\"))) void* ");
+  argv += {"-c", "-x", layout.is_c() ? "c" : "c++", input, "-o", "unit.o"};
+  const auto reply = host.run(argv);
+  conclude(host, "the compiler", {reply.status, layout.tidy_log(reply.output)});
+
+  const auto object = host.read_output("unit.o");
+  host.add_blob("unit.o", object);
+  if (!gpu::Elf::matches(object)) return;  // As with clang's -flto.
+  const gpu::Elf elf(object);
+  const auto symbols = layout.lowered_names([&](const auto& name) { return elf.pointee(name); });
+  host.add_kernels(layout.with_names(gpu::functions_in_object(elf, arch), arch, symbols));
+}
+
+void link(const Host& host, const hawk_join* join) {
+  const auto project = join->project_dir ? join->project_dir : ".";
+  Strings argv = common_words(host, join->images[0]);
+  // Flags such as -fopenmp and -flto count here too.
+  argv += anchor_paths(host, host.list("host_gcc.flags"), project);
+  if (join->emit == std::string_view("shared")) argv.emplace_back("-shared");
+  argv += to_strings(join->files);
+  argv += anchor_paths(host, host.list("host_gcc.link_flags"), project);
+  conclude(host, "the linker", host.run(argv += {"-o", "linked"}));
+  host.add_blob(join->emit, host.read_output("linked"));
+}
+
+constexpr const char* extensions[] = {".cpp", ".cc", ".cxx", ".c", nullptr};
+constexpr const char* environment[] = {HAWK_GCC_VARIABLES, nullptr};
+constexpr const hawk_output* outputs[] = {&shared_output, &object_output, &executable_output,
+                                          nullptr};
+constexpr hawk_setting path_setting = {
+    sizeof(hawk_setting), "host_gcc.path", HAWK_TYPE_PROGRAM,
+    HAWK_EFFECT_NONE,     nullptr,         "The host compiler. By default $CXX, else g++."};
+constexpr const hawk_setting* settings[] = {&path_setting, nullptr};
+
+constexpr hawk_plugin declaration = {
+    .size = sizeof(hawk_plugin),
+    .abi_major = HAWK_ABI_MAJOR,
+    .abi_minor = HAWK_ABI_MINOR,
+    .name = "host_gcc",
+    .version = "1",
+    .target = "host",
+    .priority = 10,
+    .flags = HAWK_PLUGIN_ACCEPTS_OPT_LEVEL,
+    .extensions = extensions,
+    .outputs = outputs,
+    .settings = settings,
+    .environment = environment,
+    .fallback_arch = "native",
+    .sample = R"(
+extern "C" void sample(float* x, int n) {
+  for (int i = 0; i < n; ++i) x[i] = x[i] * SAMPLE_VALUE + i;
+}
+)",
+    .find_toolchain = operation<find_toolchain>,
+    .parse_archs = operation<parse_archs>,
+    .probe = nullptr,
+    .plan = operation<plan>,
+    .compile = operation<compile>,
+    .pack = nullptr,
+    .link = operation<link>,
+};
+
+}  // namespace
+}  // namespace hawk::plugin
+
+const hawk_plugin* hawk_plugin_entry() {
+  return &hawk::plugin::declaration;
+}

@@ -1,0 +1,46 @@
+plugin_common = static_library(
+  'hawk-plugin-common',
+  files(
+    'common/cuda_plan.cpp',
+    'common/diagnose.cpp',
+    'common/flags.cpp',
+    'common/host.cpp',
+    'common/host_compiler.cpp',
+    'common/layout.cpp',
+    'common/probe.cpp',
+    'common/ptxas_report.cpp',
+  ),
+  dependencies: [gpu_dep, dl_dep],
+  gnu_symbol_visibility: 'inlineshidden',
+)
+plugin_exports = meson.current_source_dir() / 'common' / 'exports.map'
+
+# Each plugin is plugins/NAME.so, and its helpers are in plugins/NAME/.
+plugin_sources = {
+  'host_gcc': files('host_gcc/plugin.cpp'),
+  'nvcc': files('nvcc/command.cpp', 'nvcc/plugin.cpp', 'nvcc/toolchain.cpp'),
+  'nvrtc': files('nvrtc/locate.cpp', 'nvrtc/plugin.cpp'),
+  'hipcc': files('hipcc/plugin.cpp', 'hipcc/toolchain.cpp'),
+}
+plugins = {}
+foreach name, sources : plugin_sources
+  plugins += {
+    name: shared_module(
+      name,
+      sources,
+      name_prefix: '',
+      link_with: plugin_common,
+      dependencies: gpu_dep,
+      link_args: lean_link_args + ['-Wl,--version-script=' + plugin_exports],
+      link_depends: plugin_exports,
+      gnu_symbol_visibility: 'inlineshidden',
+    ),
+  }
+endforeach
+
+# Helpers run with the watcher preloaded, which a sanitizer's runtime does not allow.
+helper_options = {'dependencies': dl_dep, 'override_options': ['b_sanitize=none']}
+probe_source = files('common/probe_main.c')
+subdir('nvcc')
+subdir('nvrtc')
+subdir('hipcc')

@@ -1,0 +1,140 @@
+#include "plugins/nvcc/command.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "gpu/cuda_arch.hpp"
+#include "plugins/common/flags.hpp"
+#include "plugins/nvcc/toolchain.hpp"
+
+namespace hawk::plugin::nvcc {
+namespace {
+
+constexpr const char* prepend = "NVCC_PREPEND_FLAGS";
+constexpr const char* append = "NVCC_APPEND_FLAGS";
+
+// Removes -ccbin from the words, and keeps its value.
+Strings words_of(const Host& host, const char* variable, std::string& host_compiler) {
+  const auto words = split_words(host.variable(variable));
+  if (!words) throw Error(ErrorKind::setting, std::string(variable) + " has an unclosed quote");
+  Strings kept;
+  for (std::size_t i = 0; i < words->size(); ++i) {
+    const auto& word = (*words)[i];
+    const auto equals = word.find('=');
+    if (!contains({"-ccbin", "--compiler-bindir"}, word.substr(0, equals))) {
+      kept.push_back(word);
+    } else if (equals != std::string::npos || i + 1 < words->size()) {
+      host_compiler = equals == std::string::npos ? (*words)[++i] : word.substr(equals + 1);
+    }
+  }
+  return kept;
+}
+
+// Commas and spaces are how a list is given to a tool, and the shell does no more than split it.
+bool is_plain_list(const std::string& text) {
+  return std::ranges::all_of(split(text, ", "), is_shell_safe);
+}
+
+// The host compiler's form of an nvcc flag that takes text, or nothing.
+std::string host_form(const std::string& name) {
+  constexpr std::pair<std::string_view, const char*> forms[] = {{"-D", "-D"},
+                                                                {"--define-macro", "-D"},
+                                                                {"-U", "-U"},
+                                                                {"-I", "-I"},
+                                                                {"--include-path", "-I"},
+                                                                {"-isystem", "-isystem"},
+                                                                {"--system-include", "-isystem"},
+                                                                {"-include", "-include"},
+                                                                {"--pre-include", "-include"},
+                                                                {"-L", "-L"},
+                                                                {"--library-path", "-L"}};
+  const auto* found = std::ranges::find(forms, name, [](const auto& form) { return form.first; });
+  return found == std::end(forms) ? "" : found->second;
+}
+
+}  // namespace
+
+Strings user_flags(const Host& host) {
+  std::string ignored;
+  Strings flags = words_of(host, prepend, ignored);
+  flags += host.list("nvcc.flags");
+  return flags += words_of(host, append, ignored);
+}
+
+Strings no_hidden_flags() {
+  return {std::string(prepend) + "=", std::string(append) + "="};
+}
+
+std::string host_compiler_from_environment(const Host& host) {
+  auto name = host.variable("NVCC_CCBIN");
+  words_of(host, prepend, name);
+  words_of(host, append, name);
+  return name;
+}
+
+Command::Command(const Host& host) : host_(host) {
+  auto compiler = host_compiler_path(host);
+  if (!is_shell_safe(compiler)) {
+    const auto link = host.work_file(holds(host.version(), "clang") ? "clang++" : "g++");
+    if (::symlink(compiler.c_str(), link.c_str()) != 0) {
+      throw Error(ErrorKind::input, "cannot write " + quote(link));
+    }
+    compiler = link;
+  }
+  const auto level = "-" + host.text("opt_level");
+  argv_ = {nvcc_path(host), "-ccbin", compiler, level, "-Xptxas", level};
+}
+
+void Command::add_user_flags(const Strings& flags, const std::string& setting) {
+  const Strings for_compiler = {"-Xcompiler", "--compiler-options"};
+  const Strings for_linker = {"-Xlinker", "--linker-options"};
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    Strings given = {flags[i]};
+    const auto is_short = contains({"-D", "-U", "-I", "-L"}, flags[i].substr(0, 2));
+    const auto name = flags[i].substr(0, is_short ? 2 : flags[i].find('='));
+    auto value = flags[i].substr(std::min(name.size() + (is_short ? 0 : 1), flags[i].size()));
+    const auto form = host_form(name);
+    const bool passes_on = contains(for_compiler, name) || contains(for_linker, name);
+    if (value.empty() && (passes_on || !form.empty()) && i + 1 < flags.size()) {
+      given.push_back(value = flags[++i]);
+    }
+
+    if (!form.empty() && !is_shell_safe(value)) {
+      for_host_ += {form, value};
+    } else if (std::ranges::all_of(given, is_plain_list)) {
+      argv_ += given;
+    } else if (contains(for_compiler, name)) {
+      for_host_ += split(value, ",");
+    } else if (passes_on || !name.starts_with('-')) {
+      for (const auto& word : passes_on ? split(value, ",") : given) {
+        for_linker_ += for_linker_.empty() ? Strings{word} : Strings{"-Xlinker", word};
+      }
+    } else {
+      throw SettingError(setting,
+                         quote(flags[i]) + " holds characters that nvcc would give to a shell");
+    }
+  }
+}
+
+void Command::add_archs(const Strings& archs) {
+  for (const auto& name : archs) {
+    const auto arch = gpu::CudaArch::from_name(name).value_or(gpu::CudaArch{});
+    add({"-gencode", "arch=" + arch.as(gpu::CudaArch::Form::ptx).name() + ",code=" + name});
+  }
+}
+
+Reply Command::run() {
+  if (!for_host_.empty()) {
+    write_response_file(host_, "host.rsp", for_host_);
+    add({"-Xcompiler", "@host.rsp"});
+  }
+  // This comes after the objects. The first word completes the -Xlinker that nvcc puts before it.
+  if (!for_linker_.empty()) {
+    write_response_file(host_, "link.rsp", for_linker_);
+    add({"-Xlinker", "@link.rsp"});
+  }
+  return host_.run(argv_, no_hidden_flags());
+}
+
+}  // namespace hawk::plugin::nvcc

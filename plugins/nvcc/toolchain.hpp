@@ -1,0 +1,14 @@
+#pragma once
+
+#include "plugins/common/host.hpp"
+
+namespace hawk::plugin::nvcc {
+
+/// Finds nvcc and its host compiler.
+void find_toolchain(const Host& host);
+
+/// What find_toolchain() noted.
+std::string nvcc_path(const Host& host);
+std::string host_compiler_path(const Host& host);
+
+}  // namespace hawk::plugin::nvcc

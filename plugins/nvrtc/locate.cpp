@@ -1,0 +1,126 @@
+#include "plugins/nvrtc/locate.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "util/files.hpp"
+
+namespace hawk::plugin::nvrtc {
+namespace {
+
+#ifdef __aarch64__
+constexpr const char* system_libraries = "/usr/lib/aarch64-linux-gnu";
+#else
+constexpr const char* system_libraries = "/usr/lib/x86_64-linux-gnu";
+#endif
+
+// The newest wins.
+std::string library_in(const std::string& folder) {
+  if (!status_of(folder)) return {};
+  for (const auto* version : {".15", ".14", ".13", ".12", ".11.2", ""}) {
+    const auto path = folder + "/libnvrtc.so" + version;
+    if (status_of(path) && !holds(path, "/stubs/")) return real_path(path);
+  }
+  return {};
+}
+
+// pip's wheels have a folder for each CUDA version since 13, and had one for each package before.
+std::string library_in_packages(const std::string& site_packages) {
+  if (!status_of(site_packages + "/nvidia")) return {};
+  for (const auto* package : {"cu15", "cu14", "cu13", "cuda_nvrtc"}) {
+    auto path = library_in(site_packages + "/nvidia/" + package + "/lib");
+    if (!path.empty()) return path;
+  }
+  return {};
+}
+
+// A library folder, a toolkit, a site-packages folder, or a Python or conda environment.
+std::string library_under(const std::string& place) {
+  for (const auto* folder : {"", "/lib64", "/lib"}) {
+    if (auto path = library_in(place + folder); !path.empty()) return path;
+  }
+  if (auto path = library_in_packages(place); !path.empty()) return path;
+  for (const auto& name : list_folder(place + "/lib")) {
+    if (!name.starts_with("python3")) continue;
+    auto path = library_in_packages(join({place, "lib", name, "site-packages"}, "/"));
+    if (!path.empty()) return path;
+  }
+  return {};
+}
+
+Strings usual_places(const Host& host) {
+  Strings places;
+  for (const auto* name :
+       {"VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH"}) {
+    for (const auto& place : split(host.variable(name), ":")) add_unique(places, place);
+  }
+  if (const auto nvcc = host.find_program("nvcc"); !nvcc.empty()) {
+    add_unique(places, parent_of(parent_of(real_path(nvcc))));
+  }
+  if (const auto python = host.find_program("python3"); !python.empty()) {
+    add_unique(places, parent_of(parent_of(python)));
+  }
+  if (const auto home = host.variable("HOME"); !home.empty()) places.push_back(home + "/.local");
+  for (const auto* place : {"/usr/local/cuda", "/opt/cuda", system_libraries, "/usr/lib64"}) {
+    add_unique(places, place);
+  }
+  return places;
+}
+
+// The major version of the CUDA headers in a folder, or nothing if there are none.
+std::string major_of_headers(const std::string& folder) {
+  const Fd file(::open((folder + "/cuda_runtime_api.h").c_str(), O_RDONLY | O_CLOEXEC));
+  std::string start(16 << 10, '\0');
+  if (!file || ::read(file.get(), start.data(), start.size()) <= 0) return {};
+  const auto at = start.find("#define CUDART_VERSION");
+  if (at == std::string::npos) return {};
+  return std::to_string(std::strtol(&start[at + 22], nullptr, 10) / 1000);
+}
+
+}  // namespace
+
+std::string find_library(const Host& host) {
+  if (const auto named = host.text("nvrtc.path"); !named.empty()) {
+    const auto status = status_of(named);
+    auto path = status && S_ISREG(status->st_mode) ? real_path(named) : library_under(named);
+    if (!path.empty()) return path;
+    throw SettingError("nvrtc.path",
+                       "there is no libnvrtc at " + quote(named) + "; correct or unset it",
+                       ErrorKind::toolchain);
+  }
+  const auto places = usual_places(host);
+  for (const auto& place : places) {
+    if (auto path = library_under(place); !path.empty()) return path;
+  }
+  throw Error(ErrorKind::toolchain,
+              "libnvrtc is in none of " + join(places, ", ") +
+                  "; install it (pip install nvidia-cuda-nvrtc) or set nvrtc.path");
+}
+
+Installation find_installation(const std::string& library, const std::string& version) {
+  const auto lib = parent_of(library), major = version.substr(0, version.find('.'));
+  Installation found{parent_of(lib), lib + "/libnvrtc-builtins.so." + version, {}, {}};
+  Strings folders = {"include", "include/cccl"};
+  if (name_of(found.root) == "cuda_nvrtc") {
+    found.root = parent_of(found.root);
+    folders = {"cuda_runtime/include", "cuda_nvcc/include", "cuda_cccl/include"};
+  } else if (lib == system_libraries) {
+    found.root = "/usr";
+  }
+  const auto headers = absolute_path(folders.front(), found.root);
+  const auto their_major = major_of_headers(headers);
+  if (their_major != major) {
+    found.header_trouble = (their_major.empty() ? "there are no CUDA headers in " + quote(headers)
+                                                : "the headers in " + quote(headers) +
+                                                      " are CUDA " + their_major + "'s") +
+                           ", and NVRTC " + version + " needs its own";
+    return found;
+  }
+  for (const auto& folder : folders) {
+    const auto path = absolute_path(folder, found.root);
+    if (status_of(path)) found.include_dirs.push_back(path);
+  }
+  return found;
+}
+
+}  // namespace hawk::plugin::nvrtc

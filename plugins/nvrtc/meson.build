@@ -1,0 +1,9 @@
+executable('probe', probe_source, kwargs: helper_options)
+executable(
+  'worker',
+  'worker.cpp',
+  include_directories: project_include,
+  cpp_args: '-U_FILE_OFFSET_BITS',  # It would rename fopen to fopen64.
+  link_args: lean_link_args,
+  kwargs: helper_options,
+)

@@ -1,0 +1,160 @@
+// CUDA through NVRTC, which needs no host compiler and takes no optimisation level.
+#include "gpu/kernels.hpp"
+#include "plugins/common/cuda_plan.hpp"
+#include "plugins/common/diagnose.hpp"
+#include "plugins/common/flags.hpp"
+#include "plugins/common/host_compiler.hpp"
+#include "plugins/common/layout.hpp"
+#include "plugins/common/ptxas_report.hpp"
+#include "plugins/nvrtc/locate.hpp"
+#include "plugins/nvrtc/worker.hpp"
+#include "util/files.hpp"
+
+namespace hawk::plugin::nvrtc {
+namespace {
+
+using gpu::CudaArch;
+
+// The include folders follow these.
+enum Note { library_note, builtins_note, root_note, version_note, trouble_note, note_count };
+
+int number_of(const std::string& text) {
+  return static_cast<int>(std::strtol(text.c_str(), nullptr, 10));
+}
+
+void find_toolchain(const Host& host) {
+  const auto library = find_library(host);
+  const auto words = split(host.ask({helper_path("worker"), "describe", library}), " \n");
+  const auto& version = words.at(0);
+  const int cuda_version = (number_of(version) * 10) + number_of(word_after(version, "."));
+  std::set<int> capabilities;
+  for (std::size_t i = 1; i < words.size(); ++i) capabilities.insert(number_of(words[i]));
+
+  const auto around = find_installation(library, version);
+  if (!status_of(around.builtins)) {
+    throw Error(ErrorKind::toolchain, "NVRTC needs " + quote(around.builtins) +
+                                          " beside it, which is missing; reinstall NVRTC whole");
+  }
+  Strings notes = {library, around.builtins, around.root, std::to_string(cuda_version),
+                   around.header_trouble};
+  host.set_toolchain({"NVRTC " + version,
+                      cuda::archs_with_variants(capabilities, cuda_version),
+                      {library, around.builtins},
+                      {around.root},
+                      notes += around.include_dirs});
+}
+
+void plan(const Host& host, const hawk_request* request) {
+  check_flags(host, "nvrtc", {"-arch", "--gpu-architecture"}, "cuda.arch");
+  const auto notes = host.notes();
+  Strings folders;
+  for (std::size_t i = note_count; i < notes.size(); ++i) {
+    folders.push_back(display_path(notes[i], notes[root_note]));
+  }
+  host.add_detail("headers", join(folders, " "));
+  cuda::plan_units(host, cuda::plan_images(host, *request));
+}
+
+Strings options_for(const Host& host, const Layout& layout, const CudaArch& arch) {
+  const auto notes = host.notes();
+  const bool is_lto = arch.form == CudaArch::Form::lto;
+  Strings options = {"-arch=" + (is_lto ? arch.as(CudaArch::Form::ptx) : arch).name(),
+                     "-std=" + host.text("std"), is_lto ? "-dlto" : "--ptxas-options=-v"};
+  // NVRTC's own cache would start the driver, and lose the log.
+  if (number_of(notes[version_note]) >= 129) options.emplace_back("--no-cache");
+  options += layout.includes_and_defines();
+  options += layout.flags;
+  for (std::size_t i = note_count; i < notes.size(); ++i) options.push_back("-I" + notes[i]);
+  return options;
+}
+
+[[noreturn]] void refuse_missing_header(const Host& host, const std::string& log) {
+  const auto header = split(word_after(log, "open source file "), "\"").at(0);
+  const auto trouble = host.notes().at(trouble_note);
+  const bool is_cudas = header.starts_with("cu") || header.starts_with("crt/") ||
+                        header.starts_with("nv") || header.starts_with("thrust/") ||
+                        header == "mma.h";
+  std::string mend =
+      "add its folder with -I or include_dirs. NVRTC has no standard headers: use "
+      "<cuda/std/...>, or the plugin nvcc";
+  if (is_cudas) {
+    mend = (trouble.empty() ? "if it is CUDA's, its package is missing" : trouble) +
+           "; install nvidia-cuda-runtime, nvidia-cuda-crt and nvidia-cuda-cccl with pip, or " +
+           "cuda-cudart-dev, cuda-crt and cuda-cccl with conda, for " + host.version();
+  }
+  throw Error(ErrorKind::compile, first_complaint(log) + "\n" + mend, log);
+}
+
+void conclude_compile(const Host& host, const Reply& reply) {
+  if (reply.status == option_refused) {
+    throw SettingError("nvrtc.flags", std::string(trim(reply.output)));
+  }
+  if (reply.status == library_broken)
+    throw Error(ErrorKind::toolchain, "NVRTC failed", reply.output);
+  if (reply.status != done && holds(reply.output, "open source file \"")) {
+    refuse_missing_header(host, reply.output);
+  }
+  conclude(host, "NVRTC", reply);
+}
+
+void compile(const Host& host, const hawk_unit* unit) {
+  const Layout layout(host, *unit, host.list("nvrtc.flags"));
+  const std::string name = unit->archs[0];
+  const auto arch = CudaArch::from_name(name).value_or(CudaArch{});
+  const auto notes = host.notes();
+  Strings argv = {helper_path("worker"), "compile",
+                  notes[library_note],   notes[builtins_note],
+                  layout.source,         std::to_string(layout.name_expressions.size())};
+  argv += layout.name_expressions;
+  const auto reply = host.run(argv += options_for(host, layout, arch));
+  conclude_compile(host, {reply.status, cuda::without_ptxas_report(reply.output, layout.flags)});
+
+  if (status_of(host.work_file(clock_file))) host.uncacheable("it names __DATE__ or __TIME__");
+  cuda::add_images(host, arch, "unit");
+  auto kernels = gpu::kernels_in_ptx(host.read_output("unit.ptx"), name);
+  cuda::read_ptxas_report(reply.output, kernels);
+  host.add_kernels(layout.with_names(kernels, name, split(host.read_output(names_file), "\n")));
+}
+
+constexpr const char* extensions[] = {".cu", nullptr};
+constexpr const hawk_output* outputs[] = {&cuda::fatbin_output, &cuda::cubin_output,
+                                          &cuda::ptx_output, &cuda::ltoir_output, nullptr};
+constexpr hawk_setting path_setting = {sizeof(hawk_setting),
+                                       "nvrtc.path",
+                                       HAWK_TYPE_PATH,
+                                       HAWK_EFFECT_NONE,
+                                       nullptr,
+                                       "libnvrtc, or a toolkit or environment that holds it. By "
+                                       "default the usual places are searched."};
+constexpr const hawk_setting* settings[] = {&path_setting, &cuda::ptx_fallback_setting, nullptr};
+
+constexpr hawk_plugin declaration = {
+    .size = sizeof(hawk_plugin),
+    .abi_major = HAWK_ABI_MAJOR,
+    .abi_minor = HAWK_ABI_MINOR,
+    .name = "nvrtc",
+    .version = "1",
+    .target = "cuda",
+    .priority = 10,
+    .flags = 0,
+    .extensions = extensions,
+    .outputs = outputs,
+    .settings = settings,
+    .environment = nullptr,
+    .fallback_arch = cuda::fallback_arch,
+    .sample = cuda::sample,
+    .find_toolchain = operation<find_toolchain>,
+    .parse_archs = operation<cuda::parse_archs>,
+    .probe = operation<cuda::probe>,
+    .plan = operation<plan>,
+    .compile = operation<compile>,
+    .pack = operation<cuda::pack>,
+    .link = nullptr,
+};
+
+}  // namespace
+}  // namespace hawk::plugin::nvrtc
+
+const hawk_plugin* hawk_plugin_entry() {
+  return &hawk::plugin::nvrtc::declaration;
+}

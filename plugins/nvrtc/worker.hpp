@@ -1,0 +1,20 @@
+// The worker runs NVRTC in a process that can be stopped. Its commands:
+//
+//   worker describe LIBRARY
+//     prints the version, then the compute capabilities
+//   worker compile LIBRARY BUILTINS SOURCE COUNT NAME_EXPRESSION{COUNT} OPTION...
+//     prints the log, and writes unit.ptx, unit.cubin and unit.ltoir as far as there are any,
+//     and the files below
+#pragma once
+
+namespace hawk::plugin::nvrtc {
+
+/// The lowered names, one a line.
+inline constexpr const char* names_file = "names";
+/// Exists if a source or header names a time macro.
+inline constexpr const char* clock_file = "clock";
+
+/// The worker's exit status.
+enum WorkerStatus { done = 0, source_refused = 1, option_refused = 2, library_broken = 3 };
+
+}  // namespace hawk::plugin::nvrtc

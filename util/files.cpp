@@ -1,0 +1,158 @@
+#include "util/files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <ctime>
+#include <system_error>
+
+#include "hawk/error.hpp"
+
+namespace hawk {
+namespace {
+
+constexpr std::uint64_t second_ns = 1'000'000'000;
+
+std::uint64_t nanoseconds(const timespec& time) {
+  return (static_cast<std::uint64_t>(time.tv_sec) * second_ns) + time.tv_nsec;
+}
+
+}  // namespace
+
+Fd::~Fd() {
+  if (fd_ >= 0) ::close(fd_);
+}
+
+Stamp Stamp::of(const struct stat& status) {
+  return {status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size),
+          nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+}
+
+bool Stamp::is_settled() const {
+  // Kernels tick at least every 10 ms. Whole seconds betray a file system that keeps no more.
+  const std::uint64_t tick = changed_ns % second_ns == 0 ? 2 * second_ns : 20'000'000;
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME, &now);
+  return changed_ns + tick < nanoseconds(now);
+}
+
+std::optional<struct stat> status_of(const std::string& path) {
+  struct stat status;
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return status;
+}
+
+bool read_blocks(int fd, const std::function<void(std::string_view)>& consume) {
+  std::array<char, 32768> block;
+  for (;;) {
+    const auto got = ::read(fd, block.data(), block.size());
+    if (got > 0) consume({block.data(), static_cast<std::size_t>(got)});
+    if (got == 0 || (got < 0 && errno != EINTR)) return got == 0;
+  }
+}
+
+std::string read_file(const std::string& path, std::uint64_t max_bytes, std::string_view what) {
+  const auto refuse = [&](const std::string& why) {
+    return Error(ErrorKind::input,
+                 "cannot read " + std::string(what) + " " + quote(path) + ": " + why);
+  };
+  // Non-blocking, or opening a named pipe would wait for a writer.
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status;
+  if (!file || ::fstat(file.get(), &status) != 0) throw refuse(last_error());
+  if (!S_ISREG(status.st_mode)) throw refuse("it is not a regular file");
+  if (static_cast<std::uint64_t>(status.st_size) > max_bytes) {
+    throw refuse("it is larger than the limit of " + std::to_string(max_bytes >> 20) + " MiB");
+  }
+  std::string bytes;
+  bytes.reserve(status.st_size);
+  if (!read_blocks(file.get(), [&](std::string_view block) { bytes += block; })) {
+    throw refuse(last_error());
+  }
+  return bytes;
+}
+
+void write_file(const std::string& path, std::string_view bytes, mode_t mode) {
+  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
+  bool failed = !file;
+  while (!failed && !bytes.empty()) {
+    const auto put = ::write(file.get(), bytes.data(), bytes.size());
+    failed = put < 0 && errno != EINTR;
+    if (put > 0) bytes.remove_prefix(put);
+  }
+  if (failed) throw Error(ErrorKind::input, "cannot write " + quote(path) + ": " + last_error());
+}
+
+Strings list_folder(const std::string& path) {
+  Strings names;
+  if (DIR* folder = ::opendir(path.c_str())) {
+    while (const dirent* item = ::readdir(folder)) {
+      const std::string_view name = item->d_name;
+      if (name != "." && name != "..") names.emplace_back(name);
+    }
+    ::closedir(folder);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+void remove_tree(const std::string& path) {
+  const auto remove_one = [](const char* each, const struct stat*, int, FTW*) {
+    ::remove(each);
+    return 0;
+  };
+  ::nftw(path.c_str(), remove_one, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+bool make_folders(const std::string& path) {
+  const auto make = [&] { return ::mkdir(path.c_str(), 0777) == 0 || errno == EEXIST; };
+  return make() || (errno == ENOENT && make_folders(parent_of(path)) && make());
+}
+
+std::string absolute_path(std::string_view path, std::string_view base) {
+  std::string out(path.starts_with('/') || base == "/" ? "" : base);
+  for (const auto& part : split(path, "/")) {
+    if (part != ".") out.append("/").append(part);
+  }
+  return out.empty() ? "/" : out;
+}
+
+std::string real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved;
+  return ::realpath(path.c_str(), resolved.data()) ? resolved.data() : "";
+}
+
+std::string parent_of(std::string_view path) {
+  const auto slash = path.rfind('/');
+  if (slash == std::string_view::npos) return ".";
+  return std::string(path.substr(0, std::max<std::size_t>(slash, 1)));
+}
+
+std::string name_of(std::string_view path) {
+  return std::string(path.substr(path.rfind('/') + 1));
+}
+
+std::optional<std::string_view> path_below(std::string_view path, std::string_view dir) {
+  if (dir == "/") dir = "";
+  if (!path.starts_with(dir)) return std::nullopt;
+  path.remove_prefix(dir.size());
+  if (path.empty()) return path;
+  if (path.front() != '/') return std::nullopt;
+  return path.substr(1);
+}
+
+std::string display_path(std::string_view path, std::string_view dir) {
+  const auto rest = path_below(path, dir).value_or(path);
+  return std::string(rest.empty() ? "." : rest);
+}
+
+std::string last_error() {
+  return std::generic_category().message(errno);
+}
+
+}  // namespace hawk

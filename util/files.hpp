@@ -1,0 +1,75 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "util/text.hpp"
+
+namespace hawk {
+
+/// Owns a file descriptor.
+class Fd {
+ public:
+  explicit Fd(int fd = -1) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd();
+
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_;
+};
+
+/// What `stat` says about a version of a file. The change time cannot be set back.
+struct Stamp {
+  std::uint64_t device = 0, inode = 0, size = 0, modified_ns = 0, changed_ns = 0;
+
+  static Stamp of(const struct stat& status);
+  /// Whether any later change is sure to give another stamp. Until the file system's clock has
+  /// ticked, a second write would get the same times.
+  bool is_settled() const;
+  bool operator==(const Stamp&) const = default;
+};
+
+/// Follows links. Empty if there is nothing there.
+std::optional<struct stat> status_of(const std::string& path);
+/// Hands the rest of a file to `consume` in blocks. False if a read failed.
+bool read_blocks(int fd, const std::function<void(std::string_view)>& consume);
+/// Reads a regular file of at most `max_bytes`, or throws an input error that calls it `what`.
+std::string read_file(const std::string& path, std::uint64_t max_bytes, std::string_view what);
+/// Replaces a file's content, or throws an input error.
+void write_file(const std::string& path, std::string_view bytes, mode_t mode = 0666);
+/// The names in a folder, sorted. Empty if it cannot be read.
+Strings list_folder(const std::string& path);
+/// Removes a file or a tree as far as it can. Never follows a link.
+void remove_tree(const std::string& path);
+/// Makes a folder and its parents. False, with errno set, if it cannot.
+bool make_folders(const std::string& path);
+
+/// `path` as seen from the absolute folder `base`, without `.` parts. `..` stays, as links decide
+/// what it means.
+std::string absolute_path(std::string_view path, std::string_view base);
+/// With every link resolved. Empty if there is nothing there.
+std::string real_path(const std::string& path);
+std::string parent_of(std::string_view path);
+std::string name_of(std::string_view path);
+/// The rest of `path` if it is `dir` or lies in it, judged by the text alone.
+std::optional<std::string_view> path_below(std::string_view path, std::string_view dir);
+/// `path` relative to `dir` if it lies in it, else unchanged.
+std::string display_path(std::string_view path, std::string_view dir);
+
+/// The text of errno.
+std::string last_error();
+
+}  // namespace hawk

@@ -1,0 +1,18 @@
+// Every size limit. docs/limits.md states them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace hawk::limits {
+
+inline constexpr std::uint64_t source_bytes = 256 << 20;
+inline constexpr std::uint64_t project_file_bytes = 4 << 20;
+inline constexpr std::size_t project_file_nesting = 16;
+inline constexpr std::size_t log_bytes = 16 << 20;
+inline constexpr std::size_t archs = 128;
+inline constexpr std::size_t setting_bytes = 1 << 20;
+inline constexpr std::size_t name_bytes = 200;
+inline constexpr std::uint64_t watch_log_bytes = 1 << 30;
+
+}  // namespace hawk::limits

@@ -1,0 +1,48 @@
+// OpenSSL's EVP interface loads providers and a configuration file on first use, which costs more
+// than a whole cache hit. The older calls do not.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include "util/sha256.hpp"
+
+#include <cstdint>
+
+namespace hawk {
+
+Sha256::Sha256() {
+  SHA256_Init(&state_);
+}
+
+Sha256& Sha256::add(std::string_view bytes) {
+  SHA256_Update(&state_, bytes.data(), bytes.size());
+  return *this;
+}
+
+Sha256& Sha256::add_field(std::string_view bytes) {
+  const std::uint64_t length = bytes.size();
+  SHA256_Update(&state_, &length, sizeof length);
+  return add(bytes);
+}
+
+Digest Sha256::finish() {
+  Digest digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256_Final(reinterpret_cast<unsigned char*>(digest.data()), &state_);
+  return digest;
+}
+
+Digest sha256(std::string_view bytes) {
+  return Sha256().add(bytes).finish();
+}
+
+std::string hex(std::string_view bytes) {
+  std::string out;
+  for (const unsigned char byte : bytes) {
+    out += "0123456789abcdef"[byte >> 4];
+    out += "0123456789abcdef"[byte & 15];
+  }
+  return out;
+}
+
+std::string short_hex(std::string_view digest) {
+  return hex(digest.substr(0, 8));
+}
+
+}  // namespace hawk
