@@ -1,0 +1,27 @@
+conformance = executable('hawk-conformance', 'main.cpp', 'rules.cpp', dependencies: support_dep, override_options: test_options)
+foreach name, plugin : plugins
+  test(name, conformance, args: plugin, suite: 'conformance', timeout: 600)
+endforeach
+
+# tests/cli/test_conformance.py holds each of these to the rule that it breaks.
+foreach fault : [
+  'none',
+  'lists_bad_arch',
+  'takes_any_arch',
+  'lacks_output',
+  'ignores_level',
+  'hides_level',
+  'hides_headers',
+  'drops_log',
+  'shares_state',
+  'outlasts_limit',
+  'other_abi',
+]
+  shared_module(
+    'toy_' + fault,
+    'toy_plugin.c',
+    c_args: '-DFAULT=' + fault,
+    include_directories: hawk_include,
+    kwargs: fake_options,
+  )
+endforeach

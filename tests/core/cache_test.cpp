@@ -1,0 +1,170 @@
+// The store and its upkeep. A plugin that only copies makes entries quickly.
+#include "hawk/cache.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <future>
+
+#include "cache/store_folder.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace hawk::test {
+namespace {
+
+constexpr std::uint64_t mebibyte = 1 << 20;
+
+Request numbered(int number, std::size_t size = 16) {
+  auto text = std::to_string(number);
+  text.resize(size, '.');
+  return {.sources = {{std::to_string(number) + ".echo", text}}};
+}
+
+struct Filling : Sandbox {
+  Context limited(const char* max_size) const {
+    return context({{"plugin_path", FAKES_DIR}, {"cache.max_size", max_size}});
+  }
+
+  static bool hits(const Context& hawk, const Request& request) {
+    const auto result = hawk.build(request);
+    const auto entry = only_entry(result);
+    for (const auto& warning : result.warnings) FAIL_CHECK(warning.message);
+    CHECK((entry.binary == request.sources[0].bytes));
+    return entry.hit;
+  }
+
+  // Files, and their bytes.
+  std::pair<int, std::uint64_t> disk_use() const {
+    std::pair<int, std::uint64_t> use;
+    for (const auto& item : std::filesystem::recursive_directory_iterator(path("cache"))) {
+      use = {use.first + 1, use.second + (item.is_regular_file() ? item.file_size() : 0)};
+    }
+    return use;
+  }
+
+  const Context roomy = limited("1GiB"), small = limited("2MiB");
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Filling,
+                  "10,000 tiny results stay within the limit, and the one in use survives") {
+  hits(small, numbered(0));
+  std::uint64_t most = 0;
+  for (int i = 1; i <= 10'000; ++i) {
+    hits(small, numbered(i));
+    if (i % 100 != 0) continue;
+    REQUIRE(hits(small, numbered(0)));
+    most = std::max(most, disk_use().second);
+  }
+  CHECK(most < 3 * mebibyte);
+  CHECK(disk_use().first == 6);
+  CHECK(hits(small, numbered(10'000)));
+  CHECK(!hits(small, numbered(1)));
+}
+
+TEST_CASE_FIXTURE(
+    Filling, "ten times the limit goes through, and an oversized result is returned unstored") {
+  for (int i = 0; i < 100; ++i) {
+    hits(small, numbered(i, 20'000 + (i * 3'700)));
+    REQUIRE(disk_use().second < 3 * mebibyte);
+  }
+  const auto result = small.build(numbered(100, 3 * mebibyte));
+  CHECK(only_entry(result).binary.size() == 3 * mebibyte);
+  CHECK(result.warnings.at(0).name == "cache-too-small");
+  CHECK(cache::clear(small).removed > 0);
+  CHECK(cache::stats(small).entries == 0);
+  CHECK(!hits(small, numbered(0)));
+  CHECK(hits(small, numbered(0)));
+}
+
+TEST_CASE_FIXTURE(Filling, "a miss after eviction says so") {
+  for (int i = 0; i < 24; ++i) hits(small, numbered(i, 100'000));
+  CHECK(only_entry(small.build(numbered(0, 100'000))).changed ==
+        std::vector<Change>{{"evicted", "0.echo"}});
+}
+
+TEST_CASE_FIXTURE(Filling, "the map grows, also under another process") {
+  hits(roomy, numbered(0));
+  const pid_t child = ::fork();
+  if (child == 0) {
+    for (int i = 1; i <= 40; ++i) roomy.build(numbered(i, 7 * mebibyte));
+    ::_exit(0);
+  }
+  ::waitpid(child, nullptr, 0);
+  CHECK(hits(roomy, numbered(40, 7 * mebibyte)));
+}
+
+TEST_CASE_FIXTURE(Filling, "prune keeps the most recent, and gives the space back") {
+  for (int i = 0; i < 50; ++i) hits(roomy, numbered(i, 200'000));
+  CHECK(cache::list(roomy).front().source == "49.echo");
+  CHECK(cache::prune(roomy, std::chrono::hours(1)).removed == 0);
+  const auto report = cache::prune(small);
+  CHECK(report.kept + report.removed == 50);
+  CHECK(report.freed_bytes > 7 * mebibyte);
+  CHECK(disk_use().second < 3 * mebibyte);
+  CHECK(hits(roomy, numbered(49, 200'000)));
+  CHECK(cache::prune(roomy, std::chrono::seconds(0)).kept == 0);
+}
+
+TEST_CASE_FIXTURE(Filling, "a hit does not wait for a writer, even when it has a use to note") {
+  for (int i = 0; i < 5; ++i) hits(small, numbered(i, 100'000));
+  const StoreFolder folder(path("cache"));
+  const auto writer = folder.lock_writer();
+  const auto store = folder.open();
+  const Transaction writing(*store, 0);
+  CHECK(std::async(std::launch::async, [&] { return small.build(numbered(0, 100'000)); })
+            .get()
+            .artifacts.at(0)
+            .entries.at("echo")
+            .hit);
+}
+
+TEST_CASE_FIXTURE(Filling, "a cache reached by two paths has one handle") {
+  hits(roomy, numbered(0));
+  std::filesystem::create_directory_symlink(path("cache"), path("link"));
+  CHECK(StoreFolder(path("cache")).open() == StoreFolder(path("link")).open());
+}
+
+TEST_CASE_FIXTURE(Filling,
+                  "200 readers at once, then killed in mid-read, leave room and no growth") {
+  hits(small, numbered(0));
+  std::array<int, 2> ready{};
+  REQUIRE(::pipe(ready.data()) == 0);
+  std::vector<pid_t> readers;
+  while (readers.size() < 200) {
+    readers.push_back(::fork());
+    if (readers.back() != 0) continue;
+    const auto store = StoreFolder(path("cache")).open();
+    const Transaction reading(*store);
+    if (::write(ready[1], "x", 1) == 1) ::sleep(60);
+    ::_exit(0);
+  }
+  for (std::size_t i = 0; i < readers.size(); ++i)
+    REQUIRE(::read(ready[0], std::array<char, 1>{}.data(), 1) == 1);
+  CHECK(hits(small, numbered(0)));
+  for (const pid_t reader : readers) {
+    ::kill(reader, SIGKILL);
+    ::waitpid(reader, nullptr, 0);
+  }
+  for (int i = 1; i < 200; ++i) hits(roomy, numbered(i));
+  CHECK(disk_use().second < mebibyte);
+}
+
+TEST_CASE_FIXTURE(Filling, "a store that is cut short or zeroed while open is replaced") {
+  for (const off_t length : {0, 100, 3 * 4096, -1}) {
+    for (int i = 0; i < 5; ++i) hits(roomy, numbered(i, 50'000));
+    const auto file = path("cache/v1/current/data.mdb");
+    const auto whole = static_cast<off_t>(std::filesystem::file_size(file));
+    REQUIRE(::truncate(file.c_str(), std::max<off_t>(length, 0)) == 0);
+    if (length < 0) REQUIRE(::truncate(file.c_str(), whole) == 0);
+    const auto result = roomy.build(numbered(0, 50'000));
+    CHECK(!only_entry(result).hit);
+    CHECK(result.warnings.size() == 1);
+    CHECK(hits(roomy, numbered(0, 50'000)));
+  }
+}
+
+}  // namespace hawk::test
