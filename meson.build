@@ -54,4 +54,5 @@ subdir('modules')
 subdir('cli')
 if get_option('tests')
   subdir('tests')
+  subdir('bench')
 endif

@@ -41,7 +41,8 @@ void append_entry(std::string& out, const CudaImage& image) {
     header.extra_offset = sizeof header;
     append(more, std::uint32_t{sizeof header + 8});
     append(more, static_cast<std::uint32_t>(extra->size()));
-    more.append(*extra).resize(8 + round_up(extra->size() + 1, 8));
+    // fatbinary leaves a zero before the data.
+    more.append(1, '\0').append(*extra).resize(8 + round_up(extra->size() + 1, 8));
   }
   payload.resize(round_up(payload.size(), 8));
   header.header_bytes = sizeof header + more.size();

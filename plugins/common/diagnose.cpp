@@ -40,6 +40,9 @@ constexpr auto symptoms = std::to_array<Symptom>({
     {".hpp: no such file or directory", ErrorKind::compile, for_missing_header},
     {".cuh: no such file or directory", ErrorKind::compile, for_missing_header},
     {"' file not found", ErrorKind::compile, for_missing_header},
+    {": parsing error near", ErrorKind::compile,
+     "check any inline PTX. With -lineinfo or -G, a file's name also must hold no quote or "
+     "backslash"},
     {"undefined reference to", ErrorKind::compile,
      "link the source that defines it, or name its library in the plugin's link_flags"},
 });

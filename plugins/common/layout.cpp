@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cstring>
 
 #include "plugins/common/flags.hpp"
 #include "util/files.hpp"
@@ -16,12 +17,13 @@ namespace {
 
 constexpr const char* wrapper_stem = "hawk_unit";
 
-// One step only: links among the user's own folders stay as the user wrote them.
+// One step only: links among the user's own folders stay as the user wrote them. NVIDIA's compilers
+// do not escape the paths that they write into PTX, so one that needs it keeps the link's name.
 std::string through_link(const Host& host, const std::string& dir) {
   std::array<char, PATH_MAX> target{};
   const bool is_link =
       ::readlink(host.work_file(dir).c_str(), target.data(), target.size() - 1) > 0;
-  return is_link ? target.data() : dir;
+  return is_link && !std::strpbrk(target.data(), "\"\\\n") ? target.data() : dir;
 }
 
 std::string name_pointer(std::size_t index) {

@@ -6,6 +6,7 @@
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/common/layout.hpp"
+#include "util/files.hpp"
 
 namespace hawk::plugin {
 namespace {
@@ -81,6 +82,8 @@ void compile(const Host& host, const hawk_unit* unit) {
   if (!layout.is_c()) argv.push_back("-std=" + host.text("std"));
   argv += layout.includes_and_defines();
   argv += layout.prefix_maps();
+  // For .incbin, which would look in the working directory.
+  argv += {"-Xassembler", "-I" + parent_of(layout.source)};
   argv += layout.flags;
   const auto input =
       layout.name_expressions.empty()

@@ -63,8 +63,9 @@ void find_toolchain(const Host& host) {
   Found found{"nvcc " + version + " with " + gcc.version, list_archs(host, nvcc, version),
               gcc.files};
 
-  // It shows where its toolkit is before it misses the input file.
-  const auto dry_run = host.ask({nvcc, "--dryrun", "-ccbin", "/dev/null", "-cubin", "none.cu"},
+  // A dry run shows where the toolkit is, even behind a wrapper script.
+  const auto plain_compiler = is_shell_safe(host_compiler) ? host_compiler : "g++";
+  const auto dry_run = host.ask({nvcc, "--dryrun", "-ccbin", plain_compiler, "-cubin", "none.cu"},
                                 no_hidden_flags(), HAWK_RUN_IGNORE_STATUS);
   auto bin = folder_named(dry_run, "_HERE_");
   if (bin.empty()) bin = parent_of(nvcc);

@@ -60,8 +60,11 @@ Strings options_for(const Host& host, const Layout& layout, const CudaArch& arch
   const bool is_lto = arch.form == CudaArch::Form::lto;
   Strings options = {"-arch=" + (is_lto ? arch.as(CudaArch::Form::ptx) : arch).name(),
                      "-std=" + host.text("std"), is_lto ? "-dlto" : "--ptxas-options=-v"};
-  // NVRTC's own cache would start the driver, and lose the log.
-  if (number_of(notes[version_note]) >= 129) options.emplace_back("--no-cache");
+  // NVRTC's own cache would start the driver and lose the log. Without a seed, names in an
+  // anonymous namespace differ from run to run.
+  if (number_of(notes[version_note]) >= 129) {
+    options += {"--no-cache", "--frandom-seed=s" + layout.source_id(host)};
+  }
   options += layout.includes_and_defines();
   options += layout.flags;
   for (std::size_t i = note_count; i < notes.size(); ++i) options.push_back("-I" + notes[i]);

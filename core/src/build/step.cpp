@@ -73,6 +73,7 @@ void add_settings(KeyBuilder& key, Step& step) {
   }
   for (const auto& [name, value] : keyed_variables(plan.setup, plan.plugin)) {
     key.add("environment", name, {value});
+    has_flags |= holds(name, "FLAGS");
   }
   if (has_flags) step.roots.push_back({"project", plan.setup.session.project_dir});
 }

@@ -1,0 +1,1 @@
+executable('fill', 'fill.cpp', dependencies: hawk_dep)

@@ -1,0 +1,22 @@
+"""Fixtures for the tests that run the command as a user would."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import PLUGINS, Workspace, need
+
+
+@pytest.fixture
+def ws():
+    # Not pytest's own folder, which only its owner can enter.
+    root = Path(tempfile.mkdtemp(prefix="hawk-test-")).resolve()
+    root.chmod(0o755)
+    yield Workspace(root)
+    shutil.rmtree(root, ignore_errors=True)
+
+
+@pytest.fixture(params=list(PLUGINS))
+def plugin(request):
+    return need(request.param)
