@@ -1,4 +1,5 @@
 #include <csignal>
+#include <cstdio>
 
 #include "cli/commands.hpp"
 #include "cli/requests.hpp"
@@ -37,6 +38,9 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace hawk::cli
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   return hawk::cli::run(argc, argv);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "hawk: error: %s\n", error.what());
+  return 1;
 }

@@ -15,7 +15,7 @@ bool is_trusted(const struct stat& status) {
 std::optional<std::filesystem::path> find(const std::filesystem::path& dir,
                                           std::vector<Warning>& warnings) {
   for (auto folder = real_path(dir); !folder.empty(); folder = parent_of(folder)) {
-    const auto file = absolute_path(file_name, folder);
+    auto file = absolute_path(file_name, folder);
     struct stat link;
     if (::lstat(file.c_str(), &link) == 0) {
       // A link that leads nowhere is for `read` to complain about.

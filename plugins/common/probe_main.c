@@ -10,7 +10,11 @@
 
 enum { SUCCESS = 0, STUB_LIBRARY = 34, NO_DEVICE = 100, MAJOR = 75, MINOR = 76, MOST = 1024 };
 
-#define LOAD(library, pointer, name) (*(void**)&(pointer) = dlsym(library, name))
+static int load(void* library, void* function_pointer, const char* name) {
+  void* address = dlsym(library, name);
+  memcpy(function_pointer, (const void*)&address, sizeof address);
+  return address != NULL;
+}
 
 /* The loader's own search cannot be watched. Looking at what it consults has the answer forgotten
  * when a driver is installed. */
@@ -33,9 +37,10 @@ static int probe_nvidia(void) {
   if (!driver) return 0;
   int (*init)(unsigned), (*get_count)(int*), (*get_device)(int*, int);
   int (*get_attribute)(int*, int, int);
-  if (!LOAD(driver, init, "cuInit") || !LOAD(driver, get_count, "cuDeviceGetCount") ||
-      !LOAD(driver, get_device, "cuDeviceGet") ||
-      !LOAD(driver, get_attribute, "cuDeviceGetAttribute")) {
+  if (!load(driver, (void*)&init, "cuInit") ||
+      !load(driver, (void*)&get_count, "cuDeviceGetCount") ||
+      !load(driver, (void*)&get_device, "cuDeviceGet") ||
+      !load(driver, (void*)&get_attribute, "cuDeviceGetAttribute")) {
     return 1;
   }
   const int status = init(0);
@@ -70,9 +75,9 @@ static int probe_amd(void) {
   void* runtime = open_hip_runtime();
   if (!runtime) return 0;
   int (*get_count)(int*), (*get_properties)(void*, int);
-  if (!LOAD(runtime, get_count, "hipGetDeviceCount") ||
-      !(LOAD(runtime, get_properties, "hipGetDevicePropertiesR0600") ||
-        LOAD(runtime, get_properties, "hipGetDeviceProperties"))) {
+  if (!load(runtime, (void*)&get_count, "hipGetDeviceCount") ||
+      !(load(runtime, (void*)&get_properties, "hipGetDevicePropertiesR0600") ||
+        load(runtime, (void*)&get_properties, "hipGetDeviceProperties"))) {
     return 1;
   }
   int count = 0;

@@ -209,6 +209,16 @@ def test_a_new_precompiled_header_and_a_retargeted_link(ws):
     assert ws.value(ws.build(*args)) == 3
 
 
+def test_a_folder_on_path_can_shadow_a_header_too(ws):
+    ws.env["PATH"] += f":{ws.dir}"
+    ws.write("inc/v.h", "#define V 1\n")
+    ws.write("k.cpp", HOST.source("V", '#include "v.h"'))
+    args = ["k.cpp", "-Iinc", "--flag", "-g"]
+    assert ws.value(ws.build(*args)) == 1
+    ws.write("v.h", "#define V 2\n")
+    assert ws.value(ws.build(*args)) == 2
+
+
 def test_time_macros_are_not_stored(ws, plugin):
     ws.write("h.h", "#define WHEN __TIME__\n")
     ws.write(plugin.file, plugin.source("WHEN[7]", '#include "h.h"'))

@@ -20,9 +20,7 @@ std::uint64_t max_bytes(const ResolvedSettings& settings) {
 Session::Session(const Context& context, BuildOptions build_options)
     : options(context.state_->options),
       hooks(std::move(build_options)),
-      project_dir(options.project
-                      ? parent_of(absolute_path(options.project->file.native(), environment.cwd))
-                      : environment.cwd),
+      project_dir(project_folder(options, environment)),
       lasting_(context.state_->lasting.get()) {}
 
 const PluginSet& Session::plugins(const Strings& plugin_path) {

@@ -37,7 +37,6 @@ class Session {
   const ContextOptions& options;
   const BuildOptions hooks;
   const Environment environment = Environment::current();
-  /// The project file's folder, else the working directory.
   const std::string project_dir;
   Warnings warnings;
   /// By plugin and its settings. Only the calling thread uses it.

@@ -1,5 +1,7 @@
 #include "cache/inputs.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
@@ -38,9 +40,7 @@ class Recorder {
     }
     const bool is_ours = path_below(path, site_.work_dir) || path_below(site_.work_dir, path) ||
                          path_below(path, site_.helpers) || path == site_.watcher;
-    const bool is_program_search =
-        !uses_content(use) && contains(site_.search_path, parent_of(path));
-    if (is_ours || is_program_search) return std::nullopt;
+    if (is_ours || (!uses_content(use) && is_program_search(path))) return std::nullopt;
     return place_absolute(path);
   }
 
@@ -64,6 +64,15 @@ class Recorder {
   }
 
  private:
+  // A folder on PATH may hold headers too, so the name must be some program's.
+  bool is_program_search(const std::string& path) const {
+    const auto has_program = [name = name_of(path)](const std::string& dir) {
+      return ::access(under(dir, name).c_str(), X_OK) == 0;
+    };
+    const auto& dirs = site_.search_path;
+    return contains(dirs, parent_of(path)) && std::ranges::any_of(dirs, has_program);
+  }
+
   // A tool that reaches one of the user's folders by its real path may have taken that path from
   // the link, and so may depend on it: the folder is pinned.
   Place place_absolute(const std::string& path) {

@@ -18,9 +18,8 @@ namespace {
 std::optional<double> parse_quantity(std::string_view text,
                                      const std::map<std::string, double>& units) {
   double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, number);
-  const auto unit = units.find(lower(trim({rest, end})));
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  const auto unit = units.find(lower(trim({rest, text.end()})));
   if (error != std::errc() || unit == units.end()) return std::nullopt;
   number *= unit->second;
   return number >= 0 && number < 1e18 ? std::optional(number) : std::nullopt;

@@ -142,11 +142,16 @@ class Resolver {
 
 }  // namespace
 
+std::string project_folder(const ContextOptions& context, const Environment& environment) {
+  const auto& project = context.project;
+  return project ? parent_of(absolute_path(project->file.native(), environment.cwd))
+                 : environment.cwd;
+}
+
 ResolvedSettings resolve(const SettingsTable& table, const Layers& layers, Warnings* warnings) {
   Resolver resolver(table, layers.environment, warnings);
   const auto& project = layers.context.project;
-  const auto& cwd = layers.environment.cwd;
-  const auto project_dir = project ? parent_of(absolute_path(project->file.native(), cwd)) : cwd;
+  const auto project_dir = project_folder(layers.context, layers.environment);
   const auto assign_lines = [&](const std::vector<ProjectSetting>& lines) {
     for (const auto& line : lines) {
       resolver.assign(line.name, line.value, Origin::project, line.where, project_dir);

@@ -35,6 +35,9 @@ struct Layers {
   const Environment& environment;
 };
 
+/// The project file's folder, else the working directory.
+std::string project_folder(const ContextOptions& context, const Environment& environment);
+
 /// Resolves every row. With `warnings`, the table is taken to be complete, and a name that it
 /// lacks is an error or a warning; without, such names are passed over.
 ResolvedSettings resolve(const SettingsTable& table, const Layers& layers, Warnings* warnings);

@@ -1,0 +1,35 @@
+# Sourced by the other scripts: goes to the project's root, and finds what setup put in .deps.
+# shellcheck shell=bash
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+deps=$PWD/.deps
+
+if [[ -d $deps/usr ]]; then
+  multiarch=$(uname -m)-linux-gnu
+  export PATH=$deps/bin:$PATH:$deps/usr/bin
+  export LD_LIBRARY_PATH=$deps/usr/lib/$multiarch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  export PKG_CONFIG_PATH=$deps/usr/lib/$multiarch/pkgconfig:$deps/usr/share/pkgconfig:${PKG_CONFIG_PATH:-}
+  export PYTHONPATH=$deps/usr/lib/python3/dist-packages${PYTHONPATH:+:$PYTHONPATH}
+fi
+if [[ -d $deps/cuda/nvidia/cu13/bin ]]; then export PATH=$PATH:$deps/cuda/nvidia/cu13/bin; fi
+
+# The distribution's Python, which is the one that its packages are for.
+python=/usr/bin/python3
+[[ -x $python ]] || python=$deps/usr/bin/python3
+
+# configure FOLDER [MESON OPTION...]
+configure() {
+  local folder=$1 flags=()
+  shift
+  if [[ -d $deps/usr ]]; then
+    flags=("-Dcpp_args=['-isystem', '$deps/usr/include', '-isystem', '$deps/usr/include/$multiarch']"
+      "-Dcpp_link_args=['-L$deps/usr/lib/$multiarch']")
+  fi
+  if [[ -f $folder/build.ninja ]]; then flags+=(--reconfigure); fi
+  local log
+  log=$(meson setup "$folder" "${flags[@]}" "$@" 2>&1) || { echo "$log" >&2 && return 1; }
+}
+
+# One job a core: the compiler needs most of a gigabyte for some files.
+compile() {
+  ninja -j "$(nproc)" -C "$@"
+}
