@@ -116,8 +116,11 @@ bool make_folders(const std::string& path) {
 
 std::string absolute_path(std::string_view path, std::string_view base) {
   std::string out(path.starts_with('/') || base == "/" ? "" : base);
-  for (const auto& part : split(path, "/")) {
-    if (part != ".") out.append("/").append(part);
+  out.reserve(out.size() + path.size() + 1);
+  while (!path.empty()) {
+    const auto part = path.substr(0, path.find('/'));
+    path.remove_prefix(std::min(part.size() + 1, path.size()));
+    if (!part.empty() && part != ".") out.append(1, '/').append(part);
   }
   return out.empty() ? "/" : out;
 }

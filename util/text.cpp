@@ -27,7 +27,9 @@ std::string join(const Strings& items, std::string_view separator) {
 Strings split(std::string_view text, std::string_view separators) {
   Strings pieces;
   for (std::size_t start = 0; start < text.size();) {
-    const auto end = std::min(text.find_first_of(separators, start), text.size());
+    const auto found = separators.size() == 1 ? text.find(separators.front(), start)
+                                              : text.find_first_of(separators, start);
+    const auto end = std::min(found, text.size());
     if (end > start) pieces.emplace_back(text.substr(start, end - start));
     start = end + 1;
   }
@@ -48,7 +50,7 @@ std::optional<Strings> split_words(std::string_view text) {
   char open_quote = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    if (!open_quote && trim({&c, 1}).empty()) {
+    if (!open_quote && (c == ' ' || c == '\t' || c == '\r' || c == '\n')) {
       in_word = false;
       continue;
     }

@@ -29,8 +29,8 @@ struct DryRun {
 DryRun read_dry_run(const Host& host, const std::string& output) {
   DryRun run;
   for (const auto& line : split(output, "\n")) {
-    const auto words = split_words(line).value_or(Strings{});
-    if (!line.starts_with(" \"") || words.empty()) continue;
+    if (!line.starts_with(" \"")) continue;
+    const auto words = split_words(line).value_or(Strings{""});
     if (const auto path = host.find_program(words.front()); !path.empty())
       add_unique(run.programs, path);
     for (const auto& word : words) {

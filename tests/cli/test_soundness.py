@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -217,6 +218,23 @@ def test_a_folder_on_path_can_shadow_a_header_too(ws):
     assert ws.value(ws.build(*args)) == 1
     ws.write("v.h", "#define V 2\n")
     assert ws.value(ws.build(*args)) == 2
+
+
+def test_a_folders_stamp_vouches_for_nothing_that_can_change_without_it(ws):
+    ws.write("second/v.h", "#define V 1\n")
+    ws.write("k.cpp", HOST.source("V", '#include "v.h"'))
+    for folder in ("plain", "linked", "hawk-out"):
+        (ws.dir / folder).mkdir()
+    (ws.dir / "linked/v.h").symlink_to(ws.root / "later.h")
+    time.sleep(0.1)  # A stamp is trusted only once the file system's clock has moved on.
+    args = ["k.cpp", "-Iplain", "-Ilinked", "-Isecond"]
+    assert ws.value(ws.build(*args)) == 1
+    ws.write(ws.root / "later.h", "#define V 2\n")
+    assert ws.value(ws.build(*args)) == 2
+    before = (ws.dir / "plain").stat()
+    ws.write("plain/v.h", "#define V 3\n")
+    os.utime(ws.dir / "plain", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert ws.value(ws.build(*args)) == 3
 
 
 def test_time_macros_are_not_stored(ws, plugin):

@@ -28,7 +28,7 @@ Toolchain identify(const Setup& setup, const Plugin& plugin) {
   Toolchain toolchain = std::move(*call.found_toolchain);
 
   auto programs = call.tools.programs();
-  FileView files(setup.cache());
+  FileView& files = call.tools.files();
   for (const auto& file : toolchain.files) {
     if (!programs.contains(file)) programs[file] = files.digest(file);
     if (programs[file].empty()) throw Error(ErrorKind::toolchain, "cannot read " + quote(file));

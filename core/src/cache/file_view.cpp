@@ -60,6 +60,10 @@ const Digest& FileView::digest(const std::string& path) {
 }
 
 bool FileView::matches(const Input& input, const std::string& path) {
+  // One look at a folder stands for all the names that were missing from it.
+  if (input.use == Use::absent && input.stamp && look(parent_of(path)).stamp == input.stamp) {
+    return true;
+  }
   const File& file = look(path);
   switch (input.use) {
     case Use::absent:
@@ -74,6 +78,17 @@ bool FileView::matches(const Input& input, const std::string& path) {
              (input.stamp == file.stamp || digest(path) == input.digest);
   }
   return false;
+}
+
+// Only on the root file system: others, such as cloud buckets, may not stamp their folders. And not
+// for a dangling link, whose target can appear without the folder changing.
+std::optional<Stamp> FileView::witness_of_absence(const std::string& path) {
+  const File& folder = look(parent_of(path));
+  struct stat link;
+  const bool can_vouch = folder.is_folder && folder.is_settled &&
+                         folder.stamp.device == look("/").stamp.device &&
+                         ::lstat(path.c_str(), &link) != 0 && errno == ENOENT;
+  return can_vouch ? std::optional(folder.stamp) : std::nullopt;
 }
 
 std::optional<Input> FileView::confirm(const std::string& path,

@@ -10,7 +10,7 @@ namespace hawk {
 /// The file system at one moment: each path is looked at once. For one thread.
 class FileView {
  public:
-  explicit FileView(Cache& cache) : cache_(cache) {}
+  explicit FileView(Cache& cache) : cache_(cache) { files_.reserve(1024); }
 
   /// Whether `path` is still as `input` found it.
   bool matches(const Input& input, const std::string& path);
@@ -18,6 +18,8 @@ class FileView {
   const Digest& digest(const std::string& path);
   /// The input for what a tool saw, or nothing if the path has changed since.
   std::optional<Input> confirm(const std::string& path, const Observations::Sighting& sighting);
+  /// For an absent path: its folder's stamp, if that can vouch for the absence.
+  std::optional<Stamp> witness_of_absence(const std::string& path);
   bool exists(const std::string& path) { return look(path).exists; }
   bool is_folder(const std::string& path) { return look(path).is_folder; }
 

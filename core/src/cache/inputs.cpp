@@ -55,6 +55,7 @@ class Recorder {
       if (parent.path().empty() || files_.exists(parent.path())) break;
       place = std::move(parent);
     }
+    if (sighting.use == Use::absent) input->stamp = files_.witness_of_absence(place.path());
     input->root = place.root ? place.root->name : "";
     input->path = place.rest;
     if (added_.emplace(input->root, input->path, input->use).second) {

@@ -122,6 +122,9 @@ std::string encode(const Record& record) {
 std::optional<Record> decode(std::string_view bytes) {
   try {
     Record record;
+    std::size_t fields = 0;
+    for (FieldReader field(bytes); field.next();) ++fields;
+    record.inputs.reserve(fields);
     for (FieldReader field(bytes); field.next();) decode_field(field, record);
     return record;
   } catch (const UnreadableRecord&) {

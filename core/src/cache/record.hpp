@@ -29,7 +29,8 @@ struct Input {
   std::string root{};  ///< The name of the folder that `path` starts from; empty if it is absolute.
   std::string path{};
   Digest digest{};
-  std::optional<Stamp> stamp{};  ///< Stands in for the content while it stays the same.
+  /// While it stays the same, nothing more need be checked. For an absent path it is the folder's.
+  std::optional<Stamp> stamp{};
 };
 
 /// Named bytes.

@@ -70,6 +70,7 @@ Outcome ToolRunner::run(const Strings& argv, const Strings& extra_environment,
   auto outcome = run_process(command, {deadline, memory, cancelled});
   time_left_ = deadline - Clock::now();
   collect_watch(dir, seen_);
+  files_.reset();
   if ((flags & HAWK_RUN_IGNORE_STATUS) && outcome.status < 128) outcome.status = 0;
   return outcome;
 }
@@ -87,7 +88,7 @@ Outcome ToolRunner::ask(const Strings& argv, const Strings& extra_environment,
   Cache& cache = setup_.cache();
   const auto stored = cache.recall(key);
   auto answer = stored ? decode(*stored) : std::nullopt;
-  if (FileView files(cache); !answer || !is_current(*answer, {}, files)) {
+  if (!answer || !is_current(*answer, {}, files())) {
     ToolRunner apart(setup_, plugin_);
     // The limit is meant for compiles, and can be too short for any tool to start in.
     apart.time_left_ = std::max<Clock::duration>(time_left_, std::chrono::minutes(1));
@@ -97,8 +98,8 @@ Outcome ToolRunner::ask(const Strings& argv, const Strings& extra_environment,
     answer.emplace().log = std::move(outcome.output);
     Site site = apart.site({});
     site.search_path.clear();
-    FileView after(cache);
-    if (record_inputs(apart.seen_, site, after, *answer).empty()) {
+    files_.reset();
+    if (record_inputs(apart.seen_, site, files(), *answer).empty()) {
       cache.remember(key, encode(*answer));
     }
   }
@@ -106,6 +107,10 @@ Outcome ToolRunner::ask(const Strings& argv, const Strings& extra_environment,
     if (input.use == Use::program) programs_[input.path] = input.digest;
   }
   return {0, std::move(answer->log)};
+}
+
+FileView& ToolRunner::files() {
+  return files_ ? *files_ : files_.emplace(setup_.cache());
 }
 
 Site ToolRunner::site(Roots roots) {

@@ -26,6 +26,8 @@ class ToolRunner {
   /// Like `run`, but in a folder of its own, and only if the answer is not remembered.
   Outcome ask(const Strings& argv, const Strings& extra_environment, std::uint32_t flags);
 
+  /// The file system as it is since the last tool ran. Questions share most of their inputs.
+  FileView& files();
   /// What `run` saw.
   Observations& seen() { return seen_; }
   Site site(Roots roots);
@@ -39,6 +41,7 @@ class ToolRunner {
   const Plugin& plugin_;
   std::chrono::steady_clock::duration time_left_;
   std::optional<WorkDir> work_dir_;
+  std::optional<FileView> files_;
   Observations seen_;
   std::map<std::string, Digest> programs_;
 };
