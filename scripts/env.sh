@@ -6,7 +6,7 @@ deps=$PWD/.deps
 if [[ -d $deps/usr ]]; then
   multiarch=$(uname -m)-linux-gnu
   export PATH=$deps/bin:$PATH:$deps/usr/bin
-  export LD_LIBRARY_PATH=$deps/usr/lib/$multiarch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  export LD_LIBRARY_PATH=$deps/usr/lib/$multiarch:$deps/lib/$multiarch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   export PKG_CONFIG_PATH=$deps/usr/lib/$multiarch/pkgconfig:$deps/usr/share/pkgconfig:${PKG_CONFIG_PATH:-}
   export PYTHONPATH=$deps/usr/lib/python3/dist-packages${PYTHONPATH:+:$PYTHONPATH}
 fi
