@@ -7,6 +7,7 @@ plugin_common = static_library(
     'common/host.cpp',
     'common/host_compiler.cpp',
     'common/layout.cpp',
+    'common/paths.cpp',
     'common/probe.cpp',
     'common/ptxas_report.cpp',
   ),

@@ -1,47 +1,11 @@
 #include "plugins/common/flags.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "util/files.hpp"
 
 namespace hawk::plugin {
 namespace {
-
-// Each is followed by a path: as the next word, after '=', or at once.
-constexpr auto path_flags = std::to_array<std::string_view>({"-I",
-                                                             "-L",
-                                                             "-B",
-                                                             "@",
-                                                             "-isystem",
-                                                             "-iquote",
-                                                             "-idirafter",
-                                                             "-include",
-                                                             "-imacros",
-                                                             "--include-path",
-                                                             "--system-include",
-                                                             "--pre-include",
-                                                             "--library-path",
-                                                             "--options-file",
-                                                             "-optf",
-                                                             "--sysroot",
-                                                             "-specs",
-                                                             "-fplugin",
-                                                             "-fprofile-use",
-                                                             "--rocm-path",
-                                                             "--hip-device-lib-path",
-                                                             "-Wl,--version-script",
-                                                             "-Wl,-L"});
-
-bool is_flag(std::string_view word, std::string_view name) {
-  return word == name || (word.starts_with(name) && word[name.size()] == '=');
-}
-
-bool is_link_input(std::string_view word) {
-  return !word.starts_with('-') && !holds(word, "=") &&
-         (word.ends_with(".a") || word.ends_with(".o") || word.ends_with(".so") ||
-          holds(word, ".so."));
-}
 
 // The words, and the parts of those that are lists.
 Strings pieces_of(const Strings& flags) {
@@ -54,6 +18,28 @@ Strings pieces_of(const Strings& flags) {
 }
 
 }  // namespace
+
+bool is_flag(std::string_view word, std::string_view name) {
+  return word == name || (word.starts_with(name) && word[name.size()] == '=');
+}
+
+std::string language_of(const Strings& flags) {
+  std::string language;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    if (flags[i] == "-x" && i + 1 < flags.size()) language = flags[++i];
+    if (flags[i].starts_with("-x")) language = flags[i].substr(flags[i].starts_with("-x=") ? 3 : 2);
+  }
+  return language;
+}
+
+Strings without_language(const Strings& flags) {
+  Strings kept;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    if (!flags[i].starts_with("-x")) kept.push_back(flags[i]);
+    if (flags[i] == "-x") ++i;
+  }
+  return kept;
+}
 
 void refuse_flags(const Strings& flags, const std::string& setting, const Strings& owned,
                   const std::string& instead) {
@@ -71,36 +57,15 @@ void check_flags(const Host& host, const std::string& plugin, const Strings& arc
     refuse_flags(flags, setting, arch_flags, "the setting " + arch_setting);
     refuse_flags(flags, setting, {"-o", "--output-file"}, "--out");
   }
-}
-
-Strings anchor_paths(const Host& host, Strings flags, const std::string& project_dir) {
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    std::string_view name;
-    for (const auto known : path_flags) {
-      if (flags[i].starts_with(known) && (known.size() <= 2 || known.ends_with("-L") ||
-                                          known.starts_with("-i") || is_flag(flags[i], known))) {
-        name = known;
-      }
-    }
-    if (flags[i].starts_with("-include-")) continue;
-    if (name.empty() && !is_link_input(flags[i])) continue;
-    std::size_t start = name.size();
-    if (flags[i] == name) {
-      if (name == "-fprofile-use" || ++i == flags.size()) continue;
-      start = 0;
-    } else if (flags[i][start] == '=') {
-      ++start;
-    }
-    if (flags[i][start] == '/') continue;
-    // A forced include that is not in the project is looked for on the include path.
-    if (name == "-include" || name == "-imacros" || name == "--pre-include") {
-      const auto in_project = project_dir + "/" + flags[i].substr(start);
-      host.depend(in_project);
-      if (!status_of(host.work_file(in_project))) continue;
-    }
-    flags[i].insert(start, project_dir + "/");
+  const auto flags = host.list(plugin + ".flags");
+  for (std::size_t i = 0; i < flags.size() && !host.text("opt_level").empty(); ++i) {
+    const bool is_level = flags[i].starts_with("-O") && !holds(flags[i], "fc");
+    const bool is_passed_on =
+        i > 0 && (flags[i - 1].starts_with("-X") || flags[i - 1].ends_with("-options"));
+    if (!is_level || is_passed_on) continue;
+    host.warn("opt-level-ignored",
+              quote(flags[i]) + " in " + plugin + ".flags overrides opt_level");
   }
-  return flags;
 }
 
 bool wants_debug_info(const Strings& flags) {

@@ -24,6 +24,11 @@ struct HostCompiler {
 
 HostCompiler identify_host_compiler(const Host& host, const std::string& path);
 
+/// Whether the toolchain's host compiler is gcc itself.
+inline bool is_gcc(const Host& host) {
+  return host.version().starts_with("g++ ") || holds(host.version(), " g++ ");
+}
+
 /// The CPU, features and cache sizes that flags such as -march=native mean on this machine.
 std::string expand_native(const Host& host, const std::string& compiler, const Strings& flags);
 /// Adds that to the key, if any of the user's flags asks for it.

@@ -1,13 +1,9 @@
 #include "plugins/common/layout.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <climits>
-#include <cstring>
 
 #include "plugins/common/flags.hpp"
+#include "plugins/common/paths.hpp"
 #include "util/files.hpp"
 #include "util/limits.hpp"
 #include "util/sha256.hpp"
@@ -16,15 +12,6 @@ namespace hawk::plugin {
 namespace {
 
 constexpr const char* wrapper_stem = "hawk_unit";
-
-// One step only: links among the user's own folders stay as the user wrote them. NVIDIA's compilers
-// do not escape the paths that they write into PTX, so one that needs it keeps the link's name.
-std::string through_link(const Host& host, const std::string& dir) {
-  std::array<char, PATH_MAX> target{};
-  const bool is_link =
-      ::readlink(host.work_file(dir).c_str(), target.data(), target.size() - 1) > 0;
-  return is_link && !std::strpbrk(target.data(), "\"\\\n") ? target.data() : dir;
-}
 
 std::string name_pointer(std::size_t index) {
   return "hawk_name_" + std::to_string(index);
@@ -47,12 +34,13 @@ Layout::Layout(const Host& host, const hawk_unit& unit, const Strings& user_flag
       defines(host.list("defines")),
       name_expressions(host.list("name_expressions")) {
   std::string project = unit.project_dir ? unit.project_dir : ".";
-  if (wants_debug_info(user_flags)) {
+  flags = expand_response_files(host, user_flags, unit.project_dir);
+  if (wants_debug_info(flags)) {
     source = through_link(host, parent_of(source)) + "/" + name_of(source);
     for (auto& dir : include_dirs) dir = through_link(host, dir);
     project = through_link(host, project);
   }
-  flags = anchor_paths(host, user_flags, project);
+  flags = anchor_paths(host, flags, project);
 }
 
 Strings Layout::includes_and_defines() const {
@@ -64,8 +52,11 @@ Strings Layout::includes_and_defines() const {
   return words;
 }
 
-Strings Layout::prefix_maps() const {
+Strings Layout::path_flags(bool for_gcc) const {
   Strings maps = {"-fdebug-prefix-map=" + work_dir + "=."};
+  // Else gcc looks for a system header's siblings by its real path, and a link on the way to them
+  // could be pointed elsewhere unseen.
+  if (for_gcc) maps.emplace_back("-fno-canonical-system-headers");
   Strings dirs = include_dirs;
   dirs.push_back(source.substr(0, source.find('/', source.find('/') + 1)));
   for (const auto& dir : dirs) {

@@ -15,7 +15,7 @@ struct Layout {
   /// -I and -D, as every compiler takes them.
   Strings includes_and_defines() const;
   /// For gcc and clang: keeps the links' names out of __FILE__, and the work folder out of all.
-  Strings prefix_maps() const;
+  Strings path_flags(bool for_gcc) const;
   bool is_c() const { return source.ends_with(".c"); }
 
   /// Writes a file with a plain name that includes the source and points a variable, declared as

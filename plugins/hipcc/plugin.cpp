@@ -8,6 +8,7 @@
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/common/layout.hpp"
+#include "plugins/common/paths.hpp"
 #include "plugins/common/probe.hpp"
 #include "plugins/hipcc/toolchain.hpp"
 
@@ -100,7 +101,7 @@ void compile(const Host& host, const hawk_unit* unit) {
   command.add({"-std=" + host.text("std"), "-cuid=" + layout.source_id(host)});
   if (!is_object) command.add({"--cuda-device-only", "--no-gpu-bundle-output"});
   command.add_text(layout.includes_and_defines());
-  command.add_text(layout.prefix_maps());
+  command.add_text(layout.path_flags(false));
   command.add_text(layout.flags);
   const auto wrapper = layout.write_wrapper(host, ".hip", "__attribute__((device, used)) void* ");
   command.add({"-c", "-x", "hip", wrapper, "-o", "unit.o"});
@@ -125,14 +126,13 @@ void pack(const Host& host, const hawk_join* join) {
 }
 
 void link(const Host& host, const hawk_join* join) {
-  const auto project = join->project_dir ? join->project_dir : ".";
   Command command(host, to_strings(join->images));
   command.add({"-Wno-unused-command-line-argument", "-o", "linked"});
   if (join->emit == std::string_view("shared")) command.add({"-shared"});
-  command.add_text(anchor_paths(host, host.list("hipcc.flags"), project));
   command.add(to_strings(join->files));
+  command.add_text(flags_for_link(host, host.list("hipcc.flags"), *join));
   if (is_bare_clang(driver_path(host))) command.add({"--hip-link", "-lamdhip64"});
-  command.add_text(anchor_paths(host, host.list("hipcc.link_flags"), project));
+  command.add_text(flags_for_link(host, host.list("hipcc.link_flags"), *join));
   conclude(host, "hipcc", command.run());
   host.add_blob(join->emit, host.read_output("linked"));
 }

@@ -6,6 +6,7 @@
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/common/layout.hpp"
+#include "plugins/common/paths.hpp"
 #include "util/files.hpp"
 
 namespace hawk::plugin {
@@ -57,6 +58,16 @@ void parse_archs(const Host& host, const char* text) {
 
 void plan(const Host& host, const hawk_request* request) {
   check_flags(host, "host_gcc", {"-march"}, "host.arch");
+  for (const auto& flag : host.list("host_gcc.flags")) {
+    if (!contains({"--coverage", "-ftest-coverage", "-fprofile-arcs", "-fprofile-generate",
+                   "-fprofile-use"},
+                  flag))
+      continue;
+    throw SettingError("host_gcc.flags",
+                       quote(flag) +
+                           " keeps files beside the object, in a folder that hawk removes; " +
+                           "for profiles, use -fprofile-generate=DIR and -fprofile-use=DIR");
+  }
   const std::string arch = request->archs[0];
   // On Arm, extensions follow a plus sign.
   if (const auto known = host.archs(); !contains(known, arch.substr(0, arch.find('+')))) {
@@ -81,15 +92,21 @@ void compile(const Host& host, const hawk_unit* unit) {
   Strings argv = common_words(host, arch);
   if (!layout.is_c()) argv.push_back("-std=" + host.text("std"));
   argv += layout.includes_and_defines();
-  argv += layout.prefix_maps();
+  argv += layout.path_flags(is_gcc(host));
   // For .incbin, which would look in the working directory.
   argv += {"-Xassembler", "-I" + parent_of(layout.source)};
+  if (is_gcc(host) && holds(join(layout.flags, " "), "-fprofile-")) {
+    // A profile is named after the object file, whose own name and folder mean nothing here.
+    argv +=
+        {"-fprofile-prefix-path=" + layout.work_dir, "-dumpbase", "./" + name_of(layout.source)};
+  }
+  argv += {"-x", layout.is_c() ? "c" : "c++"};
   argv += layout.flags;
   const auto input =
       layout.name_expressions.empty()
           ? layout.source
           : layout.write_wrapper(host, ".cpp", "__attribute__((visibility(\"hidden\"))) void* ");
-  argv += {"-c", "-x", layout.is_c() ? "c" : "c++", input, "-o", "unit.o"};
+  argv += {"-c", input, "-o", "unit.o"};
   const auto reply = host.run(argv);
   conclude(host, "the compiler", {reply.status, layout.tidy_log(reply.output)});
 
@@ -102,13 +119,12 @@ void compile(const Host& host, const hawk_unit* unit) {
 }
 
 void link(const Host& host, const hawk_join* join) {
-  const auto project = join->project_dir ? join->project_dir : ".";
   Strings argv = common_words(host, join->images[0]);
-  // Flags such as -fopenmp and -flto count here too.
-  argv += anchor_paths(host, host.list("host_gcc.flags"), project);
   if (join->emit == std::string_view("shared")) argv.emplace_back("-shared");
   argv += to_strings(join->files);
-  argv += anchor_paths(host, host.list("host_gcc.link_flags"), project);
+  // Flags such as -fopenmp and -flto count here too, and a library must follow the objects.
+  argv += flags_for_link(host, host.list("host_gcc.flags"), *join);
+  argv += flags_for_link(host, host.list("host_gcc.link_flags"), *join);
   conclude(host, "the linker", host.run(argv += {"-o", "linked"}));
   host.add_blob(join->emit, host.read_output("linked"));
 }

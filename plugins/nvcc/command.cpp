@@ -83,7 +83,10 @@ Command::Command(const Host& host) : host_(host) {
     compiler = link;
   }
   const auto level = "-" + host.text("opt_level");
-  argv_ = {nvcc_path(host), "-ccbin", compiler, level, "-Xptxas", level};
+  argv_ = {nvcc_path(host), "-ccbin", compiler, level};
+  // -G turns the optimiser off, and ptxas then refuses any level.
+  const auto flags = user_flags(host);
+  if (!contains(flags, "-G") && !contains(flags, "--device-debug")) add({"-Xptxas", level});
 }
 
 void Command::add_user_flags(const Strings& flags, const std::string& setting) {
@@ -105,7 +108,8 @@ void Command::add_user_flags(const Strings& flags, const std::string& setting) {
     } else if (std::ranges::all_of(given, is_plain_list)) {
       argv_ += given;
     } else if (contains(for_compiler, name)) {
-      for_host_ += split(value, ",");
+      for (const auto& word : split_words(value).value_or(Strings{value}))
+        for_host_ += split(word, ", ");
     } else if (passes_on || !name.starts_with('-')) {
       for (const auto& word : passes_on ? split(value, ",") : given) {
         for_linker_ += for_linker_.empty() ? Strings{word} : Strings{"-Xlinker", word};

@@ -8,6 +8,7 @@
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/common/layout.hpp"
+#include "plugins/common/paths.hpp"
 #include "plugins/common/ptxas_report.hpp"
 #include "plugins/nvcc/command.hpp"
 #include "plugins/nvcc/toolchain.hpp"
@@ -29,6 +30,7 @@ void check_user_flags(const Host& host) {
   refuse_flags(host.list("nvcc.flags"), "nvcc.flags", {"-ccbin", "--compiler-bindir"},
                "the setting nvcc.host_compiler");
   auto flags = user_flags(host);
+  refuse_flags(flags, "nvcc.flags", {"-dlto", "--dlink-time-opt"}, "--emit ltoir");
   refuse_flags(flags, "NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS", arch_flags,
                "the setting cuda.arch");
   key_native_flags(host, host_compiler_path(host), flags += host.list("nvcc.link_flags"));
@@ -46,7 +48,8 @@ void plan(const Host& host, const hawk_request* request) {
   const auto sources = to_strings(request->sources);
   const auto is_cuda = [](const std::string& name) { return name.ends_with(".cu"); };
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    const bool is_host = !is_cuda(sources[i]) && std::ranges::any_of(sources, is_cuda);
+    const bool is_host = !is_cuda(sources[i]) && std::ranges::any_of(sources, is_cuda) &&
+                         language_of(user_flags(host)) != "cu";
     host.add_unit(i, is_host ? host_object : "object", is_host ? Strings{} : archs);
   }
 }
@@ -79,7 +82,7 @@ void compile(const Host& host, const hawk_unit* unit) {
   Command command(host);
   if (!is_c) command.add({"-std=" + host.text("std")});
   command.add_for_host(layout.includes_and_defines());
-  command.add_for_host(layout.prefix_maps());
+  command.add_for_host(layout.path_flags(is_gcc(host)));
   command.add_archs(archs);
   if (kind != host_object) {
     // Names in an anonymous namespace are made from this path, which would be the work folder's.
@@ -136,15 +139,14 @@ void pack(const Host& host, const hawk_join* join) {
 }
 
 void link(const Host& host, const hawk_join* join) {
-  const auto project = join->project_dir ? join->project_dir : ".";
   Command command(host);
   command.add_archs(to_strings(join->images));
   // Fixed names for the files of the device link, which end up in the symbol table.
   command.add({"--keep", "-Xcompiler", "-fPIC", "-o", "linked"});
   if (join->emit == std::string_view("shared")) command.add({"-shared"});
-  command.add_user_flags(anchor_paths(host, user_flags(host), project), "nvcc.flags");
+  command.add_user_flags(flags_for_link(host, user_flags(host), *join), "nvcc.flags");
   command.add(to_strings(join->files));
-  command.add_user_flags(anchor_paths(host, host.list("nvcc.link_flags"), project),
+  command.add_user_flags(flags_for_link(host, host.list("nvcc.link_flags"), *join),
                          "nvcc.link_flags");
   conclude(host, "nvcc", command.run());
   host.add_blob(join->emit, host.read_output("linked"));

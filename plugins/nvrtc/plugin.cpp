@@ -46,6 +46,8 @@ void find_toolchain(const Host& host) {
 
 void plan(const Host& host, const hawk_request* request) {
   check_flags(host, "nvrtc", {"-arch", "--gpu-architecture"}, "cuda.arch");
+  refuse_flags(host.list("nvrtc.flags"), "nvrtc.flags", {"-dlto", "--dlink-time-opt"},
+               "--emit ltoir");
   const auto notes = host.notes();
   Strings folders;
   for (std::size_t i = note_count; i < notes.size(); ++i) {

@@ -237,6 +237,53 @@ def test_a_folders_stamp_vouches_for_nothing_that_can_change_without_it(ws):
     assert ws.value(ws.build(*args)) == 3
 
 
+@pytest.mark.parametrize("name", ["host_gcc", "nvcc"])
+def test_a_retargeted_link_reaches_a_system_headers_siblings(ws, name):
+    plugin = need(name)
+    link = ws.dir / "current"
+    ws.env["CPLUS_INCLUDE_PATH"] = str(link)
+    ws.write(plugin.file, plugin.source("V", "#include <outer.h>"))
+    outputs = []
+    for value in "12":
+        ws.write(f"{value}/outer.h", '#include "inner.h"\n')
+        ws.write(f"{value}/inner.h", f"#define V {value}\n")
+        link.unlink(missing_ok=True)
+        link.symlink_to(value)
+        outputs.append(ws.output(ws.build(plugin.file, *plugin.args)))
+    assert outputs[0] != outputs[1]
+
+
+def test_pragma_once_tells_twins_apart_by_more_than_their_bytes(ws):
+    for name in "ab":
+        os.utime(ws.write(f"{name}/x.h", "#pragma once\n+ 1\n"), (1e9, 1e9))
+    ws.write("k.cpp", HOST.source('0\n#include "a/x.h"\n#include "b/x.h"\n'))
+    assert ws.value(ws.build("k.cpp")) == 1
+    os.utime(ws.dir / "b/x.h", (2e9, 2e9))
+    outcome = ws.build("k.cpp")
+    assert (ws.value(outcome), outcome.changes) == (2, [("header", "a/x.h"), ("header", "b/x.h")])
+    assert ws.build("k.cpp").entry["hit"]
+
+
+def test_a_miss_is_told_in_the_users_terms(ws):
+    def changed(*args):
+        outcome = ws.build("k.cu", "-j1", *args)
+        return [tuple(each.values()) for each in outcome.entry["changed"]]
+
+    ws.write("k.cu", need("nvcc").source("1"))
+    assert changed("--arch", "sm_80,sm_90") == [("new", "k.cu", "", "")]
+    ws.env["HAWK_CUDA_ARCH"] = "sm_80,sm_86,sm_90"
+    assert changed() == [
+        ("setting", "cuda.arch", "sm_80 sm_90 compute_90", "sm_80 sm_86 sm_90 compute_90")
+    ]
+    assert changed("--emit", "object") == [("setting", "cuda.emit", "fatbin", "object")]
+    assert changed("--set", "nvcc.split_archs=no") == [
+        ("setting", "nvcc.split_archs", "true", "false")
+    ]
+    ws.dir = ws.root / "another project"
+    ws.write("k.cu", "")
+    assert changed() == [("new", "k.cu", "", "")]
+
+
 def test_time_macros_are_not_stored(ws, plugin):
     ws.write("h.h", "#define WHEN __TIME__\n")
     ws.write(plugin.file, plugin.source("WHEN[7]", '#include "h.h"'))

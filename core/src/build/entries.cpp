@@ -14,7 +14,7 @@ Digest state_of(const Record& record) {
   for (const auto& [root, path] : record.pins) state.add_field(root).add_field(path);
   for (const auto& input : record.inputs) {
     state.add({reinterpret_cast<const char*>(&input.use), 1});
-    state.add_field(input.root).add_field(input.path).add_field(input.digest);
+    state.add_field(input.root).add_field(input.path).add_field(input.digest).add_field(input.twin);
   }
   return state.finish().substr(0, 16);
 }
@@ -53,6 +53,7 @@ std::optional<Record> look_up(const Step& step, FileView& files) {
 void store(const Step& step, Record& record) {
   Record history;
   history.facts = step.facts;
+  history.source = step.plan.setup.session.project_dir;
   history.stored_at = record.stored_at =
       std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
   const auto states = record_type::entry + step.key + step.place, builds = history_prefix(step);

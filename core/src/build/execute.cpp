@@ -75,7 +75,7 @@ void invoke(const Step& step, Call& call) {
 }
 
 void require_output(const Plugin& plugin, const Record& record) {
-  if (!record.blobs.empty()) return;
+  if (!record.blobs.empty() && !record.blobs.front().bytes.empty()) return;
   throw Error(ErrorKind::toolchain, "the plugin " + plugin.name + " gave no output", record.log);
 }
 

@@ -73,8 +73,13 @@ std::vector<Change> compare_inputs(const Step& step, const Record& record, FileV
   }
   for (const auto& input : record.inputs) {
     const auto path = locate(input, step.roots);
-    if (path.empty() || files.matches(input, path)) continue;
+    if (path.empty()) continue;
     const auto shown = display_path(path, project);
+    if (files.matches(input, path)) {
+      const auto twin = input.twin.empty() ? "" : twin_now(input, record, step.roots, files);
+      if (twin != input.twin) changes.push_back({"header", shown, input.twin, twin});
+      continue;
+    }
     // The source's own change is among the facts.
     if (shown == step.label || changes.size() >= most_files_named) continue;
     const Change change{input.use == Use::program ? "toolchain" : "header", shown,
@@ -105,10 +110,16 @@ std::vector<Change> explain_miss(const Step& step, FileView& files) {
   const auto prefix = history_prefix(step);
   Nearest build;
   for (const auto& key : cache.keys(prefix)) {
-    if (const auto earlier = fetch(cache, key)) {
-      build.offer(compare_facts(earlier->facts, step.facts), earlier->stored_at,
-                  key.substr(prefix.size()));
-    }
+    const auto earlier = fetch(cache, key);
+    if (!earlier) continue;
+    auto changes = compare_facts(earlier->facts, step.facts);
+    const auto its_key = key.substr(prefix.size());
+    // Another project's file of this name is another kernel, unless it has the same bytes. And a
+    // build that differs only in its key is another unit of this very request.
+    const bool is_stranger = earlier->source != step.plan.setup.session.project_dir &&
+                             std::ranges::count(changes, "source", &Change::what) > 0;
+    if (is_stranger || (changes.empty() && its_key != step.key)) continue;
+    build.offer(std::move(changes), earlier->stored_at, its_key);
   }
   if (!build.is_found()) return {{"new", step.label}};
 

@@ -20,7 +20,11 @@ std::deque<Step*> look_up_all(const std::vector<Step*>& steps) {
   FileView files(steps.front()->plan.setup.cache());
   for (Step* step : steps) {
     step->record = look_up(*step, files);
-    if (!step->record) missed.push_back(step);
+    if (step->record) continue;
+    // Now, before this build's own units become earlier builds.
+    step->is_miss = true;
+    step->changed = explain_miss(*step, files);
+    missed.push_back(step);
   }
   return missed;
 }
@@ -30,10 +34,10 @@ void build(Step& step) {
   FileView files(step.plan.setup.cache());
   // Whoever had the lock before may have built it.
   step.record = look_up(step, files);
-  if (step.record) return;
-
-  step.is_miss = true;
-  step.changed = explain_miss(step, files);
+  if (step.record) {
+    step.is_miss = false;
+    return step.changed.clear();
+  }
   auto [record, doubt] = execute(step);
   if (doubt.empty()) {
     store(step, record);
@@ -124,11 +128,7 @@ void run_steps(Session& session, const std::vector<Step*>& steps) {
 }
 
 void explain_steps(const std::vector<Step*>& steps) {
-  for (Step* step : look_up_all(steps)) {
-    FileView files(step->plan.setup.cache());
-    step->is_miss = true;
-    step->changed = explain_miss(*step, files);
-  }
+  look_up_all(steps);
 }
 
 }  // namespace hawk

@@ -20,9 +20,12 @@ class KeyBuilder {
   void note(const char* what, const std::string& name, const std::string& value) {
     step_.facts.push_back({what, name, value});
   }
-  void add(const char* what, const std::string& name, const Strings& items) {
+  void hash_list(const char* what, const std::string& name, const Strings& items) {
     hash(what, name);
     for (const auto& item : items) hash("item", item);
+  }
+  void add(const char* what, const std::string& name, const Strings& items) {
+    hash_list(what, name, items);
     note(what, name, join(items, " "));
   }
   void add_content(const char* what, const std::string& name, const std::string& shown,
@@ -57,7 +60,13 @@ void add_settings(KeyBuilder& key, Step& step) {
   bool has_flags = false;
   for (const auto& [name, setting] : plan.setup.settings.all) {
     const Row& row = *setting.row;
-    if (!is_visible(row, plan.plugin, step.phase())) continue;
+    if (!is_visible(row, plan.plugin, step.phase())) {
+      // A plugin's switch can change the plan, and through that the key.
+      const bool is_switch =
+          row.type == SettingType::boolean && contains(row.plugins, plan.plugin.name);
+      if (is_switch) key.note("setting", row.name, join(setting.items, " "));
+      continue;
+    }
     const auto special = step.overrides.find(name);
     const auto& items = special == step.overrides.end() ? setting.items : special->second;
     has_flags |= row.type == SettingType::flags && !items.empty();
@@ -80,8 +89,11 @@ void add_settings(KeyBuilder& key, Step& step) {
 
 void finish(KeyBuilder& key, Step& step, const std::string& kind) {
   const auto& target = step.plan.plugin.target;
-  key.add("setting", target + ".emit", {kind});
-  key.add("setting", target + ".arch", step.archs());
+  key.hash_list("setting", target + ".emit", {kind});
+  key.hash_list("setting", target + ".arch", step.archs());
+  // People ask for outputs, and know nothing of units.
+  key.note("setting", target + ".emit", step.plan.output.emit);
+  key.note("setting", target + ".arch", join(step.plan.images, " "));
   add_settings(key, step);
   add_toolchain(key, step);
   key.finish();

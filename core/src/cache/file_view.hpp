@@ -20,6 +20,7 @@ class FileView {
   std::optional<Input> confirm(const std::string& path, const Observations::Sighting& sighting);
   /// For an absent path: its folder's stamp, if that can vouch for the absence.
   std::optional<Stamp> witness_of_absence(const std::string& path);
+  const Stamp& stamp(const std::string& path) { return look(path).stamp; }
   bool exists(const std::string& path) { return look(path).exists; }
   bool is_folder(const std::string& path) { return look(path).is_folder; }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "util/limits.hpp"
 #include "watch/protocol.h"
 
 namespace hawk {
@@ -99,7 +100,43 @@ class Recorder {
   std::set<std::tuple<std::string, std::string, Use>> added_;
 };
 
+// For #pragma once, gcc takes two files with the same bytes and time for one, and other compilers
+// two paths to the same inode. So between such files, more counts than their content.
+void mark_twins(Record& record, const Roots& roots, FileView& files) {
+  std::map<Digest, std::vector<Input*>> by_content;
+  for (Input& input : record.inputs) {
+    if (input.use == Use::read) by_content[input.digest].push_back(&input);
+  }
+  for (const auto& [digest, twins] : by_content) {
+    if (twins.size() < 2) continue;
+    const auto path = locate(*twins.front(), roots);
+    if (files.stamp(path).size > limits::source_bytes) continue;
+    const auto text = read_file(path, limits::source_bytes, "the header");
+    if (!holds(text, "once") || text.starts_with("\x7F"
+                                                 "ELF"))
+      continue;
+    for (Input* input : twins) input->twin = "marked";
+    for (Input* input : twins) input->twin = twin_now(*input, record, roots, files);
+  }
+}
+
 }  // namespace
+
+std::string twin_now(const Input& input, const Record& record, const Roots& roots,
+                     FileView& files) {
+  const Stamp own = files.stamp(locate(input, roots));
+  std::string relation = "a copy";
+  for (const Input& other : record.inputs) {
+    if (other.twin.empty() || other.digest != input.digest || &other == &input) continue;
+    const Stamp& theirs = files.stamp(locate(other, roots));
+    if (own.device == theirs.device && own.inode == theirs.inode)
+      return "one file with " + other.path;
+    if (own.modified_ns / 1'000'000'000 == theirs.modified_ns / 1'000'000'000) {
+      relation = "as old as " + other.path;
+    }
+  }
+  return relation;
+}
 
 std::string record_inputs(const Observations& seen, const Site& site, FileView& files,
                           Record& record) {
@@ -116,6 +153,11 @@ std::string record_inputs(const Observations& seen, const Site& site, FileView& 
     const Root* root = find_root(site.roots, input.root);
     return root && !root->is_toolchain;
   });
+  try {
+    mark_twins(record, site.roots, files);
+  } catch (const Error& error) {
+    return error.what();
+  }
   return {};
 }
 
@@ -137,7 +179,8 @@ bool is_current(const Record& record, const Roots& roots, FileView& files) {
   }
   return std::ranges::all_of(record.inputs, [&](const Input& input) {
     const auto path = locate(input, roots);
-    return !path.empty() && files.matches(input, path);
+    return !path.empty() && files.matches(input, path) &&
+           (input.twin.empty() || input.twin == twin_now(input, record, roots, files));
   });
 }
 

@@ -30,6 +30,8 @@ std::string record_inputs(const Observations& seen, const Site& site, FileView& 
 
 /// The input's absolute path. Empty if its root is not among these.
 std::string locate(const Input& input, const Roots& roots);
+/// What the input's `twin` would be now.
+std::string twin_now(const Input& input, const Record& record, const Roots& roots, FileView& files);
 /// Whether every input and pin of the record holds.
 bool is_current(const Record& record, const Roots& roots, FileView& files);
 /// The root of this name, or null.

@@ -1,8 +1,8 @@
 // Tags are stored: add new ones, and never change or reuse one.
 //
 //   record := 1:input* 2:pin* 3:blob* 4:kernel* 5:log 6:source 7:plugin 8:arch* 9:fact*
-//   10:stored_at input  := 1:use 2:root 3:path [4:digest] [5:stamp] stamp  := device inode size
-//   modified_ns changed_ns, each a little-endian u64 pin    := 1:root 2:path blob   := 1:name
+//   10:stored_at input  := 1:use 2:root 3:path [4:digest] [5:stamp] [6:twin] stamp  := device inode
+//   size modified_ns changed_ns, each a little-endian u64 pin    := 1:root 2:path blob   := 1:name
 //   2:bytes kernel := 1:name 2:symbol 3:arch [4:registers] [5:shared_bytes] [6:spill_bytes] fact :=
 //   1:what 2:name 3:value
 #include "cache/record.hpp"
@@ -36,6 +36,7 @@ FieldWriter encode_input(const Input& in) {
   out.number(1, static_cast<std::uint8_t>(in.use)).text(2, in.root).text(3, in.path);
   if (!in.digest.empty()) out.text(4, in.digest);
   if (in.stamp) out.text(5, {reinterpret_cast<const char*>(&*in.stamp), sizeof(Stamp)});
+  if (!in.twin.empty()) out.text(6, in.twin);
   return out;
 }
 
@@ -46,6 +47,7 @@ Input decode_input(std::string_view bytes) {
     if (field.tag() == 2) out.root = field.text();
     if (field.tag() == 3) out.path = field.text();
     if (field.tag() == 4) out.digest = field.text();
+    if (field.tag() == 6) out.twin = field.text();
     if (field.tag() == 5 && field.text().size() == sizeof(Stamp)) {
       std::memcpy(&out.stamp.emplace(), field.text().data(), sizeof(Stamp));
     }

@@ -31,6 +31,7 @@ struct Input {
   Digest digest{};
   /// While it stays the same, nothing more need be checked. For an absent path it is the folder's.
   std::optional<Stamp> stamp{};
+  std::string twin{};  ///< How it stands to other inputs with the same bytes, if that matters.
 };
 
 /// Named bytes.
@@ -45,7 +46,7 @@ struct Fact {
 };
 
 /// What a compile, link or remembered run gave, and the conditions for giving it again. A history
-/// record has only facts and the time.
+/// record has only facts, the time, and as its source the project's folder.
 struct Record {
   std::vector<Input> inputs;
   std::map<std::string, std::string> pins;  ///< Roots that must be where they were.
