@@ -24,6 +24,7 @@ plugin_sources = {
   'hipcc': files('hipcc/plugin.cpp', 'hipcc/toolchain.cpp'),
 }
 plugins = {}
+plugin_files = []
 foreach name, sources : plugin_sources
   plugins += {
     name: shared_module(
@@ -37,6 +38,7 @@ foreach name, sources : plugin_sources
       gnu_symbol_visibility: 'inlineshidden',
     ),
   }
+  plugin_files += plugins[name]
 endforeach
 
 # Helpers run with the watcher preloaded, which a sanitizer's runtime does not allow.

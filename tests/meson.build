@@ -41,6 +41,7 @@ foreach suite : ['abi', 'arch', 'build', 'cache', 'config', 'edits', 'format', '
     suite,
     core_tests,
     args: '--source-file=*/@0@_test.cpp'.format(suite),
+    depends: [watcher, fakes, plugin_files],
     suite: 'core',
     timeout: 900,
   )

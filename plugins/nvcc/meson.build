@@ -1,1 +1,1 @@
-executable('probe', probe_source, kwargs: helper_options)
+plugin_files += executable('probe', probe_source, kwargs: helper_options)

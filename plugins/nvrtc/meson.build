@@ -1,5 +1,5 @@
-executable('probe', probe_source, kwargs: helper_options)
-executable(
+plugin_files += executable('probe', probe_source, kwargs: helper_options)
+plugin_files += executable(
   'worker',
   'worker.cpp',
   include_directories: project_include,
