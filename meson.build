@@ -30,6 +30,10 @@ threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)
 crypto_dep = dependency('libcrypto', static: true, include_type: 'system')
 lmdb_dep = dependency('lmdb', static: true, include_type: 'system')
+compression_deps = []
+foreach name : ['libzstd', 'liblz4', 'zlib']
+  compression_deps += dependency(name, static: true, include_type: 'system')
+endforeach
 # Debian ships these two only as shared libraries, so their headers are compiled in.
 toml_dep = declare_dependency(
   compile_args: ['-DTOML_HEADER_ONLY=1', '-DTOML_ENABLE_FORMATTERS=0'],

@@ -1,20 +1,25 @@
 #include "gpu/amd_arch.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace hawk::gpu {
 namespace {
 
-// What hawk has not heard of is left to the compiler.
-bool is_known_to_lack(const std::string& processor, std::string_view feature) {
-  const Strings only_xnack = {"gfx900",  "gfx902",       "gfx904",         "gfx909",
-                              "gfx90c",  "gfx1010",      "gfx1011",        "gfx1012",
-                              "gfx1013", "gfx9-generic", "gfx10-1-generic"};
-  if (contains(only_xnack, processor)) return feature != "xnack";
-  const Strings starts = {"gfx103", "gfx10-3-", "gfx110", "gfx115", "gfx11-", "gfx120", "gfx12-g"};
-  return std::ranges::any_of(starts,
-                             [&](const auto& start) { return processor.starts_with(start); });
-}
+// By their numbers in an ELF header.
+constexpr std::uint32_t first_processor = 0x20;
+// clang-format off
+constexpr auto processors = std::to_array<std::string_view>({
+    "600", "601", "700", "701", "702", "703", "704", "",  // 0x20
+    "801", "802", "803", "810", "900", "902", "904", "906",  // 0x28
+    "908", "909", "90c", "1010", "1011", "1012", "1030", "1031",  // 0x30
+    "1032", "1033", "602", "705", "805", "1035", "1034", "90a",  // 0x38
+    "940", "1100", "1013", "1150", "1103", "1036", "1101", "1102",  // 0x40
+    "1200", "1250", "1151", "941", "942", "", "1201", "950",  // 0x48
+    "", "9-generic", "10-1-generic", "10-3-generic", "11-generic", "1152", "", "",  // 0x50
+    "1153", "12-generic", "", "", "", "", "", "9-4-generic",  // 0x58
+});
+// clang-format on
 
 bool is_processor(std::string_view name) {
   if (!name.starts_with("gfx") || name.size() < 6 || !is_digits(name.substr(3, 1))) return false;
@@ -64,12 +69,33 @@ AmdArch AmdArch::parse(std::string_view text) {
     }
     auto& setting = feature == "xnack" ? arch.xnack : arch.sramecc;
     if (setting) refuse_arch(text, "gives " + feature + " twice");
-    if (is_known_to_lack(arch.processor, feature)) {
+    if (!arch.may_have(feature)) {
       refuse_arch(text, "does not exist: " + arch.processor + " has no " + feature);
     }
     setting = sign == '+';
   }
   return arch;
+}
+
+std::string amd_processor(std::uint32_t number) {
+  const auto index = number - first_processor;
+  if (index >= processors.size() || processors.at(index).empty()) return {};
+  return "gfx" + std::string(processors.at(index));
+}
+
+bool AmdArch::is_known() const {
+  return std::ranges::count(processors, std::string_view(processor).substr(3)) > 0;
+}
+
+bool AmdArch::may_have(std::string_view feature) const {
+  const Strings only_xnack = {"gfx801",  "gfx810",       "gfx900",         "gfx902",  "gfx904",
+                              "gfx909",  "gfx90c",       "gfx1010",        "gfx1011", "gfx1012",
+                              "gfx1013", "gfx9-generic", "gfx10-1-generic"};
+  if (contains(only_xnack, processor)) return feature == "xnack";
+  const Strings with_none = {"gfx6",   "gfx7",   "gfx8",   "gfx103", "gfx10-3-",
+                             "gfx110", "gfx115", "gfx11-", "gfx120", "gfx12-g"};
+  return std::ranges::none_of(with_none,
+                              [&](const auto& start) { return processor.starts_with(start); });
 }
 
 std::string AmdArch::name() const {

@@ -1,6 +1,7 @@
 // Checked access to files that may be damaged.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -33,6 +34,11 @@ T load(std::string_view bytes, std::uint64_t offset, const char* what) {
 template <class T>
 void append(std::string& bytes, const T& value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+/// Without the padding at its start.
+inline std::string_view skip_zeros(std::string_view bytes) {
+  return bytes.substr(std::min(bytes.find_first_not_of('\0'), bytes.size()));
 }
 
 inline std::uint64_t round_up(std::uint64_t size, std::uint64_t unit) {

@@ -45,9 +45,14 @@ std::string_view Elf::content(const Section& section) const {
   return slice(bytes_, section.header.sh_offset, section.header.sh_size, "an ELF section");
 }
 
-std::string_view Elf::content(std::string_view name) const {
+const Elf::Section* Elf::section(std::string_view name) const {
   const auto found = std::ranges::find(sections_, name, &Section::name);
-  return found == sections_.end() ? std::string_view() : content(*found);
+  return found == sections_.end() ? nullptr : &*found;
+}
+
+std::string_view Elf::content(std::string_view name) const {
+  const Section* found = section(name);
+  return found ? content(*found) : std::string_view();
 }
 
 std::vector<Elf::Symbol> Elf::symbols_in(const Section& table) const {
@@ -113,6 +118,19 @@ std::string_view Elf::pointee(std::string_view name) const {
     }
   }
   return {};
+}
+
+std::map<std::uint64_t, std::uint64_t> Elf::relative_pointers(const Section& section) const {
+  std::map<std::uint64_t, std::uint64_t> pointers;
+  const auto entries = content(".rela.dyn");
+  for (std::size_t at = 0; at < entries.size(); at += sizeof(Elf64_Rela)) {
+    const auto relocation = load<Elf64_Rela>(entries, at, "an ELF relocation");
+    const auto offset = relocation.r_offset - section.header.sh_addr;
+    if (offset < section.header.sh_size && ELF64_R_SYM(relocation.r_info) == 0) {
+      pointers[offset] = relocation.r_addend;
+    }
+  }
+  return pointers;
 }
 
 }  // namespace hawk::gpu

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +31,8 @@ class Elf {
 
   const Elf64_Ehdr& header() const { return header_; }
   const std::vector<Section>& sections() const { return sections_; }
+  /// The first section of this name, or null.
+  const Section* section(std::string_view name) const;
   std::string_view content(const Section& section) const;
   /// The content of the first section of this name, or nothing.
   std::string_view content(std::string_view name) const;
@@ -39,6 +42,8 @@ class Elf {
   std::optional<std::string_view> note(std::string_view owner, std::uint32_t type) const;
   /// The symbol that the pointer variable `name` is set to. Empty if that cannot be told.
   std::string_view pointee(std::string_view name) const;
+  /// The addresses that the loader writes into this section of a linked file, by offset.
+  std::map<std::uint64_t, std::uint64_t> relative_pointers(const Section& section) const;
 
  private:
   std::vector<Symbol> symbols_in(const Section& table) const;

@@ -51,7 +51,47 @@ void append_entry(std::string& out, const CudaImage& image) {
   out.append(more).append(payload);
 }
 
+std::optional<CudaArch> arch_of(const Header& header) {
+  using enum CudaArch::Form;
+  const auto kind = header.kind;
+  if (kind != Header::cubin && kind != Header::ptx && kind != Header::lto) return std::nullopt;
+  if (header.capability < 10 || header.capability > 999) {
+    refuse_format("an image of a fatbin names no arch");
+  }
+  CudaArch arch{kind == Header::cubin ? machine_code
+                : kind == Header::ptx ? ptx
+                                      : lto,
+                static_cast<int>(header.capability)};
+  if (header.flags & Header::one_family) arch.suffix = 'f';
+  if (header.flags & Header::one_chip) arch.suffix = 'a';
+  return arch;
+}
+
 }  // namespace
+
+bool is_fatbin(std::string_view bytes) {
+  return bytes.starts_with("\x50\xED\x55\xBA");
+}
+
+std::vector<FatbinEntry> read_fatbin(std::string_view& rest) {
+  const auto outer = load<FatbinHeader>(rest, 0, "a fatbin");
+  if (!is_fatbin(rest) || outer.header_bytes < sizeof outer) {
+    refuse_format("the header of a fatbin is damaged");
+  }
+  auto body = slice(rest, outer.header_bytes, outer.entry_bytes, "a fatbin");
+  rest.remove_prefix(outer.header_bytes + body.size());
+
+  constexpr const char* what = "an image of a fatbin";
+  std::vector<FatbinEntry> entries;
+  while (!body.empty()) {
+    const auto header = load<Header>(body, 0, what);
+    if (header.header_bytes < sizeof header) refuse_format("the header of an image is damaged");
+    const auto payload = slice(body, header.header_bytes, header.payload_bytes, what);
+    body.remove_prefix(header.header_bytes + payload.size());
+    if (const auto arch = arch_of(header)) entries.push_back({*arch, header, payload});
+  }
+  return entries;
+}
 
 std::string write_fatbin(const std::vector<CudaImage>& images) {
   std::string entries, out;

@@ -28,6 +28,7 @@ struct FatbinEntryHeader {
     for_linux = 0x10,
     lz4 = 0x2000,
     zstd = 0x8000,
+    obfuscated = 0x10000,
     one_chip = 0x100000,
     one_family = 0x200000,
     has_compatibility = 0x1000000,
@@ -45,7 +46,7 @@ struct FatbinEntryHeader {
   std::uint32_t name_offset = 0;
   std::uint32_t name_bytes = 0;
   std::uint64_t flags = 0;
-  std::uint64_t reserved = 0;
+  std::uint64_t obfuscation_key = 0;
   std::uint64_t uncompressed_bytes = 0;
 };
 
@@ -57,5 +58,17 @@ struct CudaImage {
 
 /// An uncompressed fatbin.
 std::string write_fatbin(const std::vector<CudaImage>& images);
+
+/// An image as a fatbin stores it, which may be compressed.
+struct FatbinEntry {
+  CudaArch arch;
+  FatbinEntryHeader header;
+  std::string_view payload;
+};
+
+bool is_fatbin(std::string_view bytes);
+/// The images of the fatbin at the start of `rest`, which is advanced past it. Entries of an
+/// unknown kind are left out. Damage throws an input error.
+std::vector<FatbinEntry> read_fatbin(std::string_view& rest);
 
 }  // namespace hawk::gpu

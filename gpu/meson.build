@@ -1,3 +1,4 @@
+# What plugins need.
 gpu_lib = static_library(
   'hawk-gpu',
   files(
@@ -15,3 +16,24 @@ gpu_lib = static_library(
   gnu_symbol_visibility: 'inlineshidden',
 )
 gpu_dep = declare_dependency(link_with: gpu_lib, dependencies: util_dep)
+
+# Reading anybody's binaries, and telling where they run.
+gpu_reader_lib = static_library(
+  'hawk-gpu-reader',
+  files(
+    'read/archive.cpp',
+    'read/clang.cpp',
+    'read/code_object.cpp',
+    'read/contents.cpp',
+    'read/cubin.cpp',
+    'read/decompress.cpp',
+    'read/nvidia.cpp',
+    'read/scan.cpp',
+    'run/devices.cpp',
+    'run/driver.cpp',
+    'run/judge.cpp',
+    'run/rules.cpp',
+  ),
+  dependencies: [gpu_dep, compression_deps],
+)
+gpu_reader_dep = declare_dependency(link_with: gpu_reader_lib, dependencies: gpu_dep)

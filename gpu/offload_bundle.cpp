@@ -50,7 +50,7 @@ std::vector<AmdImage> read_offload_bundle(std::string_view& rest) {
     at += 24 + id.size();
     end = std::max({end, at, offset + bytes.size()});
     // The triple has had both three and four parts.
-    const auto target = id.find("-gfx");
+    const auto target = std::min(id.find("-gfx"), id.find("-amdgcnspirv"));
     if (target != std::string_view::npos)
       images.push_back({std::string(id.substr(target + 1)), bytes});
   }

@@ -49,6 +49,10 @@ std::string_view ptx_directive(std::string_view ptx, std::string_view directive)
   return take_word_after(ptx, directive);
 }
 
+std::string_view ptx_first_word(std::string_view ptx) {
+  return take_word(ptx);
+}
+
 std::optional<int> ptx_version(std::string_view ptx) {
   const auto text = ptx_directive(ptx, ".version");
   const auto parts = split(text, ".");

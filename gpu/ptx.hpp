@@ -10,6 +10,8 @@ namespace hawk::gpu {
 
 /// The word after the first such directive, such as "sm_90a" for ".target". Empty if there is none.
 std::string_view ptx_directive(std::string_view ptx, std::string_view directive);
+/// The first word outside comments.
+std::string_view ptx_first_word(std::string_view ptx);
 /// The ISA version as major * 10 + minor.
 std::optional<int> ptx_version(std::string_view ptx);
 /// The symbols of the kernels that it defines.

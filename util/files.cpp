@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +21,22 @@ constexpr std::uint64_t second_ns = 1'000'000'000;
 
 std::uint64_t nanoseconds(const timespec& time) {
   return (static_cast<std::uint64_t>(time.tv_sec) * second_ns) + time.tv_nsec;
+}
+
+[[noreturn]] void refuse_read(const std::string& path, std::string_view what,
+                              const std::string& why) {
+  throw Error(ErrorKind::input,
+              "cannot read " + std::string(what) + " " + quote(path) + ": " + why);
+}
+
+// The file and its size.
+std::pair<Fd, std::uint64_t> open_regular(const std::string& path, std::string_view what) {
+  // Non-blocking, or opening a named pipe would wait for a writer.
+  Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status;
+  if (!file || ::fstat(file.get(), &status) != 0) refuse_read(path, what, last_error());
+  if (!S_ISREG(status.st_mode)) refuse_read(path, what, "it is not a regular file");
+  return {std::move(file), status.st_size};
 }
 
 }  // namespace
@@ -57,24 +74,29 @@ bool read_blocks(int fd, const std::function<void(std::string_view)>& consume) {
 }
 
 std::string read_file(const std::string& path, std::uint64_t max_bytes, std::string_view what) {
-  const auto refuse = [&](const std::string& why) {
-    return Error(ErrorKind::input,
-                 "cannot read " + std::string(what) + " " + quote(path) + ": " + why);
-  };
-  // Non-blocking, or opening a named pipe would wait for a writer.
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status;
-  if (!file || ::fstat(file.get(), &status) != 0) throw refuse(last_error());
-  if (!S_ISREG(status.st_mode)) throw refuse("it is not a regular file");
-  if (static_cast<std::uint64_t>(status.st_size) > max_bytes) {
-    throw refuse("it is larger than the limit of " + std::to_string(max_bytes >> 20) + " MiB");
+  const auto [file, size] = open_regular(path, what);
+  if (size > max_bytes) {
+    refuse_read(path, what,
+                "it is larger than the limit of " + std::to_string(max_bytes >> 20) + " MiB");
   }
   std::string bytes;
-  bytes.reserve(status.st_size);
+  bytes.reserve(size);
   if (!read_blocks(file.get(), [&](std::string_view block) { bytes += block; })) {
-    throw refuse(last_error());
+    refuse_read(path, what, last_error());
   }
   return bytes;
+}
+
+MappedFile::MappedFile(const std::string& path, std::string_view what) {
+  const auto [file, size] = open_regular(path, what);
+  if (size == 0) return;
+  const void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (start == MAP_FAILED) refuse_read(path, what, last_error());
+  bytes_ = {static_cast<const char*>(start), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) ::munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
 void write_file(const std::string& path, std::string_view bytes, mode_t mode) {

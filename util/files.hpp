@@ -42,6 +42,21 @@ struct Stamp {
   bool operator==(const Stamp&) const = default;
 };
 
+/// A regular file's bytes, read only as they are used. The file must not shrink meanwhile.
+class MappedFile {
+ public:
+  /// Throws an input error that calls it `what`.
+  MappedFile(const std::string& path, std::string_view what);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view bytes() const { return bytes_; }
+
+ private:
+  std::string_view bytes_;
+};
+
 /// Follows links. Empty if there is nothing there.
 std::optional<struct stat> status_of(const std::string& path);
 /// Hands the rest of a file to `consume` in blocks. False if a read failed.

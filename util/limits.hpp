@@ -13,6 +13,7 @@ inline constexpr std::size_t log_bytes = 16 << 20;
 inline constexpr std::size_t archs = 128;
 inline constexpr std::size_t setting_bytes = 1 << 20;
 inline constexpr std::size_t name_bytes = 200;
+inline constexpr std::uint64_t image_bytes = std::uint64_t{4} << 30;
 inline constexpr std::uint64_t watch_log_bytes = 1 << 30;
 
 }  // namespace hawk::limits

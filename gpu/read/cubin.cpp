@@ -1,0 +1,113 @@
+#include "gpu/read/cubin.hpp"
+
+#include <algorithm>
+
+#include "gpu/bytes.hpp"
+#include "gpu/kernels.hpp"
+#include "gpu/read/decompress.hpp"
+
+namespace hawk::gpu {
+namespace {
+
+constexpr std::uint32_t compatibility_section = SHT_LOPROC + 0x86;
+constexpr std::uint32_t version_note = 1000, tool_note = 2000;
+constexpr std::string_view note_owner = "NVIDIA Corp";
+constexpr unsigned char entry_symbol = 0x10;
+
+struct Attribute {
+  enum : std::uint8_t { sized_format = 4, one_chip = 9 };
+  std::uint8_t format, name;
+  std::uint16_t value;
+};
+
+bool is_marked_one_chip(std::string_view attributes) {
+  for (std::size_t at = 0; at < attributes.size(); at += sizeof(Attribute)) {
+    const auto attribute = load<Attribute>(attributes, at, "an attribute of a cubin");
+    if (attribute.name == Attribute::one_chip) return attribute.value != 0;
+    if (attribute.format == Attribute::sized_format) at += attribute.value;
+  }
+  return false;
+}
+
+struct VersionNote {
+  std::uint16_t note_version, capability, cuda_version;
+};
+
+// This layout came with CUDA 12.8, and the toolkit's version was added to it in 13.0.
+Image identify_new_layout(const Elf& cubin) {
+  const auto flags = cubin.header().e_flags;
+  CudaArch arch{.capability = static_cast<int>((flags >> 8) & 0xFF)};
+  // Only the recorded command line tells a family's code from plain code, which runs alike.
+  if (holds(cubin.note(note_owner, tool_note).value_or(""), "-arch " + arch.name() + "f")) {
+    arch.suffix = 'f';
+  }
+  if ((flags & 8) || is_marked_one_chip(cubin.content(".nv.compat"))) arch.suffix = 'a';
+  const auto note = cubin.note(note_owner, version_note);
+  const auto versions = note ? load<VersionNote>(*note, 0, "a note of a cubin") : VersionNote{};
+  return {arch, versions.note_version < 2 ? 128 : versions.cuda_version};
+}
+
+bool is_table(const Elf64_Shdr& section) {
+  const auto type = section.sh_type;
+  return type == SHT_STRTAB || type == SHT_SYMTAB || type == SHT_NOTE ||
+         type == compatibility_section;
+}
+
+}  // namespace
+
+Image identify_cubin(const Elf& cubin) {
+  const auto& header = cubin.header();
+  if (header.e_ident[EI_ABIVERSION] >= 8) return identify_new_layout(cubin);
+  const CudaArch arch{.capability = static_cast<int>(header.e_flags & 0xFF),
+                      .suffix = header.e_flags & 0x800 ? 'a' : '\0'};
+  return {arch, static_cast<int>(header.e_version & 0xFFF)};
+}
+
+std::vector<Kernel> kernels_in_cubin(const Elf& cubin, const std::string& arch) {
+  std::vector<Kernel> kernels;
+  for (const auto& symbol : cubin.symbols()) {
+    if (symbol.is_defined_function() && (symbol.entry.st_other & entry_symbol)) {
+      kernels.push_back({source_name(symbol.name), std::string(symbol.name), arch});
+    }
+  }
+  return kernels;
+}
+
+std::string unpack_cubin_tables(std::string_view frame) {
+  ZstdReader reader(frame);
+  std::string table, out;
+  reader.read(0, sizeof(Elf64_Ehdr), out);
+  auto header = load<Elf64_Ehdr>(out, 0, "the ELF header");
+  const auto section = [&](std::size_t i) {
+    return load<Elf64_Shdr>(table, i * sizeof(Elf64_Shdr), "the ELF section table");
+  };
+  reader.read(header.e_shoff, sizeof(Elf64_Shdr), table);
+  const std::uint32_t count = header.e_shnum ? header.e_shnum : section(0).sh_size;
+  reader.read(header.e_shoff + table.size(), (count - 1ULL) * sizeof(Elf64_Shdr), table);
+
+  std::vector<Elf64_Shdr> sections;
+  for (std::size_t i = 0; i < count; ++i) sections.push_back(section(i));
+  std::vector<Elf64_Shdr*> wanted;
+  for (auto& each : sections) {
+    if (is_table(each)) {
+      wanted.push_back(&each);
+    } else {
+      each.sh_type = SHT_NOBITS;
+    }
+  }
+  std::ranges::sort(wanted, {}, &Elf64_Shdr::sh_offset);
+  std::uint64_t end = 0;
+  for (Elf64_Shdr* each : wanted) {
+    if (each->sh_size > 0) {
+      if (each->sh_offset < end) refuse_format("the sections of a cubin overlap");
+      reader.read(each->sh_offset, each->sh_size, out);
+      end = each->sh_offset + each->sh_size;
+    }
+    each->sh_offset = out.size() - each->sh_size;
+  }
+  header.e_shoff = out.size();
+  for (const auto& each : sections) append(out, each);
+  return out.replace(0, sizeof header, reinterpret_cast<const char*>(&header), sizeof header);
+}
+
+}  // namespace hawk::gpu

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "gpu/read/contents.hpp"
+
+namespace hawk::gpu {
+
+/// Gives the bytes of a thin archive's member, which last until the next call.
+using MemberLoader = std::function<std::string_view(std::string_view path)>;
+
+/// The GPU code in a cubin, PTX, fatbin, code object, HIP bundle, object, library or executable.
+/// Any other file, and damage, throw an input error.
+Contents scan(std::string_view bytes, const MemberLoader& load_member = {});
+
+}  // namespace hawk::gpu

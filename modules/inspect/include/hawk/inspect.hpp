@@ -1,0 +1,54 @@
+// What GPU code a binary holds, and where it will run. It needs neither a toolkit nor a GPU.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hawk/context.hpp"
+
+namespace hawk {
+
+/// How a device gets its code.
+enum class Verdict {
+  native,  ///< There is machine code for it.
+  jit,     ///< The driver compiles an image when it is first loaded.
+  none,    ///< It cannot run.
+};
+
+/// The verdict's name, as in JSON.
+std::string_view to_string(Verdict verdict);
+
+/// The answer for one device.
+struct Coverage {
+  std::string device;  ///< As it was asked for; for `native`, a visible device's arch.
+  std::string arch;    ///< The device's.
+  Verdict verdict = Verdict::none;
+  std::string image;  ///< The one that would run, unless none does.
+  std::string reason;
+  std::string add;  ///< The arch that would make it native, if one would.
+};
+
+/// What to ask about a binary.
+struct InspectOptions {
+  /// Archs, product names or `native`. By default, the common GPUs of the binary's vendors.
+  std::vector<std::string> on{};
+  /// An NVIDIA driver's version, such as "535.104.05", or its CUDA version, such as "12.2".
+  std::string driver{};
+};
+
+/// The answer of `inspect`.
+struct Inspection {
+  std::string format;       ///< Such as "fatbin" or "shared library".
+  std::size_t fatbins = 0;  ///< HIP bundles and lone images count as such.
+  std::vector<std::string> images;
+  std::vector<Kernel> kernels;
+  std::vector<Coverage> devices;
+};
+
+/// Reads a file, or bytes with a name. The context only finds the `native` devices. Throws Error.
+Inspection inspect(const Source& binary, const InspectOptions& options = {},
+                   const Context& context = Context());
+
+}  // namespace hawk
