@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/kernels.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "hawk/bundle.hpp"
@@ -34,6 +35,12 @@ Json entry_json(const Entry& entry, const std::string& path) {
   return json;
 }
 
+void add_resources(const Entry& entry, std::vector<Strings>& rows) {
+  auto kernels = entry.kernels;
+  std::erase_if(kernels, [](const Kernel& kernel) { return !kernel.registers; });
+  for (const auto& line : kernel_lines(kernels)) rows.push_back({"    " + line});
+}
+
 void describe(const Result& result, const Options& options, Report& report) {
   const bool is_build = options.command == "build";
   std::vector<Strings> rows;
@@ -49,6 +56,7 @@ void describe(const Result& result, const Options& options, Report& report) {
       for (const auto& change : entry.changed) {
         if (!is_build || change.what != "new") rows.push_back({"    " + change_text(change)});
       }
+      if (!options.json && is_build) add_resources(entry, rows);
       if (is_build) report.log += entry.log;
     }
     artifacts.push_back({{"name", artifact.name}, {"entries", std::move(entries)}});

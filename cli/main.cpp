@@ -14,6 +14,7 @@ void dispatch(const Options& options, Report& report) {
   if (options.command == "config") return run_config(invocation, report);
   if (options.command == "plugins") return run_plugins(invocation, report);
   if (options.command == "doctor") return run_doctor(invocation, report);
+  if (options.command == "inspect") return run_inspect(invocation, report);
   if (options.command == "init") return run_init(invocation, report);
   if (options.command.starts_with("cache")) return run_cache(invocation, report);
   run_build(invocation, report);

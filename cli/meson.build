@@ -4,6 +4,8 @@ hawk_exe = executable(
     'build.cpp',
     'cache.cpp',
     'doctor.cpp',
+    'inspect.cpp',
+    'kernels.cpp',
     'main.cpp',
     'options.cpp',
     'report.cpp',

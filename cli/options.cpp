@@ -16,6 +16,11 @@ constexpr const char* build_examples = R"(Examples:
 
 With several targets, --emit, --plugin, --flag and --arch take a prefix, as in --emit cuda=ptx.)";
 
+constexpr const char* inspect_examples = R"(Examples:
+  hawk inspect libkernels.so                    its images and kernels, and the common GPUs
+  hawk inspect k.fatbin --on H100,sm_89         status 1 unless it runs on both
+  hawk inspect k.fatbin --on B200 --driver 570  also catches PTX that is too new)";
+
 void add_list(CLI::App& app, const char* name, Strings& list, const char* type, const char* help) {
   app.add_option(name, list, help)->type_name(type)->allow_extra_args(false);
 }
@@ -58,6 +63,20 @@ void add_build(CLI::App& app, Options& options) {
 
 void add_init(CLI::App& app, Options& options) {
   app.add_option("sources", options.inputs, "Sources to list as kernels")->type_name("SOURCE");
+}
+
+void add_inspect(CLI::App& app, Options& options) {
+  app.add_option("file", options.inputs,
+                 "A cubin, PTX, fatbin, HIP bundle, object, library or program")
+      ->type_name("FILE")
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->required();
+  add_list(app, "--on", options.devices, "DEVICE",
+           "An arch, a product such as H100 or MI300X, or native");
+  add_text(app, "--driver", options.driver, "VERSION",
+           "The NVIDIA driver there, such as 535 or 12.2");
+  app.footer(inspect_examples);
 }
 
 void add_prune(CLI::App& app, Options& options) {
@@ -106,6 +125,8 @@ bool parse_options(int argc, char** argv, Options& options) {
   add_command(app, options, "build", "Build sources, or the kernels of hawk.toml", add_build);
   add_command(app, options, "explain", "Say whether a build would hit, and if not what changed",
               add_build);
+  add_command(app, options, "inspect", "Show the GPU code in a binary, and where it will run",
+              add_inspect);
   add_command(app, options, "config", "Show every setting, and where its value comes from",
               add_compile);
   add_command(app, options, "plugins", "List the compilers, and what each can build");

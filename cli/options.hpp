@@ -23,6 +23,9 @@ struct Options {
   std::string link;
   std::string out = "hawk-out";
 
+  Strings devices;
+  std::string driver;
+
   std::string max_size;
   std::optional<std::int64_t> unused_seconds;
 };

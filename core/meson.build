@@ -61,7 +61,7 @@ core_dep = declare_dependency(
   include_directories: hawk_include,
   dependencies: threads_dep,
 )
-# For tests.
+# For tests, and for modules that add settings.
 core_internal_dep = declare_dependency(
   include_directories: core_include,
   dependencies: [core_dep, util_dep],

@@ -17,6 +17,9 @@ constexpr std::string_view for_host_call =
     "device code is stricter than host code: it can call only __device__ functions, and most of "
     "the standard library is not. Mark the function __host__ __device__, or use a device version";
 
+constexpr std::string_view for_exception =
+    "device code is stricter than host code: it has no exceptions. Return a status, or use assert";
+
 // The first that fits is taken.
 constexpr auto symptoms = std::to_array<Symptom>({
     {"no space left on device", ErrorKind::input,
@@ -34,6 +37,10 @@ constexpr auto symptoms = std::to_array<Symptom>({
     {"call to __host__ function from", ErrorKind::compile, for_host_call},
     {"reference to __host__ function", ErrorKind::compile, for_host_call},
     {"undefined in device code", ErrorKind::compile, for_host_call},
+    {"reference to __host__ variable", ErrorKind::compile, for_host_call},
+    {"does not support exception handling", ErrorKind::compile, for_exception},
+    {"cannot use 'throw' in", ErrorKind::compile, for_exception},
+    {"cannot use 'try' in", ErrorKind::compile, for_exception},
     {"host functions are not allowed in jit mode", ErrorKind::compile,
      "NVRTC takes only device code; mark the function __device__, or use the plugin nvcc"},
     {".h: no such file or directory", ErrorKind::compile, for_missing_header},

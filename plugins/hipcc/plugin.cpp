@@ -29,6 +29,13 @@ void probe(const Host& host) {
   parse_archs(host, join(probe_amd(host), " ").c_str());
 }
 
+std::string why_not(const gpu::AmdArch& arch) {
+  if (contains({"gfx940", "gfx941"}, arch.processor))
+    return "only a few releases had it; use gfx942";
+  return std::string(arch.is_known() ? "" : "there is no such arch, or ") +
+         "the toolchain is too old for it; set hipcc.path to a newer hipcc or clang";
+}
+
 void plan(const Host& host, const hawk_request* request) {
   check_flags(host, "hipcc", {"--offload-arch", "--amdgpu-target", "--cuda-gpu-arch"}, "hip.arch");
   auto flags = host.list("hipcc.flags");
@@ -37,12 +44,9 @@ void plan(const Host& host, const hawk_request* request) {
 
   const auto archs = to_strings(request->archs), known = host.archs();
   for (const auto& arch : archs) {
-    if (!contains(known, gpu::AmdArch::parse(arch).processor)) {
-      throw SettingError("hip.arch",
-                         host.version() + " cannot build " + arch +
-                             ": there is no such arch, or the toolchain is too old for it " +
-                             "and hipcc.path must name a newer hipcc or clang. It has " +
-                             join(known, ", "));
+    if (const auto parsed = gpu::AmdArch::parse(arch); !contains(known, parsed.processor)) {
+      throw SettingError("hip.arch", host.version() + " cannot build " + arch + ": " +
+                                         why_not(parsed) + ". It has " + join(known, ", "));
     }
     host.add_arch(arch);
   }
@@ -59,7 +63,10 @@ class Command {
  public:
   Command(const Host& host, const Strings& archs)
       : host_(host), argv_{driver_path(host), "-" + host.text("opt_level"), "-fPIC"} {
-    for (const auto& arch : archs) argv_.push_back("--offload-arch=" + arch);
+    for (const auto& arch : archs) {
+      argv_.push_back("--offload-arch=" + arch);
+      if (holds(arch, "-generic")) add_unique(argv_, "-mcode-object-version=6");
+    }
   }
 
   void add(const Strings& words) { argv_ += words; }

@@ -24,12 +24,16 @@ std::string find_driver(const Host& host) {
 struct DryRun {
   Strings programs;
   std::string device_libraries;
+  std::string messages;  // All but the commands.
 };
 
 DryRun read_dry_run(const Host& host, const std::string& output) {
   DryRun run;
   for (const auto& line : split(output, "\n")) {
-    if (!line.starts_with(" \"")) continue;
+    if (!line.starts_with(" \"")) {
+      run.messages += line + "\n";
+      continue;
+    }
     const auto words = split_words(line).value_or(Strings{""});
     if (const auto path = host.find_program(words.front()); !path.empty())
       add_unique(run.programs, path);
@@ -63,16 +67,16 @@ void find_toolchain(const Host& host) {
   Strings argv = {driver, "-###", "--offload-arch=gfx900", "-c", "-x", "hip", "/dev/null"};
   for (const auto& flag : host.list("hipcc.flags")) {
     const bool locates = flag.starts_with("--rocm-") || flag.starts_with("--hip-");
-    if (locates && is_shell_safe(flag)) argv.push_back(flag);
+    if (locates && (is_bare_clang(driver) || is_shell_safe(flag))) argv.push_back(flag);
   }
   const auto output = host.ask(argv, amd_platform(), HAWK_RUN_IGNORE_STATUS);
-  auto [programs, device_libraries] = read_dry_run(host, output);
+  auto [programs, device_libraries, messages] = read_dry_run(host, output);
   if (programs.empty() || device_libraries.empty()) {
     throw Error(ErrorKind::toolchain,
                 quote(driver) +
                     " finds no clang or no ROCm device libraries; install them (apt install " +
                     "rocm-device-libs), or give --hip-device-lib-path=ABSOLUTE in hipcc.flags",
-                output);
+                messages);
   }
   const auto clang = programs.front();
   programs.push_back(driver);

@@ -6,6 +6,7 @@
 
 #include "build/execute.hpp"
 #include "build/scheduler.hpp"
+#include "plugin/module.hpp"
 
 namespace hawk {
 namespace {
@@ -105,6 +106,7 @@ class Pipeline {
         artifacts_[job.request].entries.emplace(job.plan.plugin.target, make_entry(job, goal_));
       });
     }
+    if (goal_ == Goal::build) check_entries();
     std::erase_if(artifacts_, [](const Artifact& artifact) { return artifact.entries.empty(); });
     Result result{std::move(artifacts_), session_.warnings.all()};
     if (failure_) throw BuildError(*failure_, std::move(result));
@@ -126,12 +128,42 @@ class Pipeline {
     explain_steps(steps);
   }
 
-  // One failure does not keep the rest from being built. The first is reported.
-  void attempt(const std::function<void()>& action) {
+  // An entry that fails a module's check stays in the cache, and leaves the result.
+  void check_entries() {
+    std::vector<Finished> all;
+    std::vector<Artifact*> owners;
+    for (const Job& job : jobs_) {
+      Artifact& artifact = artifacts_[job.request];
+      const Plan& plan = job.plan;
+      const auto entry = artifact.entries.find(plan.plugin.target);
+      if (entry == artifact.entries.end()) continue;
+      all.push_back({artifact.name, plan.plugin.target, entry->second, plan.setup.settings,
+                     [&plan] { return probe_devices(plan.setup, plan.plugin); }});
+      owners.push_back(&artifact);
+    }
+    std::vector<std::size_t> failed;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      for (const Module& module : modules()) {
+        if (module.check && !attempt([&] { module.check(all[i], all, session_.warnings); })) {
+          failed.push_back(i);
+        }
+      }
+    }
+    for (const auto i : failed) owners[i]->entries.erase(all[i].target);
+  }
+
+  // One failure does not keep the rest from being built. The first is reported, or every check's.
+  bool attempt(const std::function<void()>& action) {
     try {
       action();
+      return true;
     } catch (const Error& error) {
-      if (!failure_ || error.kind() == ErrorKind::cancelled) failure_ = error;
+      if (!failure_ || error.kind() == ErrorKind::cancelled) {
+        failure_ = error;
+      } else if (failure_->kind() == ErrorKind::check && error.kind() == ErrorKind::check) {
+        failure_ = Error(ErrorKind::check, join({failure_->what(), error.what()}, "\n"));
+      }
+      return false;
     }
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/dll/shared_library.hpp>
 
+#include "plugin/module.hpp"
 #include "util/files.hpp"
 
 namespace hawk {
@@ -142,6 +143,9 @@ Plugin load_plugin(const std::string& file) {
 
 PluginSet load_plugins(const Strings& folders) {
   PluginSet set{.plugins = {}, .table = core_settings(), .warnings = {}};
+  for (const Module& module : modules()) {
+    for (auto& row : module.rows()) set.table.emplace(row.name, row);
+  }
   Strings all = folders;
   add_unique(all, home() + "/plugins");
   for (const auto& folder : all) {

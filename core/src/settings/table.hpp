@@ -37,6 +37,8 @@ struct Row {
   std::string help{};
   Strings choices{};
   Strings plugins{};  ///< Those that declared it. Empty if it is for all.
+  /// For a list with a grammar of its own: the checked items of a text. Throws a setting error.
+  Strings (*split)(std::string_view text) = nullptr;
 
   bool is_list() const;
   /// Whether the layers add up instead of replacing one another.

@@ -1,0 +1,54 @@
+#include "cli/kernels.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace hawk::cli {
+namespace {
+
+constexpr std::size_t most_lines = 10, longest_name = 80;
+
+// A kernel, and the archs on which its counts are the same.
+struct Group {
+  const Kernel* kernel;
+  Strings archs;
+};
+
+std::string counts_text(const Kernel& kernel) {
+  if (!kernel.registers) return {};
+  return fmt::format(": {} registers, {} B shared, {} B spilled", *kernel.registers,
+                     kernel.shared_bytes.value_or(0), kernel.spill_bytes.value_or(0));
+}
+
+}  // namespace
+
+Strings kernel_lines(const std::vector<Kernel>& kernels) {
+  std::vector<Group> groups;
+  std::map<std::string, std::size_t> places;
+  for (const auto& kernel : kernels) {
+    const auto [place, is_new] = places.emplace(kernel.symbol + counts_text(kernel), groups.size());
+    if (is_new) groups.push_back({&kernel, {}});
+    add_unique(groups[place->second].archs, kernel.arch);
+  }
+  if (groups.size() > most_lines) {
+    std::ranges::stable_sort(groups, std::greater(), [](const Group& group) {
+      return std::pair(group.kernel->spill_bytes, group.kernel->registers);
+    });
+  }
+  Strings lines;
+  for (const auto& [kernel, archs] : groups) {
+    if (lines.size() == most_lines) {
+      lines.push_back(
+          fmt::format("and {} more; --json lists them all", groups.size() - most_lines));
+      break;
+    }
+    lines.push_back(fmt::format("{}{} ({}){}", kernel->name.substr(0, longest_name),
+                                kernel->name.size() > longest_name ? "..." : "", join(archs, " "),
+                                counts_text(*kernel)));
+  }
+  return lines;
+}
+
+}  // namespace hawk::cli

@@ -1,0 +1,128 @@
+// The settings that fail a build whose result is not good enough. None of them is in a key.
+#include <algorithm>
+
+#include "gpu/read/scan.hpp"
+#include "gpu/run/devices.hpp"
+#include "gpu/run/judge.hpp"
+#include "plugin/module.hpp"
+
+namespace hawk {
+namespace {
+
+constexpr std::size_t most_complaints = 10;
+
+std::vector<Row> rows() {
+  using enum SettingType;
+  return {
+      {.name = "must_run_on",
+       .type = list,
+       .help = "GPUs, by product name or arch. The build fails unless its code runs on each.",
+       .split = gpu::split_devices},
+      {.name = "max_registers",
+       .type = integer,
+       .help = "The build fails if a GPU kernel uses more registers per thread."},
+      {.name = "max_spill_bytes",
+       .type = integer,
+       .help = "The build fails if a GPU kernel spills more bytes per thread."},
+  };
+}
+
+bool is_for_gpu(const Finished& built) {
+  return built.target == "cuda" || built.target == "hip";
+}
+
+std::string title(const Finished& built) {
+  return built.artifact + " (" + built.target + ")";
+}
+
+void check_budget(const Finished& built, const char* setting,
+                  std::optional<std::int64_t> Kernel::* count, const char* what,
+                  Strings& complaints, Warnings& warnings) {
+  const auto& text = built.settings.text(setting);
+  if (text.empty()) return;
+  const auto budget = built.settings.describe(setting);
+  bool is_known = false;
+  for (const Kernel& kernel : built.entry.kernels) {
+    const auto& used = kernel.*count;
+    is_known |= used.has_value();
+    if (!used || *used <= std::stoll(text)) continue;
+    complaints.push_back(title(built) + ": " + quote(kernel.name) + " has " +
+                         std::to_string(*used) + " " + what + " on " + kernel.arch + ", and " +
+                         budget + " allows " + text);
+  }
+  if (is_known) return;
+  warnings.add({"not-checked", budget + " was not checked for " + title(built) +
+                                   ", which holds no kernel as machine code"});
+}
+
+// The binary itself is read, since a link may have brought in more than was compiled.
+std::vector<gpu::Fatbin> fatbins_of(const Finished& built) {
+  try {
+    return gpu::scan(built.entry.binary).fatbins;
+  } catch (const Error& error) {
+    throw Error(ErrorKind::check, title(built) + " cannot meet " +
+                                      built.settings.describe("must_run_on") + ": " + error.what());
+  }
+}
+
+std::vector<gpu::Device> required_devices(const Finished& built) {
+  try {
+    return gpu::resolve_devices(built.settings.at("must_run_on").items, built.devices);
+  } catch (const Error& error) {
+    throw Error(error.kind(), built.settings.describe("must_run_on") + ": " + error.what());
+  }
+}
+
+void check_devices(const Finished& built, std::span<const Finished> all, Strings& complaints,
+                   Warnings& warnings) {
+  const auto devices = required_devices(built);
+  if (devices.empty()) return;
+  const auto setting = built.settings.describe("must_run_on");
+  const auto is_built_for = [&](const gpu::Device& device) {
+    return std::ranges::any_of(all, [&](const Finished& other) {
+      return other.artifact == built.artifact && other.target == gpu::target_of(device.arch);
+    });
+  };
+  // A list for both vendors must not keep anyone from building for one of them.
+  const bool has_other_duty = std::ranges::any_of(devices, is_built_for);
+  const auto fatbins = fatbins_of(built);
+  for (const auto& device : devices) {
+    const auto target = gpu::target_of(device.arch);
+    const auto verdict = gpu::judge(fatbins, device.arch);
+    if (verdict.verdict != gpu::Judgement::none ||
+        (target != built.target && is_built_for(device))) {
+      continue;
+    }
+    if (target != built.target && has_other_duty) {
+      warnings.add({"not-checked", setting + " names " + device.name + ", but " + built.artifact +
+                                       " was not built for " + target});
+    } else {
+      complaints.push_back(title(built) + " does not run on " + device.name + ", which " + setting +
+                           " names: " + verdict.reason + "; " +
+                           (target == built.target ? "" : "build it for " + target + " and ") +
+                           "add " + verdict.add + " to " + target + ".arch");
+    }
+  }
+}
+
+void check(const Finished& built, std::span<const Finished> all, Warnings& warnings) {
+  if (!is_for_gpu(built)) return;
+  Strings complaints;
+  check_devices(built, all, complaints, warnings);
+  check_budget(built, "max_registers", &Kernel::registers, "registers", complaints, warnings);
+  check_budget(built, "max_spill_bytes", &Kernel::spill_bytes, "bytes of spills", complaints,
+               warnings);
+  if (const auto count = complaints.size(); count > most_complaints) {
+    complaints.resize(most_complaints);
+    complaints.push_back("and " + std::to_string(count - most_complaints) + " more");
+  }
+  if (!complaints.empty()) throw Error(ErrorKind::check, join(complaints, "\n"));
+}
+
+// Before any of the program's own static objects, which may build.
+[[gnu::constructor(101)]] void add_module() {
+  modules().push_back({rows, check});
+}
+
+}  // namespace
+}  // namespace hawk
