@@ -10,7 +10,9 @@ if [[ -d $deps/usr ]]; then
   export PKG_CONFIG_PATH=$deps/usr/lib/$multiarch/pkgconfig:$deps/usr/share/pkgconfig:${PKG_CONFIG_PATH:-}
   export PYTHONPATH=$deps/usr/lib/python3/dist-packages${PYTHONPATH:+:$PYTHONPATH}
 fi
-if [[ -d $deps/cuda/nvidia/cu13/bin ]]; then export PATH=$PATH:$deps/cuda/nvidia/cu13/bin; fi
+for wheel in "$deps"/{cuda,cuobjdump}/nvidia/cu13/bin; do
+  if [[ -d $wheel ]]; then export PATH=$PATH:$wheel; fi
+done
 
 # The distribution's Python, which is the one that its packages are for.
 python=/usr/bin/python3

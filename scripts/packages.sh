@@ -67,3 +67,18 @@ install_wheels() {
   PIP_ROOT_USER_ACTION=ignore "$python" -m pip install -q --target "$folder" "$@"
   echo "$*" >"$folder/requirements"
 }
+
+# install_conda FOLDER PACKAGE...  Whatever needs these is skipped where micromamba is missing.
+install_conda() {
+  local folder=$deps/$1
+  shift
+  [[ $(cat "$folder/requirements" 2>/dev/null) == "$*" ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "There is no micromamba, so these are left out: $*" >&2
+    return
+  fi
+  echo "Installing $*"
+  rm -rf "$folder"
+  micromamba create -q -y -p "$folder" -c conda-forge "$@" >/dev/null
+  echo "$*" >"$folder/requirements"
+}

@@ -18,6 +18,7 @@ support_dep = declare_dependency(
 
 subdir('fakes')
 subdir('conformance')
+subdir('fuzz')
 
 core_tests = executable(
   'core-tests',
@@ -28,15 +29,16 @@ core_tests = executable(
     'core/build_test.cpp',
     'core/cache_test.cpp',
     'core/config_test.cpp',
+    'core/coverage_test.cpp',
     'core/edits_test.cpp',
     'core/format_test.cpp',
     'core/settings_test.cpp',
   ),
   cpp_args: '-DFAKES_DIR="@0@"'.format(fakes_dir),
-  dependencies: [support_dep, core_internal_dep, gpu_dep, rapidcheck_dep],
+  dependencies: [support_dep, core_internal_dep, gpu_reader_dep, rapidcheck_dep],
   override_options: test_options,
 )
-foreach suite : ['abi', 'arch', 'build', 'cache', 'config', 'edits', 'format', 'settings']
+foreach suite : ['abi', 'arch', 'build', 'cache', 'config', 'coverage', 'edits', 'format', 'settings']
   test(
     suite,
     core_tests,

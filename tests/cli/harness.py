@@ -151,6 +151,11 @@ class Workspace:
             texts = [stream.read().decode(errors="replace") for stream in (out, err)]
             return Outcome(process.wait(), *texts, had_children)
 
+    def tool(self, *command):
+        """Runs another program than hawk, and returns what it printed."""
+        env = {**self.env, "HIP_PLATFORM": "amd"}
+        return subprocess.check_output(command, cwd=self.dir, env=env, text=True)
+
     def ok(self, *args, **options):
         outcome = self.run(*args, "--json", **options)
         assert outcome.status == 0, outcome.err

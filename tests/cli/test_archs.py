@@ -1,7 +1,5 @@
 """Choosing archs, probing devices, and packing images."""
 
-import subprocess
-
 import pytest
 from harness import HOST, installed, lines_in, need, need_program
 
@@ -125,9 +123,7 @@ def test_a_fatbin_equals_the_one_that_fatbinary_writes(ws, cuda):
                 f"{arch}.{emit}", ws.output(ws.build(*cuda, "--arch", arch, "--emit", emit))
             )
             images.append(f"--image3=kind={kind},sm={arch[3:]},file={file}")
-    subprocess.run(
-        [fatbinary, "--create=theirs", "-64", "--compress=false", *images], cwd=ws.dir, check=True
-    )
+    ws.tool(fatbinary, "--create=theirs", "-64", "--compress=false", *images)
     ours = ws.output(ws.build(*cuda, "--arch", ",".join(arch + "+PTX" for arch in archs)))
     assert ours == (ws.dir / "theirs").read_bytes()
 
@@ -137,17 +133,8 @@ def test_a_hip_bundle_equals_the_one_that_hipcc_writes(ws):
     ws.build("k.hip", "--arch", "gfx90a")
     outcome = ws.build("k.hip", "--arch", "gfx90a,gfx1030")
     assert outcome.entry["compiled"] == ["gfx1030"]
-    direct = [
-        "hipcc",
-        "--genco",
-        "--offload-arch=gfx1030",
-        "--offload-arch=gfx90a",
-        "-std=c++17",
-        "k.hip",
-        "-o",
-        "theirs",
-    ]
-    subprocess.run(direct, cwd=ws.dir, env={**ws.env, "HIP_PLATFORM": "amd"}, check=True)
+    archs = ["--offload-arch=gfx1030", "--offload-arch=gfx90a"]
+    ws.tool("hipcc", "--genco", *archs, "-std=c++17", "k.hip", "-o", "theirs")
     assert ws.output(outcome) == (ws.dir / "theirs").read_bytes()
 
 
