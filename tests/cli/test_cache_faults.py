@@ -90,7 +90,10 @@ def test_verify_survives_and_repairs_damage_inside_lmdbs_pages(ws):
     whole = ws.store_file().read_bytes()
     rng = random.Random(2026)
     kept = []
-    for _ in range(40):
+    for trial in range(120):
+        # About half of the changes fall on unused bytes, and the pages' layout varies.
+        if trial >= 40 and len(kept) > 20:
+            break
         damaged = bytearray(whole)
         at = rng.randrange(2, len(whole) // 4096) * 4096 + rng.randrange(8, 48)
         damaged[at : at + 4] = rng.randbytes(4)
