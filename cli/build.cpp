@@ -2,6 +2,7 @@
 #include "cli/kernels.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
+#include "cli/trace.hpp"
 #include "hawk/bundle.hpp"
 
 namespace hawk::cli {
@@ -68,20 +69,30 @@ void describe(const Result& result, const Options& options, Report& report) {
 
 void run_build(const Invocation& invocation, Report& report) {
   const auto& [options, context_options, context] = invocation;
+  using Clock = std::chrono::steady_clock;
+  const auto trace = options.trace.empty() ? nullptr : std::make_unique<Trace>();
+  auto start = Clock::now();
   auto requests = make_requests(options, context_options.project);
   apply_options(options, context, requests, report.warnings);
+  if (trace) trace->add({"choose the targets", start, Clock::now()});
+
   const bool is_build = options.command == "build";
+  auto hooks = terminal_hooks();
+  if (trace) hooks.trace = [&](const TraceEvent& event) { trace->add(event); };
   Result result;
   try {
-    result = is_build ? context.build(requests, terminal_hooks()) : context.explain(requests);
+    result = is_build ? context.build(requests, hooks) : context.explain(requests);
   } catch (const BuildError& error) {
     result = error.partial();
     report.error = error;
   }
   finish_terminal();
   report.warn(result.warnings);
+  start = Clock::now();
   if (is_build && !result.artifacts.empty()) bundle::write(result, options.out);
+  if (trace) trace->add({"write the bundle", start, Clock::now()});
   describe(result, options, report);
+  if (trace) trace->write(options.trace);
 }
 
 }  // namespace hawk::cli

@@ -13,7 +13,8 @@ hawk_exe = executable(
     'routing.cpp',
     'setup_commands.cpp',
     'terminal.cpp',
+    'trace.cpp',
   ),
-  dependencies: [hawk_dep, util_dep, cli11_dep, fmt_dep, json_dep],
+  dependencies: [hawk_dep, core_internal_dep, cli11_dep, fmt_dep, json_dep],
   link_args: lean_link_args,
 )

@@ -58,6 +58,10 @@ void add_build(CLI::App& app, Options& options) {
   add_text(app, "-o,--out", options.out, "DIR", "Where the bundle goes; by default hawk-out");
   add_text(app, "--link", options.link, "NAME", "Link all the sources into one artifact");
   add_compile(app, options);
+  if (options.command == "build") {
+    add_text(app, "--trace", options.trace, "FILE",
+             "Write a timeline, for Perfetto or chrome://tracing");
+  }
   app.footer(build_examples);
 }
 
@@ -102,6 +106,24 @@ void add_command(CLI::App& parent, Options& options, const char* name, const cha
   });
 }
 
+void add_other_commands(CLI::App& app, Options& options) {
+  add_command(app, options, "explain", "Say whether a build would hit, and if not what changed",
+              add_build);
+  add_command(app, options, "inspect", "Show the GPU code in a binary, and where it will run",
+              add_inspect);
+  add_command(app, options, "config", "Show every setting, and where its value comes from",
+              add_compile);
+  add_command(app, options, "plugins", "List the compilers, and what each can build");
+  add_command(app, options, "doctor", "Check toolchains, devices and the cache");
+  add_command(app, options, "init", "Write a hawk.toml that explains every setting", add_init);
+  CLI::App& cache = *app.add_subcommand("cache", "Look after the cache")->require_subcommand(1);
+  add_command(cache, options, "stats", "Show its place and size");
+  add_command(cache, options, "list", "List the entries, most recently used first");
+  add_command(cache, options, "verify", "Check every record, and repair any damage");
+  add_command(cache, options, "prune", "Evict old entries and give their space back", add_prune);
+  add_command(cache, options, "clear", "Remove every entry");
+}
+
 // CLI11 would only say that a command is required.
 void check_command(const CLI::App& app, const std::string& typed) {
   Strings names;
@@ -123,21 +145,8 @@ bool parse_options(int argc, char** argv, Options& options) {
   app.require_subcommand(1);
   app.footer("'hawk COMMAND --help' tells more.");
   add_command(app, options, "build", "Build sources, or the kernels of hawk.toml", add_build);
-  add_command(app, options, "explain", "Say whether a build would hit, and if not what changed",
-              add_build);
-  add_command(app, options, "inspect", "Show the GPU code in a binary, and where it will run",
-              add_inspect);
-  add_command(app, options, "config", "Show every setting, and where its value comes from",
-              add_compile);
-  add_command(app, options, "plugins", "List the compilers, and what each can build");
-  add_command(app, options, "doctor", "Check toolchains, devices and the cache");
-  add_command(app, options, "init", "Write a hawk.toml that explains every setting", add_init);
-  CLI::App& cache = *app.add_subcommand("cache", "Look after the cache")->require_subcommand(1);
-  add_command(cache, options, "stats", "Show its place and size");
-  add_command(cache, options, "list", "List the entries, most recently used first");
-  add_command(cache, options, "verify", "Check every record, and repair any damage");
-  add_command(cache, options, "prune", "Evict old entries and give their space back", add_prune);
-  add_command(cache, options, "clear", "Remove every entry");
+  // A hit has no time for the others.
+  if (argc < 2 || argv[1] != std::string_view("build")) add_other_commands(app, options);
 
   const Strings words(argv + 1, argv + argc);
   try {
@@ -150,7 +159,8 @@ bool parse_options(int argc, char** argv, Options& options) {
     options.json = contains(words, "--json");
     if (words.empty()) throw Error(ErrorKind::usage, "no command was given", app.help());
     check_command(app, words[0]);
-    if (words[0] == "cache" && words.size() > 1) check_command(cache, words[1]);
+    if (words[0] == "cache" && words.size() > 1)
+      check_command(*app.get_subcommand("cache"), words[1]);
     const auto command = options.command.empty() && words[0] == "cache" ? "cache" : options.command;
     throw Error(ErrorKind::usage, error.what() + ("; see 'hawk " + command) +
                                       (command.empty() ? "--help'" : " --help'"));

@@ -20,7 +20,7 @@ struct Options {
   Strings archs, plugins, emits, flags, include_dirs, defines;
 
   Strings inputs, targets;
-  std::string link;
+  std::string link, trace;
   std::string out = "hawk-out";
 
   Strings devices;

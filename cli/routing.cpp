@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "cache/fields.hpp"
+#include "shortcut/answer_once.hpp"
+
 namespace hawk::cli {
 namespace {
 
@@ -133,13 +136,10 @@ class Router {
     }
     if (!named.empty()) named = context_.targets({.targets = named});
     for (auto& request : requests) request.targets = targets_of(request, named);
-    if (!named.empty()) {
-      std::erase_if(requests, [](const Request& request) { return request.targets.empty(); });
-    }
-    if (requests.empty()) throw Error(ErrorKind::usage, "no kernel is for " + join(named, " or "));
     for (const auto& request : requests) {
       for (const auto& target : request.targets) add_unique(built_, target);
     }
+    if (built_.empty()) throw Error(ErrorKind::usage, "no kernel is for " + join(named, " or "));
   }
 
   Strings targets_of(const Request& request, const Strings& named) const {
@@ -181,11 +181,61 @@ class Router {
   Settings settings_;
 };
 
+// All that the router reads.
+std::string question_of(const Options& options, const std::vector<Request>& requests) {
+  FieldWriter out;
+  for (const auto* list :
+       {&options.targets, &options.archs, &options.plugins, &options.emits, &options.flags}) {
+    for (const auto& item : *list) out.text('i', item);
+    out.text('.', "");
+  }
+  out.text('l', options.link);
+  for (const auto& request : requests) {
+    out.number('r', request.name.empty());
+    for (const auto& target : request.targets) out.text('t', target);
+    for (const auto& source : request.sources) out.text('s', source.name.extension().native());
+  }
+  return out.take();
+}
+
+std::string route(const Options& options, const Context& context, std::vector<Request> requests) {
+  std::vector<Warning> warnings;
+  FieldWriter out;
+  for (const auto& [name, value] : Router(options, context).route(requests, warnings)) {
+    out.text('n', name);
+    for (const auto& item : value.items()) out.text(value.is_list() ? 'i' : 'v', item);
+  }
+  for (const auto& request : requests) out.text('r', join(request.targets, " "));
+  for (const auto& [name, message] : warnings) out.text('w', name).text('m', message);
+  return out.take();
+}
+
 }  // namespace
 
+// Routing asks the plugins, which a hit need not load. So its answer is kept in the cache.
 Settings route_options(const Options& options, const Context& context,
                        std::vector<Request>& requests, std::vector<Warning>& warnings) {
-  return Router(options, context).route(requests, warnings);
+  const auto ask = [&] { return route(options, context, requests); };
+  const auto answer = options.command == "build"
+                          ? answer_once(context, question_of(options, requests), ask)
+                          : ask();
+  Settings settings;
+  std::string name;
+  auto request = requests.begin();
+  for (FieldReader field(answer); field.next();) {
+    const std::string text(field.text());
+    if (field.tag() == 'n' || field.tag() == 'w') name = text;
+    if (field.tag() == 'v') settings[name] = text;
+    if (field.tag() == 'i') {
+      auto items = settings[name].items();
+      items.push_back(text);
+      settings[name] = items;
+    }
+    if (field.tag() == 'r') (request++)->targets = split(text, " ");
+    if (field.tag() == 'm') warnings.push_back({name, text});
+  }
+  std::erase_if(requests, [](const Request& each) { return each.targets.empty(); });
+  return settings;
 }
 
 }  // namespace hawk::cli

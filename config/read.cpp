@@ -1,10 +1,8 @@
 #include "util/limits.hpp"
 
 #define TOML_MAX_NESTED_VALUES hawk::limits::project_file_nesting
+#include <fmt/format.h>
 #include <toml++/toml.h>
-
-#include <array>
-#include <charconv>
 
 #include "config/text.hpp"
 #include "hawk/config.hpp"
@@ -15,17 +13,14 @@ namespace {
 
 // The shortest text that reads back as the same number, and still as a floating one.
 std::string float_text(double number) {
-  std::array<char, 32> digits{};
-  std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+  const auto text = fmt::to_string(number);
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
 // In C the base decides whether 0xFFFFFFFF is unsigned.
 std::string integer_text(const toml::value<std::int64_t>& number) {
   if (number.flags() != toml::value_flags::format_as_hexadecimal) return std::to_string(*number);
-  std::array<char, 32> digits{};
-  return "0x" +
-         std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), *number, 16).ptr);
+  return fmt::format("{:#x}", *number);
 }
 
 class Reader {

@@ -18,8 +18,10 @@ core_lib = static_library(
     'src/build/entries.cpp',
     'src/build/execute.cpp',
     'src/build/explain.cpp',
+    'src/build/job.cpp',
     'src/build/pipeline.cpp',
     'src/build/plan.cpp',
+    'src/build/preparation.cpp',
     'src/build/scheduler.cpp',
     'src/build/session.cpp',
     'src/build/step.cpp',
@@ -29,6 +31,7 @@ core_lib = static_library(
     'src/cache/inputs.cpp',
     'src/cache/location.cpp',
     'src/cache/maintenance.cpp',
+    'src/cache/prepared_files.cpp',
     'src/cache/record.cpp',
     'src/cache/store.cpp',
     'src/cache/store_folder.cpp',
@@ -45,7 +48,13 @@ core_lib = static_library(
     'src/settings/parse.cpp',
     'src/settings/resolve.cpp',
     'src/settings/table.cpp',
+    'src/shortcut/artifact_fields.cpp',
+    'src/shortcut/conditions.cpp',
+    'src/shortcut/question.cpp',
+    'src/shortcut/recent.cpp',
+    'src/shortcut/shortcut.cpp',
     'src/support/environment.cpp',
+    'src/support/ledger.cpp',
   ),
   cpp_args: [
     '-DBOOST_DLL_USE_STD_FS',
@@ -61,7 +70,7 @@ core_dep = declare_dependency(
   include_directories: hawk_include,
   dependencies: threads_dep,
 )
-# For tests, and for modules that add settings.
+# For tests, the command, and modules that add settings.
 core_internal_dep = declare_dependency(
   include_directories: core_include,
   dependencies: [core_dep, util_dep],

@@ -8,6 +8,7 @@ plugin_common = static_library(
     'common/host_compiler.cpp',
     'common/layout.cpp',
     'common/paths.cpp',
+    'common/prefix.cpp',
     'common/probe.cpp',
     'common/ptxas_report.cpp',
   ),
@@ -18,9 +19,9 @@ plugin_exports = meson.current_source_dir() / 'common' / 'exports.map'
 
 # Each plugin is plugins/NAME.so, and its helpers are in plugins/NAME/.
 plugin_sources = {
-  'host_gcc': files('host_gcc/plugin.cpp'),
+  'host_gcc': files('host_gcc/plugin.cpp', 'host_gcc/precompiled.cpp'),
   'nvcc': files('nvcc/command.cpp', 'nvcc/plugin.cpp', 'nvcc/toolchain.cpp'),
-  'nvrtc': files('nvrtc/locate.cpp', 'nvrtc/plugin.cpp'),
+  'nvrtc': files('nvrtc/locate.cpp', 'nvrtc/plugin.cpp', 'nvrtc/precompiled.cpp'),
   'hipcc': files('hipcc/plugin.cpp', 'hipcc/toolchain.cpp'),
 }
 plugins = {}

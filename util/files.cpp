@@ -19,6 +19,12 @@ namespace {
 
 constexpr std::uint64_t second_ns = 1'000'000'000;
 
+thread_local const Onlooker::Function* onlooker = nullptr;
+
+void announce(const std::string& path, Look look) {
+  if (onlooker && *onlooker) (*onlooker)(path, look);
+}
+
 std::uint64_t nanoseconds(const timespec& time) {
   return (static_cast<std::uint64_t>(time.tv_sec) * second_ns) + time.tv_nsec;
 }
@@ -31,6 +37,7 @@ std::uint64_t nanoseconds(const timespec& time) {
 
 // The file and its size.
 std::pair<Fd, std::uint64_t> open_regular(const std::string& path, std::string_view what) {
+  announce(path, Look::status);
   // Non-blocking, or opening a named pipe would wait for a writer.
   Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status;
@@ -40,6 +47,13 @@ std::pair<Fd, std::uint64_t> open_regular(const std::string& path, std::string_v
 }
 
 }  // namespace
+
+Onlooker::Onlooker(Function function)
+    : function_(std::move(function)), outer_(std::exchange(onlooker, &function_)) {}
+
+Onlooker::~Onlooker() {
+  onlooker = outer_;
+}
 
 Fd::~Fd() {
   if (fd_ >= 0) ::close(fd_);
@@ -59,6 +73,7 @@ bool Stamp::is_settled() const {
 }
 
 std::optional<struct stat> status_of(const std::string& path) {
+  announce(path, Look::status);
   struct stat status;
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   return status;
@@ -87,6 +102,14 @@ std::string read_file(const std::string& path, std::uint64_t max_bytes, std::str
   return bytes;
 }
 
+std::string read_start(const std::string& path) {
+  announce(path, Look::status);
+  std::array<char, 16384> block;
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const auto got = file ? ::read(file.get(), block.data(), block.size()) : 0;
+  return {block.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0))};
+}
+
 MappedFile::MappedFile(const std::string& path, std::string_view what) {
   const auto [file, size] = open_regular(path, what);
   if (size == 0) return;
@@ -111,6 +134,7 @@ void write_file(const std::string& path, std::string_view bytes, mode_t mode) {
 }
 
 Strings list_folder(const std::string& path) {
+  announce(path, Look::listing);
   Strings names;
   if (DIR* folder = ::opendir(path.c_str())) {
     while (const dirent* item = ::readdir(folder)) {
@@ -148,6 +172,7 @@ std::string absolute_path(std::string_view path, std::string_view base) {
 }
 
 std::string real_path(const std::string& path) {
+  announce(path, Look::links);
   std::array<char, PATH_MAX> resolved;
   return ::realpath(path.c_str(), resolved.data()) ? resolved.data() : "";
 }

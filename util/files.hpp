@@ -39,7 +39,26 @@ struct Stamp {
   /// Whether any later change is sure to give another stamp. Until the file system's clock has
   /// ticked, a second write would get the same times.
   bool is_settled() const;
+  std::string_view bytes() const { return {reinterpret_cast<const char*>(this), sizeof *this}; }
   bool operator==(const Stamp&) const = default;
+};
+
+/// What somebody wants to know of a path.
+enum class Look { status, listing, links };
+
+/// While it lives, it is told of each path before this thread looks at it through this header.
+class [[nodiscard]] Onlooker {
+ public:
+  using Function = std::function<void(const std::string& path, Look look)>;
+
+  explicit Onlooker(Function function);
+  Onlooker(const Onlooker&) = delete;
+  Onlooker& operator=(const Onlooker&) = delete;
+  ~Onlooker();
+
+ private:
+  Function function_;
+  const Function* outer_;
 };
 
 /// A regular file's bytes, read only as they are used. The file must not shrink meanwhile.
@@ -63,6 +82,8 @@ std::optional<struct stat> status_of(const std::string& path);
 bool read_blocks(int fd, const std::function<void(std::string_view)>& consume);
 /// Reads a regular file of at most `max_bytes`, or throws an input error that calls it `what`.
 std::string read_file(const std::string& path, std::uint64_t max_bytes, std::string_view what);
+/// Up to the first 16 KiB of a file, which may be the kernel's. Empty if it cannot be read.
+std::string read_start(const std::string& path);
 /// Replaces a file's content, or throws an input error.
 void write_file(const std::string& path, std::string_view bytes, mode_t mode = 0666);
 /// The names in a folder, sorted. Empty if it cannot be read.

@@ -4,6 +4,7 @@
 
 #include "build/choose.hpp"
 #include "build/pipeline.hpp"
+#include "shortcut/recent.hpp"
 
 namespace hawk {
 namespace {
@@ -62,15 +63,19 @@ std::string_view to_string(ErrorKind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
-Context::Context(ContextOptions options) : state_(std::make_shared<State>()) {
-  state_->options = std::move(options);
-}
+Context::Context(ContextOptions options) : state_(std::make_shared<State>(std::move(options))) {}
 
 Result Context::build(const Request& request, const BuildOptions& options) const {
   return build(std::span(&request, 1), options);
 }
 
 Result Context::build(std::span<const Request> requests, const BuildOptions& options) const {
+  if (requests.size() == 1 && !options.trace) {
+    if (const Recent* recent =
+            find_recent(state_->question(requests.front()), *Environment::current())) {
+      return recent->result;
+    }
+  }
   Session session(*this, options);
   return run_pipeline(session, requests, Goal::build);
 }

@@ -73,15 +73,12 @@ std::vector<gpu::Device> required_devices(const Finished& built) {
   }
 }
 
-void check_devices(const Finished& built, std::span<const Finished> all, Strings& complaints,
-                   Warnings& warnings) {
+void check_devices(const Finished& built, Strings& complaints, Warnings& warnings) {
   const auto devices = required_devices(built);
   if (devices.empty()) return;
   const auto setting = built.settings.describe("must_run_on");
   const auto is_built_for = [&](const gpu::Device& device) {
-    return std::ranges::any_of(all, [&](const Finished& other) {
-      return other.artifact == built.artifact && other.target == gpu::target_of(device.arch);
-    });
+    return built.is_built_for(gpu::target_of(device.arch));
   };
   // A list for both vendors must not keep anyone from building for one of them.
   const bool has_other_duty = std::ranges::any_of(devices, is_built_for);
@@ -105,10 +102,10 @@ void check_devices(const Finished& built, std::span<const Finished> all, Strings
   }
 }
 
-void check(const Finished& built, std::span<const Finished> all, Warnings& warnings) {
+void check(const Finished& built, Warnings& warnings) {
   if (!is_for_gpu(built)) return;
   Strings complaints;
-  check_devices(built, all, complaints, warnings);
+  check_devices(built, complaints, warnings);
   check_budget(built, "max_registers", &Kernel::registers, "registers", complaints, warnings);
   check_budget(built, "max_spill_bytes", &Kernel::spill_bytes, "bytes of spills", complaints,
                warnings);

@@ -68,6 +68,21 @@ std::string Host::ask(const Strings& argv, const Strings& environment, std::uint
               reply.output);
 }
 
+std::optional<Strings> Host::prepare(const std::string& key, const char* file,
+                                     std::function<bool(const Strings&)> make) const {
+  const auto call_make = [](hawk_call* call, void* data, hawk_strings fixed) noexcept {
+    try {
+      return static_cast<int>((*static_cast<decltype(make)*>(data))(to_strings(fixed)));
+    } catch (...) {
+      Host(call).fail_with_current();
+      return 0;
+    }
+  };
+  const hawk_preparation wanted{sizeof wanted, key.c_str(), file, call_make, &make};
+  const auto* fixed = call_->prepare(call_, &wanted);
+  return fixed ? std::optional(to_strings(fixed)) : std::nullopt;
+}
+
 void Host::set_toolchain(const Found& found) const {
   const auto archs = c_strings(found.archs), files = c_strings(found.files);
   const auto roots = c_strings(found.roots), notes = c_strings(found.notes);

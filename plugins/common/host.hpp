@@ -2,6 +2,7 @@
 // into a call of fail().
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -10,7 +11,7 @@
 
 #include "hawk/plugin.h"
 #include "hawk/result.hpp"
-#include "util/text.hpp"
+#include "util/files.hpp"
 
 namespace hawk::plugin {
 
@@ -65,6 +66,10 @@ class Host {
     call_->warn(call_, name, text.c_str());
   }
 
+  /// The service prepare(). `make` gets the fixed defines, and says whether it made the file.
+  std::optional<Strings> prepare(const std::string& key, const char* file,
+                                 std::function<bool(const Strings&)> make) const;
+
   void set_toolchain(const Found& found) const;
   void add_arch(const std::string& arch) const { call_->add_arch(call_, arch.c_str()); }
   void add_unit(std::size_t source, const char* kind, const Strings& archs) const;
@@ -90,6 +95,15 @@ void operation(hawk_call* call, Arguments... arguments) noexcept {
   } catch (...) {
     host.fail_with_current();
   }
+}
+
+/// The same for an operation that runs on hits. It names each path that it looks at to hawk.
+template <auto function, class... Arguments>
+void hit_operation(hawk_call* call, Arguments... arguments) noexcept {
+  const Onlooker onlooker([call](const std::string& path, Look look) {
+    Host(call).depend(look == Look::listing ? path + "/" : path);
+  });
+  operation<function>(call, arguments...);
 }
 
 /// The bytes of the blob with this name. Throws if there is none.

@@ -43,11 +43,16 @@ Layout::Layout(const Host& host, const hawk_unit& unit, const Strings& user_flag
   flags = anchor_paths(host, flags, project);
 }
 
-Strings Layout::includes_and_defines() const {
+Strings Layout::includes() const {
   Strings words;
   for (const auto& dir : include_dirs) words.push_back("-I" + dir);
   // For the wrapper's #include <...>.
   if (holds(source, "\"") || source.ends_with('\\')) words.emplace_back("-I.");
+  return words;
+}
+
+Strings Layout::includes_and_defines() const {
+  Strings words = includes();
   for (const auto& define : defines) words.push_back("-D" + define);
   return words;
 }
@@ -91,9 +96,12 @@ std::string Layout::tidy_log(const std::string& log) const {
   return tidy;
 }
 
+std::string Layout::read_source(const Host& host) const {
+  return read_file(host.work_file(source), limits::source_bytes, "the source");
+}
+
 std::string Layout::source_id(const Host& host) const {
-  const auto bytes = read_file(host.work_file(source), limits::source_bytes, "the source");
-  return short_hex(Sha256().add_field(name_of(source)).add(bytes).finish());
+  return short_hex(Sha256().add_field(name_of(source)).add(read_source(host)).finish());
 }
 
 Strings Layout::lowered_names(

@@ -14,6 +14,7 @@ struct Layout {
 
   /// -I and -D, as every compiler takes them.
   Strings includes_and_defines() const;
+  Strings includes() const;
   /// For gcc and clang: keeps the links' names out of __FILE__, and the work folder out of all.
   Strings path_flags(bool for_gcc) const;
   bool is_c() const { return source.ends_with(".c"); }
@@ -23,6 +24,7 @@ struct Layout {
   std::string write_wrapper(const Host& host, const char* extension, const char* declaration) const;
   /// The log as it would be without the wrapper.
   std::string tidy_log(const std::string& log) const;
+  std::string read_source(const Host& host) const;
   /// The same for each arch and work folder, and different for each source.
   std::string source_id(const Host& host) const;
   /// The symbols of the name expressions, given a way to follow the wrapper's variables.

@@ -1,7 +1,5 @@
 #include "plugins/common/probe.hpp"
 
-#include <fcntl.h>
-
 #include "gpu/amd_arch.hpp"
 #include "gpu/cuda_arch.hpp"
 #include "util/files.hpp"
@@ -13,11 +11,10 @@ namespace {
 // them apart is made part of the question, and thereby of what is remembered.
 std::string access_to_devices(const std::string& folder, std::string_view prefix) {
   std::string access;
-  const Fd groups(::open("/proc/self/cgroup", O_RDONLY | O_CLOEXEC));
   for (const auto& name : list_folder(folder)) {
     if (name.starts_with(prefix)) access.append(name).append(" ");
   }
-  if (groups && !access.empty()) read_blocks(groups.get(), [&](auto text) { access += text; });
+  if (!access.empty()) access += read_start("/proc/self/cgroup");
   return "HAWK_PROBE_FOR=" + access;
 }
 

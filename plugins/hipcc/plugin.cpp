@@ -176,7 +176,7 @@ constexpr hawk_plugin declaration = {
     .version = "1",
     .target = "hip",
     .priority = 10,
-    .flags = HAWK_PLUGIN_ACCEPTS_OPT_LEVEL,
+    .flags = HAWK_PLUGIN_ACCEPTS_OPT_LEVEL | HAWK_PLUGIN_NAMES_ITS_INPUTS,
     .extensions = extensions,
     .outputs = outputs,
     .settings = settings,
@@ -188,10 +188,10 @@ extern "C" __global__ void sample(float* x, int n) {
   for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = x[i] * SAMPLE_VALUE + i;
 }
 )",
-    .find_toolchain = operation<find_toolchain>,
-    .parse_archs = operation<parse_archs>,
-    .probe = operation<probe>,
-    .plan = operation<plan>,
+    .find_toolchain = hit_operation<find_toolchain>,
+    .parse_archs = hit_operation<parse_archs>,
+    .probe = hit_operation<probe>,
+    .plan = hit_operation<plan>,
     .compile = operation<compile>,
     .pack = operation<pack>,
     .link = operation<link>,

@@ -7,6 +7,7 @@
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/common/layout.hpp"
 #include "plugins/common/paths.hpp"
+#include "plugins/host_gcc/precompiled.hpp"
 #include "util/files.hpp"
 
 namespace hawk::plugin {
@@ -86,13 +87,26 @@ Strings common_words(const Host& host, const std::string& arch) {
   return {host.notes().front(), "-" + host.text("opt_level"), "-march=" + arch, "-fPIC"};
 }
 
+// Only a plain compile's messages are shown, since they name the user's own lines.
+Reply run_compiler(const Host& host, const Strings& argv, const Strings& precompiled) {
+  if (!precompiled.empty()) {
+    Strings quicker = argv;
+    auto reply = host.run(quicker += precompiled);
+    if (reply.status == 0 && reply.output.empty()) return reply;
+  }
+  return host.run(argv);
+}
+
 void compile(const Host& host, const hawk_unit* unit) {
   const Layout layout(host, *unit, host.list("host_gcc.flags"));
   const std::string arch = unit->archs[0];
   Strings argv = common_words(host, arch);
   if (!layout.is_c()) argv.push_back("-std=" + host.text("std"));
-  argv += layout.includes_and_defines();
+  argv += layout.includes();
   argv += layout.path_flags(is_gcc(host));
+  Strings without_defines = argv;
+  const auto precompiled = gcc::precompiled_flags(host, layout, without_defines += layout.flags);
+  for (const auto& define : layout.defines) argv.push_back("-D" + define);
   // For .incbin, which would look in the working directory.
   argv += {"-Xassembler", "-I" + parent_of(layout.source)};
   if (is_gcc(host) && holds(join(layout.flags, " "), "-fprofile-")) {
@@ -107,7 +121,7 @@ void compile(const Host& host, const hawk_unit* unit) {
           ? layout.source
           : layout.write_wrapper(host, ".cpp", "__attribute__((visibility(\"hidden\"))) void* ");
   argv += {"-c", input, "-o", "unit.o"};
-  const auto reply = host.run(argv);
+  const auto reply = run_compiler(host, argv, precompiled);
   conclude(host, "the compiler", {reply.status, layout.tidy_log(reply.output)});
 
   const auto object = host.read_output("unit.o");
@@ -146,7 +160,7 @@ constexpr hawk_plugin declaration = {
     .version = "1",
     .target = "host",
     .priority = 10,
-    .flags = HAWK_PLUGIN_ACCEPTS_OPT_LEVEL,
+    .flags = HAWK_PLUGIN_ACCEPTS_OPT_LEVEL | HAWK_PLUGIN_NAMES_ITS_INPUTS,
     .extensions = extensions,
     .outputs = outputs,
     .settings = settings,
@@ -157,10 +171,10 @@ extern "C" void sample(float* x, int n) {
   for (int i = 0; i < n; ++i) x[i] = x[i] * SAMPLE_VALUE + i;
 }
 )",
-    .find_toolchain = operation<find_toolchain>,
-    .parse_archs = operation<parse_archs>,
+    .find_toolchain = hit_operation<find_toolchain>,
+    .parse_archs = hit_operation<parse_archs>,
     .probe = nullptr,
-    .plan = operation<plan>,
+    .plan = hit_operation<plan>,
     .compile = operation<compile>,
     .pack = nullptr,
     .link = operation<link>,

@@ -1,8 +1,5 @@
 #include "plugins/nvrtc/locate.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "util/files.hpp"
 
 namespace hawk::plugin::nvrtc {
@@ -69,9 +66,7 @@ Strings usual_places(const Host& host) {
 
 // The major version of the CUDA headers in a folder, or nothing if there are none.
 std::string major_of_headers(const std::string& folder) {
-  const Fd file(::open((folder + "/cuda_runtime_api.h").c_str(), O_RDONLY | O_CLOEXEC));
-  std::string start(16 << 10, '\0');
-  if (!file || ::read(file.get(), start.data(), start.size()) <= 0) return {};
+  const auto start = read_start(folder + "/cuda_runtime_api.h");
   const auto at = start.find("#define CUDART_VERSION");
   if (at == std::string::npos) return {};
   return std::to_string(std::strtol(&start[at + 22], nullptr, 10) / 1000);

@@ -7,6 +7,7 @@
 #include "plugins/common/layout.hpp"
 #include "plugins/common/ptxas_report.hpp"
 #include "plugins/nvrtc/locate.hpp"
+#include "plugins/nvrtc/precompiled.hpp"
 #include "plugins/nvrtc/worker.hpp"
 #include "util/files.hpp"
 
@@ -57,7 +58,8 @@ void plan(const Host& host, const hawk_request* request) {
   cuda::plan_units(host, cuda::plan_images(host, *request));
 }
 
-Strings options_for(const Host& host, const Layout& layout, const CudaArch& arch) {
+Strings options_for(const Host& host, const Layout& layout, const CudaArch& arch,
+                    const Strings& more) {
   const auto notes = host.notes();
   const bool is_lto = arch.form == CudaArch::Form::lto;
   Strings options = {"-arch=" + (is_lto ? arch.as(CudaArch::Form::ptx) : arch).name(),
@@ -67,7 +69,8 @@ Strings options_for(const Host& host, const Layout& layout, const CudaArch& arch
   if (number_of(notes[version_note]) >= 129) {
     options += {"--no-cache", "--frandom-seed=s" + layout.source_id(host)};
   }
-  options += layout.includes_and_defines();
+  options += layout.includes();
+  options += more;
   options += layout.flags;
   for (std::size_t i = note_count; i < notes.size(); ++i) options.push_back("-I" + notes[i]);
   return options;
@@ -107,11 +110,19 @@ void compile(const Host& host, const hawk_unit* unit) {
   const std::string name = unit->archs[0];
   const auto arch = CudaArch::from_name(name).value_or(CudaArch{});
   const auto notes = host.notes();
-  Strings argv = {helper_path("worker"), "compile",
-                  notes[library_note],   notes[builtins_note],
-                  layout.source,         std::to_string(layout.name_expressions.size())};
-  argv += layout.name_expressions;
-  const auto reply = host.run(argv += options_for(host, layout, arch));
+  const Runner run = [&](const std::string& text, const Strings& names, const Strings& more) {
+    Strings argv = {helper_path("worker"),       "compile",     notes[library_note],
+                    notes[builtins_note],        layout.source, text,
+                    std::to_string(names.size())};
+    argv += names;
+    return host.run(argv += options_for(host, layout, arch, more));
+  };
+  const bool can_precompile =
+      number_of(notes[version_note]) >= 129 && arch.form != CudaArch::Form::lto;
+  const auto quick = can_precompile ? compile_precompiled(host, layout, run) : std::nullopt;
+  Strings defines;
+  for (const auto& define : layout.defines) defines.push_back("-D" + define);
+  const auto reply = quick ? *quick : run(layout.source, layout.name_expressions, defines);
   conclude_compile(host, {reply.status, cuda::without_ptxas_report(reply.output, layout.flags)});
 
   if (status_of(host.work_file(clock_file))) host.uncacheable("it names __DATE__ or __TIME__");
@@ -141,17 +152,17 @@ constexpr hawk_plugin declaration = {
     .version = "1",
     .target = "cuda",
     .priority = 10,
-    .flags = 0,
+    .flags = HAWK_PLUGIN_NAMES_ITS_INPUTS,
     .extensions = extensions,
     .outputs = outputs,
     .settings = settings,
     .environment = nullptr,
     .fallback_arch = cuda::fallback_arch,
     .sample = cuda::sample,
-    .find_toolchain = operation<find_toolchain>,
-    .parse_archs = operation<cuda::parse_archs>,
-    .probe = operation<cuda::probe>,
-    .plan = operation<plan>,
+    .find_toolchain = hit_operation<find_toolchain>,
+    .parse_archs = hit_operation<cuda::parse_archs>,
+    .probe = hit_operation<cuda::probe>,
+    .plan = hit_operation<plan>,
     .compile = operation<compile>,
     .pack = operation<cuda::pack>,
     .link = nullptr,

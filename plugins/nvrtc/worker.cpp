@@ -1,9 +1,13 @@
 #include "plugins/nvrtc/worker.hpp"
 
 #include <dlfcn.h>
+#include <malloc.h>
+#include <sys/personality.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -77,9 +81,10 @@ void describe() {
   for (const int capability : capabilities) std::printf(" %d", capability);
 }
 
-WorkerStatus compile(const char* source, const std::vector<const char*>& names,
+WorkerStatus compile(const char* source, const char* text_file,
+                     const std::vector<const char*>& names,
                      const std::vector<const char*>& options) {
-  std::FILE* file = std::fopen(source, "r");
+  std::FILE* file = std::fopen(text_file, "r");
   if (!file) quit(source_refused, std::string("error: cannot open ") + source);
   const auto text = read_rest(file);
   std::fclose(file);
@@ -108,11 +113,23 @@ WorkerStatus compile(const char* source, const std::vector<const char*>& names,
   return done;
 }
 
+// A precompiled header holds addresses, so whoever makes or uses one must have the same.
+void fix_addresses(char** argv) {
+  const int persona = ::personality(0xFFFFFFFF);
+  if (persona >= 0 && (persona & ADDR_NO_RANDOMIZE)) {
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // Else a long source would take a map of its own.
+    return;
+  }
+  if (persona >= 0 && ::personality(persona | ADDR_NO_RANDOMIZE) >= 0) ::execv(argv[0], argv);
+  quit(library_broken, "addresses must stay random here");
+}
+
 // NVRTC takes a byte-order mark for code, where every other compiler skips it.
 std::FILE* open_skipping_mark(const char* function, const char* path, const char* mode) {
   const auto next = reinterpret_cast<decltype(&std::fopen)>(::dlsym(RTLD_NEXT, function));
   std::FILE* file = next(path, mode);
-  if (!file || mode[0] != 'r' || std::fseek(file, 0, SEEK_SET) != 0) return file;
+  const bool is_text = mode[0] == 'r' && !std::string_view(path).ends_with(".pch");
+  if (!file || !is_text || std::fseek(file, 0, SEEK_SET) != 0) return file;
   const auto text = read_rest(file);
   note_time_macros(text);
   std::clearerr(file);
@@ -138,10 +155,14 @@ std::FILE* fopen64_hook(const char* path, const char* mode) {
 int main(int argc, char** argv) {
   using namespace hawk::plugin::nvrtc;
   if (argc < 3) return library_broken;
+  for (const std::string_view word : std::span(argv, argc)) {
+    if (word.starts_with("--create-pch=prefix.") || word.starts_with("--use-pch=prefix."))
+      fix_addresses(argv);
+  }
   library = load(argv[2]);
-  if (argc < 6) return describe(), done;
+  if (argc < 7) return describe(), done;
   // NVRTC asks the loader for it by name, which finds it anywhere once it is loaded.
   load(argv[3]);
-  char** options = argv + 6 + std::strtol(argv[5], nullptr, 10);
-  return compile(argv[4], {argv + 6, options}, {options, argv + argc});
+  char** options = argv + 7 + std::strtol(argv[6], nullptr, 10);
+  return compile(argv[4], argv[5], {argv + 7, options}, {options, argv + argc});
 }

@@ -2,9 +2,9 @@
 //
 //   worker describe LIBRARY
 //     prints the version, then the compute capabilities
-//   worker compile LIBRARY BUILTINS SOURCE COUNT NAME_EXPRESSION{COUNT} OPTION...
-//     prints the log, and writes unit.ptx, unit.cubin and unit.ltoir as far as there are any,
-//     and the files below
+//   worker compile LIBRARY BUILTINS SOURCE TEXT COUNT NAME_EXPRESSION{COUNT} OPTION...
+//     compiles the file TEXT under the name SOURCE; prints the log, and writes unit.ptx, unit.cubin
+//     and unit.ltoir as far as there are any, and the files below
 #pragma once
 
 namespace hawk::plugin::nvrtc {

@@ -156,6 +156,9 @@ class Workspace:
         env = {**self.env, "HIP_PLATFORM": "amd"}
         return subprocess.check_output(command, cwd=self.dir, env=env, text=True)
 
+    def can_run(self, *command):
+        return shutil.which(command[0]) and subprocess.run(command, check=False).returncode == 0
+
     def ok(self, *args, **options):
         outcome = self.run(*args, "--json", **options)
         assert outcome.status == 0, outcome.err

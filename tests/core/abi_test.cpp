@@ -35,7 +35,7 @@ TEST_CASE("the offsets of hawk_call are pinned") {
   CHECK(are_words_from(
       0, {AT(size), AT(toolchain), AT(setting), AT(variable), AT(find_program), AT(work_dir),
           AT(run), AT(depend), AT(uncacheable), AT(log), AT(warn), AT(fail), AT(set_toolchain),
-          AT(add_arch), AT(add_unit), AT(add_detail), AT(add_blob), AT(add_kernel)}));
+          AT(add_arch), AT(add_unit), AT(add_detail), AT(add_blob), AT(add_kernel), AT(prepare)}));
 }
 
 TEST_CASE("the offsets of the declarations are pinned") {
@@ -63,6 +63,7 @@ TEST_CASE("the offsets of the arguments are pinned") {
   CHECK_WORDS(hawk_join, AT(size), AT(emit), AT(images), AT(blobs), AT(files), AT(project_dir));
   CHECK_WORDS(hawk_kernel, AT(size), AT(name), AT(symbol), AT(arch), AT(registers),
               AT(shared_bytes), AT(spill_bytes));
+  CHECK_WORDS(hawk_preparation, AT(size), AT(key), AT(file), AT(make), AT(data));
   CHECK_WORDS(hawk_command, AT(size), AT(argv), AT(environment), AT(flags));
 }
 
@@ -76,5 +77,6 @@ TEST_CASE("the constants are pinned") {
         Numbers{0, 1, 2, 3});
   CHECK(Numbers{HAWK_RUN_REMEMBER, HAWK_RUN_ABOUT_MACHINE, HAWK_RUN_IGNORE_STATUS} ==
         Numbers{1, 2, 4});
-  CHECK(Numbers{HAWK_OUTPUT_LINKED, HAWK_PLUGIN_ACCEPTS_OPT_LEVEL} == Numbers{1, 1});
+  CHECK(Numbers{HAWK_OUTPUT_LINKED, HAWK_PLUGIN_ACCEPTS_OPT_LEVEL, HAWK_PLUGIN_NAMES_ITS_INPUTS} ==
+        Numbers{1, 1, 2});
 }

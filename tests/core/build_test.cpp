@@ -5,7 +5,10 @@
 
 #include <atomic>
 #include <future>
+#include <set>
+#include <thread>
 
+#include "hawk/cache.hpp"
 #include "tests/support/sandbox.hpp"
 #include "util/files.hpp"
 
@@ -163,6 +166,37 @@ TEST_CASE_FIXTURE(Building, "without the environment, compilers do not see it ei
   CHECK(!build(request).binary.empty());
   const Context closed({.settings = {{"cache.dir", path("cache")}}, .use_environment = false});
   CHECK(error_of([&] { closed.build(request); }).kind() == ErrorKind::compile);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a call that is repeated at once still sees every change") {
+  const auto hawk = context();
+  const auto source = write("k.cpp", "#include \"a.h\"\nint k() { return A + B; }");
+  write("inc/a.h", "#define A 1\n#ifndef B\n#define B 1\n#endif");
+  const Request request{.sources = {{source}},
+                        .settings = {{"include_dirs", path("inc")}, {"host.emit", "object"}}};
+  std::set<std::string> binaries;
+  const auto is_new_then_hits = [&] {
+    const auto first = only_entry(hawk.build(request));
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    for (int i = 0; i < 4; ++i) {
+      const auto again = only_entry(hawk.build(request));
+      CHECK((again.hit && again.binary == first.binary));
+    }
+    return !first.hit && binaries.insert(first.binary).second;
+  };
+  CHECK(is_new_then_hits());
+  write("inc/a.h", "#define A 2\n#ifndef B\n#define B 1\n#endif");
+  CHECK(is_new_then_hits());
+  write("a.h", "#define A 10\n#ifndef B\n#define B 1\n#endif");
+  CHECK(is_new_then_hits());
+  {
+    const SettingsScope scope(Settings{{"defines", "B=100"}});
+    CHECK(is_new_then_hits());
+  }
+  set_variable("HAWK_DEFINES", "B=200");
+  CHECK(is_new_then_hits());
+  cache::clear(hawk);
+  CHECK(!only_entry(hawk.build(request)).hit);
 }
 
 }  // namespace hawk::test

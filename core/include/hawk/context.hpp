@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <map>
@@ -35,12 +36,20 @@ struct Progress {
   std::string current;
 };
 
-/// Hooks for one call. Both may be called from any thread, and must not throw.
+/// A stretch of a call's work. Those of one thread nest.
+struct TraceEvent {
+  std::string name;
+  std::chrono::steady_clock::time_point start{}, end{};
+};
+
+/// Hooks for one call. They may be called from any thread, and must not throw.
 struct BuildOptions {
   /// Polled while compilers run. True stops them, and the call fails as `cancelled`.
   std::function<bool()> cancelled{};
   /// Called, one call at a time, when a compile starts or ends. A hit reports nothing.
   std::function<void(const Progress&)> progress{};
+  /// Called on the thread that did the work, as it ends, and so perhaps on several at once.
+  std::function<void(const TraceEvent&)> trace{};
 };
 
 /// A plugin, and the toolchain that it found.

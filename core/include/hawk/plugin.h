@@ -153,6 +153,20 @@ typedef struct hawk_command {
   uint32_t flags;
 } hawk_command;
 
+typedef struct hawk_call hawk_call;
+
+/* A file that is slow to make and that many units can use, such as a precompiled header. They are
+ * those that differ only in the source, the name expressions and the values of defines. */
+typedef struct hawk_preparation {
+  size_t size;
+  const char* key;  /* whatever it takes from the source, such as the first #include lines */
+  const char* file; /* its name in the work folder */
+  /* Makes it with run(), and returns nonzero; or returns 0 to do without. It may depend on the
+   * values of `fixed_defines`, which are some of the unit's, and of no others. */
+  int (*make)(hawk_call*, void* data, hawk_strings fixed_defines);
+  void* data;
+} hawk_preparation;
+
 enum { /* the kinds of failure */
        HAWK_FAIL_COMPILE = 0,
        HAWK_FAIL_SETTING = 1,
@@ -162,7 +176,6 @@ enum { /* the kinds of failure */
 
 /* ---- What hawk lends to an operation --------------------------------------------------------- */
 
-typedef struct hawk_call hawk_call;
 struct hawk_call {
   size_t size;
   /* What find_toolchain() found. NULL there, and in parse_archs() and probe(). */
@@ -181,7 +194,9 @@ struct hawk_call {
    * or -1 if the service failed. */
   int (*run)(hawk_call*, const hawk_command*, const char** output);
   /* Records a file that was read or looked for where run() cannot see: in the plugin itself, or
-   * in a statically linked tool. The path is absolute or relative to the work folder. */
+   * in a statically linked tool. A relative path starts from the work folder in compile() and
+   * link(), and elsewhere from the working directory. There, call it before looking, and end a
+   * folder's path with a slash if the names in it count. */
   void (*depend)(hawk_call*, const char* path);
   /* Keeps this result out of the cache. */
   void (*uncacheable)(hawk_call*, const char* reason);
@@ -205,12 +220,19 @@ struct hawk_call {
   void (*add_blob)(hawk_call*, const hawk_blob*);
   /* From compile(). */
   void (*add_kernel)(hawk_call*, const hawk_kernel*);
+
+  /* For compile(), once. Returns NULL unless hawk finds that the file pays. Else the file is in the
+   * work folder, its inputs hold and count as the unit's, and its fixed defines are returned. */
+  hawk_strings (*prepare)(hawk_call*, const hawk_preparation*);
 };
 
 /* ---- The plugin ------------------------------------------------------------------------------ */
 
 enum { /* hawk_plugin.flags */
-       HAWK_PLUGIN_ACCEPTS_OPT_LEVEL = 1
+       HAWK_PLUGIN_ACCEPTS_OPT_LEVEL = 1,
+       /* The operations that run on hits learn of files and variables only through the services,
+        * or name them with depend(). hawk then skips them while none of that changes. */
+       HAWK_PLUGIN_NAMES_ITS_INPUTS = 2
 };
 
 /* Everything in it lives as long as the library. hawk itself adds the settings <target>.arch,

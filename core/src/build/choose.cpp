@@ -89,8 +89,19 @@ const Toolchain& find_toolchain(const Setup& setup, const Plugin& plugin) {
   for (const auto& row : plugin.rows) id.add_field(join(setup.settings.at(row.name).items, "\n"));
   const auto key = id.finish();
   auto& known = setup.session.toolchains;
-  if (!known.contains(key)) known.emplace(key, identify(setup, plugin));
-  return known.at(key);
+  if (!known.contains(key)) {
+    const Span span(setup.session, "find the toolchain of " + plugin.name);
+    Ledger ledger;
+    try {
+      auto toolchain = (Ledger::Scope(&ledger), identify(setup, plugin));
+      known.try_emplace(key, std::move(toolchain), std::move(ledger));
+    } catch (const Error&) {
+      Ledger::add_all(ledger);  // Another plugin may be chosen because of this.
+      throw;
+    }
+  }
+  Ledger::add_all(known.at(key).second);
+  return known.at(key).first;
 }
 
 Choice choose_plugin(const Setup& setup, const std::string& target, bool needs_link) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "build/preparation.hpp"
+
 namespace hawk {
 namespace {
 
@@ -123,6 +125,8 @@ Product execute(const Step& step) {
   const Plan& plan = step.plan;
   Call call(plan.setup, plan.plugin, &plan.toolchain, step.phase());
   call.overrides = step.overrides;
+  Preparation preparation(step, call);
+  if (step.unit) call.preparer = [&](const auto& wanted) { return preparation.prepare(wanted); };
   const auto& work_dir = call.tools.work_dir();
   const auto tidy = [&](const std::string& log) { return replace_all(log, work_dir + "/", ""); };
   try {
@@ -139,9 +143,12 @@ Product execute(const Step& step) {
   record.source = step.label;
   record.plugin = plan.plugin.name;
   record.archs = step.archs();
+  const Span span(plan.setup.session, "record the inputs");
   FileView files(plan.setup.cache());
+  preparation.add_inputs_to(record);
   auto doubt = record_inputs(call.tools.seen(), call.tools.site(step.roots), files, record);
   if (doubt.empty()) doubt = doubt_about_subject(step, call);
+  if (doubt.empty()) preparation.conclude(record);
   pin_toolchain(step, record);
   return {std::move(record), std::move(doubt)};
 }

@@ -14,16 +14,18 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // Returns those that missed. Steps share headers, and one view looks at each of them once.
-std::deque<Step*> look_up_all(const std::vector<Step*>& steps) {
+std::deque<Step*> look_up_all(const std::vector<Step*>& steps, Goal goal) {
   std::deque<Step*> missed;
-  if (steps.empty()) return missed;
+  const Span span(steps.front()->plan.setup.session, "look up");
   FileView files(steps.front()->plan.setup.cache());
   for (Step* step : steps) {
+    const Ledger::Scope scope(step->ledger, step->is_users());
     step->record = look_up(*step, files);
     if (step->record) continue;
-    // Now, before this build's own units become earlier builds.
+    Ledger::spoil();
     step->is_miss = true;
-    step->changed = explain_miss(*step, files);
+    // Now, before this build's own units become earlier builds.
+    if (goal != Goal::look_up) step->changed = explain_miss(*step, files);
     missed.push_back(step);
   }
   return missed;
@@ -31,6 +33,7 @@ std::deque<Step*> look_up_all(const std::vector<Step*>& steps) {
 
 // With the step's lock held.
 void build(Step& step) {
+  const Span span(step.plan.setup.session, step.title());
   FileView files(step.plan.setup.cache());
   // Whoever had the lock before may have built it.
   step.record = look_up(step, files);
@@ -40,6 +43,7 @@ void build(Step& step) {
   }
   auto [record, doubt] = execute(step);
   if (doubt.empty()) {
+    const Span storing(step.plan.setup.session, "store");
     store(step, record);
   } else {
     step.plan.setup.session.warnings.add({"uncacheable", step.label + " is not cached: " + doubt});
@@ -111,9 +115,18 @@ class Queue {
 
 }  // namespace
 
-void run_steps(Session& session, const std::vector<Step*>& steps) {
-  auto missed = look_up_all(steps);
-  if (missed.empty()) return;
+void run_steps(Session& session, const std::vector<Step*>& steps, Goal goal) {
+  if (steps.empty()) return;
+  auto missed = look_up_all(steps, goal);
+  if (missed.empty() || goal != Goal::build) return;
+  std::map<Digest, Kin> families;
+  for (Step* step : missed) {
+    Kin& kin = families[step->family];
+    const auto& defines = step->plan.setup.settings.at("defines").items;
+    if (kin.count++ == 0) kin.defines = defines;
+    std::erase_if(kin.defines, [&](const auto& each) { return !contains(defines, each); });
+    step->kin = &kin;
+  }
   const auto threads = std::min<std::size_t>(missed.size(), missed.front()->plan.setup.jobs());
   Queue queue(session, std::move(missed));
   std::vector<std::jthread> helpers;
@@ -125,10 +138,6 @@ void run_steps(Session& session, const std::vector<Step*>& steps) {
     }
   }
   queue.work();
-}
-
-void explain_steps(const std::vector<Step*>& steps) {
-  look_up_all(steps);
 }
 
 }  // namespace hawk

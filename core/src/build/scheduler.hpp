@@ -1,15 +1,17 @@
 #pragma once
 
-#include <span>
-
 #include "build/step.hpp"
 
 namespace hawk {
 
-/// Gives each step a record or an error, compiling in parallel what the cache lacks. Across
-/// threads and processes, each is compiled once. Once a step fails, others of its plan may be left.
-void run_steps(Session& session, const std::vector<Step*>& steps);
-/// Gives each step a record, or the reasons why the cache has none.
-void explain_steps(const std::vector<Step*>& steps);
+/// What to do about a step that the cache lacks.
+enum class Goal {
+  build,    ///< Say why, and make it.
+  explain,  ///< Only say why.
+  look_up,  ///< Nothing.
+};
+
+/// Looks the steps up, and builds the missing ones in parallel. A failure is left in its step.
+void run_steps(Session& session, const std::vector<Step*>& steps, Goal goal);
 
 }  // namespace hawk

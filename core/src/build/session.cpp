@@ -1,9 +1,12 @@
 #include "build/session.hpp"
 
 #include "settings/parse.hpp"
+#include "shortcut/question.hpp"
 
 namespace hawk {
 namespace {
+
+std::atomic<std::uint64_t> contexts_made = 0;
 
 // The table is complete only once the plugins are loaded, and a setting says where they are.
 Strings plugin_path(const Layers& layers) {
@@ -17,30 +20,64 @@ std::uint64_t max_bytes(const ResolvedSettings& settings) {
 
 }  // namespace
 
+Context::State::State(ContextOptions its_options)
+    : options(std::move(its_options)),
+      options_digest(digest_of(options)),
+      serial_number(++contexts_made) {}
+
+std::string Context::State::question(const Request& request) const {
+  return question_of(request).append(reinterpret_cast<const char*>(&serial_number),
+                                     sizeof serial_number);
+}
+
 Session::Session(const Context& context, BuildOptions build_options)
-    : options(context.state_->options),
+    : state(*context.state_),
       hooks(std::move(build_options)),
-      project_dir(project_folder(options, environment)),
       lasting_(context.state_->lasting.get()) {}
 
 const PluginSet& Session::plugins(const Strings& plugin_path) {
   const std::lock_guard lock(lasting_.mutex);
   auto& sets = lasting_.plugin_sets;
-  if (!sets.contains(plugin_path)) sets.emplace(plugin_path, load_plugins(plugin_path));
+  if (!sets.contains(plugin_path)) {
+    const Span span(*this, "load the plugins");
+    sets.emplace(plugin_path, load_plugins(plugin_path));
+  }
+  Ledger::add_all(sets.at(plugin_path).ledger);
   for (const auto& warning : sets.at(plugin_path).warnings) warnings.add(warning);
   return sets.at(plugin_path);
 }
 
 Cache& Session::cache(const ResolvedSettings& settings) {
+  return open_cache(settings, true);
+}
+
+Cache& Session::cache(const Request& request, bool may_write) {
+  static const auto* const table = new SettingsTable(core_settings().lower_bound("cache."),
+                                                     core_settings().lower_bound("cache/"));
+  return open_cache(resolve(*table, {options, request, environment}, nullptr), may_write);
+}
+
+Cache& Session::open_cache(const ResolvedSettings& settings, bool may_write) {
   const auto &dir = settings.text("cache.dir"), &mode = settings.text("cache.mode");
   const Strings id = {dir, mode, settings.text("cache.max_size")};
   const std::lock_guard lock(mutex_);
-  if (!caches_.contains(id)) {
-    caches_.try_emplace(id, mode == "off" ? CacheLocation{} : locate_cache(dir, environment),
-                        mode == "on" ? CacheMode::on : CacheMode::read_only, max_bytes(settings),
-                        lasting_.memo, warnings);
-  }
-  return caches_.at(id);
+  if (const auto found = caches_.find(id); found != caches_.end()) return found->second;
+  const Ledger::Scope unrecorded(nullptr);
+  return caches_
+      .try_emplace(id, mode == "off" ? CacheLocation{} : locate_cache(dir, environment),
+                   mode == "on" && may_write ? CacheMode::on : CacheMode::read_only,
+                   max_bytes(settings), lasting_.memo, warnings)
+      .first->second;
+}
+
+Span::Span(const Session& session, std::string_view name) : hooks_(session.hooks) {
+  if (hooks_.trace) event_ = {std::string(name), std::chrono::steady_clock::now()};
+}
+
+Span::~Span() {
+  if (!hooks_.trace) return;
+  event_.end = std::chrono::steady_clock::now();
+  hooks_.trace(event_);
 }
 
 Setup::Setup(Session& owner, const Request& request)

@@ -8,9 +8,18 @@
 #include "plugin/call.hpp"
 #include "process/job_slots.hpp"
 #include "settings/resolve.hpp"
+#include "shortcut/conditions.hpp"
 #include "support/per_process.hpp"
 
 namespace hawk {
+
+/// The toolchain's files that have been checked within the last second.
+struct Trusted {
+  std::mutex mutex;
+  std::chrono::steady_clock::time_point until;
+  std::shared_ptr<const Environment> environment;
+  ListChecker lists;
+};
 
 struct Context::State {
   /// What a Context keeps between calls.
@@ -19,9 +28,17 @@ struct Context::State {
     std::map<Strings, PluginSet> plugin_sets;  ///< By `plugin_path`.
     Memo memo;
     JobSlots job_slots;
+    Trusted trusted;
+    std::map<std::string, std::string> answers;  ///< Of answer_once, not yet stored.
   };
 
-  ContextOptions options;
+  explicit State(ContextOptions its_options);
+  /// A request as this thread's recent shortcuts know it.
+  std::string question(const Request& request) const;
+
+  const ContextOptions options;
+  const Digest options_digest;
+  const std::uint64_t serial_number;
   PerProcess<Lasting> lasting;
 };
 
@@ -32,20 +49,40 @@ class Session {
 
   const PluginSet& plugins(const Strings& plugin_path);
   Cache& cache(const ResolvedSettings& settings);
-  JobSlots& job_slots() { return lasting_.job_slots; }
+  /// The same, found with no plugin loaded. Unless it `may_write`, it is neither made nor mended.
+  Cache& cache(const Request& request, bool may_write = true);
+  Context::State::Lasting& lasting() { return lasting_; }
 
-  const ContextOptions& options;
+  const Context::State& state;
+  const ContextOptions& options = state.options;
   const BuildOptions hooks;
-  const Environment environment = Environment::current();
-  const std::string project_dir;
+  const std::shared_ptr<const Environment> snapshot = Environment::current();
+  const Environment& environment = *snapshot;
+  const std::string project_dir = project_folder(options, environment);
   Warnings warnings;
-  /// By plugin and its settings. Only the calling thread uses it.
-  std::map<std::string, Toolchain> toolchains;
+  // Only the calling thread uses these.
+  std::map<std::string, std::pair<Toolchain, Ledger>> toolchains;
+  ListChecker checked_lists;
 
  private:
+  Cache& open_cache(const ResolvedSettings& settings, bool may_write);
+
   Context::State::Lasting& lasting_;
   std::mutex mutex_;
   std::map<Strings, Cache> caches_;
+};
+
+/// Reports the time that it lives to the trace, if there is one.
+class [[nodiscard]] Span {
+ public:
+  Span(const Session& session, std::string_view name);
+  Span(const Span&) = delete;
+  Span& operator=(const Span&) = delete;
+  ~Span();
+
+ private:
+  const BuildOptions& hooks_;
+  TraceEvent event_;
 };
 
 /// The plugins and settings that one request has.

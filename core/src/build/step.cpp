@@ -15,7 +15,10 @@ class KeyBuilder {
   explicit KeyBuilder(Step& step) : step_(step) { hash("format", "1"); }
 
   // Enters the key only.
-  void hash(std::string_view tag, std::string_view value) { hash_.add_field(tag).add_field(value); }
+  void hash(std::string_view tag, std::string_view value) {
+    hash_.add_field(tag).add_field(value);
+    if (is_for_family) family_.add_field(tag).add_field(value);
+  }
   // Enters the explanation only.
   void note(const char* what, const std::string& name, const std::string& value) {
     step_.facts.push_back({what, name, value});
@@ -34,11 +37,17 @@ class KeyBuilder {
     hash("content", digest);
     note(what, shown, short_hex(digest));
   }
-  void finish() { step_.key = hash_.finish(); }
+  void add_to_family(std::string_view text) { family_.add_field(text); }
+  void finish() {
+    step_.key = hash_.finish();
+    step_.family = family_.finish();
+  }
+
+  bool is_for_family = true;
 
  private:
   Step& step_;
-  Sha256 hash_;
+  Sha256 hash_, family_;
 };
 
 void add_toolchain(KeyBuilder& key, Step& step) {
@@ -70,8 +79,10 @@ void add_settings(KeyBuilder& key, Step& step) {
     const auto special = step.overrides.find(name);
     const auto& items = special == step.overrides.end() ? setting.items : special->second;
     has_flags |= row.type == SettingType::flags && !items.empty();
+    key.is_for_family = row.type != SettingType::defines && name != "name_expressions";
     if (row.type == SettingType::defines) {
       for (const auto& define : items) {
+        key.add_to_family(define_name(define));
         key.add("setting", row.name + "." + std::string(define_name(define)), {define});
       }
     } else if (name == "include_dirs") {
@@ -80,6 +91,7 @@ void add_settings(KeyBuilder& key, Step& step) {
       key.add("setting", row.name, items);
     }
   }
+  key.is_for_family = true;
   for (const auto& [name, value] : keyed_variables(plan.setup, plan.plugin)) {
     key.add("environment", name, {value});
     has_flags |= holds(name, "FLAGS");
@@ -120,7 +132,9 @@ Step compile_step(const Plan& plan, const PlannedUnit& unit) {
   const SourceFile& source = plan.sources[unit.source];
   Step step{plan, &unit, source.shown};
   KeyBuilder key(step);
+  key.is_for_family = false;
   key.add_content("source", source.name, source.shown, source.digest);
+  key.is_for_family = true;
   key.hash("from", source.bytes ? "memory" : "file");
   if (!source.bytes) step.roots.push_back({"source", source.dir});
 
@@ -156,6 +170,25 @@ Step link_step(const Plan& plan, const std::vector<Step>& units) {
   step.overrides = {{"include_dirs", {}}, {"defines", {}}, {"name_expressions", {}}};
   finish(key, step, plan.output.emit);
   return step;
+}
+
+// The innermost folder decides, as a project can lie under /usr and a toolchain in a project.
+std::function<bool(const std::string&)> Step::is_users() const {
+  const Session& session = plan.setup.session;
+  return [this, &session,
+          programs = split(session.environment.get("PATH"), ":")](const std::string& path) {
+    std::size_t users = 0, toolchains = 0;
+    const auto offer = [&](std::string_view dir, std::size_t& innermost) {
+      if (dir.size() > innermost && path_below(path, dir)) innermost = dir.size();
+    };
+    offer(session.project_dir, users);
+    for (const Root& root : roots) offer(root.path, root.is_toolchain ? toolchains : users);
+    for (const auto* dir : {"/usr", "/lib", "/lib64", "/bin", "/etc"}) offer(dir, toolchains);
+    for (const auto& dir : programs) {
+      if (path.size() == dir.size() || path.rfind('/') == dir.size()) offer(dir, toolchains);
+    }
+    return users >= toolchains;
+  };
 }
 
 std::string Step::title() const {

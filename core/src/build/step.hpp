@@ -4,6 +4,12 @@
 
 namespace hawk {
 
+/// The misses of one call that are of one family.
+struct Kin {
+  std::size_t count = 0;
+  Strings defines;  ///< Those that all of them have.
+};
+
 /// One compile or link: one cache entry.
 struct Step {
   const Plan& plan;
@@ -18,6 +24,10 @@ struct Step {
   std::vector<Fact> facts{};  ///< The key in words.
   /// Tells apart builds with one key whose folders differ, such as one source with many -I.
   Digest place{};
+  /// The key without the source, the name expressions and the values of defines.
+  Digest family{};
+  const Kin* kin = nullptr;  ///< Set while it is being built.
+  Ledger* ledger = nullptr;
 
   std::optional<Record> record{};  ///< The result, once there is one.
   bool is_miss = false;
@@ -27,6 +37,8 @@ struct Step {
   const SourceFile* source() const { return unit ? &plan.sources[unit->source] : nullptr; }
   Phase phase() const { return unit ? Phase::compile : Phase::link; }
   const Strings& archs() const { return unit ? unit->archs : plan.images; }
+  /// Tells the inputs that are the user's from the toolchain's, by their paths.
+  std::function<bool(const std::string&)> is_users() const;
   /// For people, such as "saxpy.cpp (x86-64)".
   std::string title() const;
 };

@@ -30,8 +30,10 @@ Cache::~Cache() {
 
 std::shared_ptr<Store> Cache::store() {
   const std::lock_guard lock(mutex_);
+  if (store_) return store_;
+  const Ledger::Scope unrecorded(nullptr);
   try {
-    if (!store_ && mode_ != CacheMode::off) store_ = folder_.open();
+    if (mode_ != CacheMode::off) store_ = folder_.open();
     if (!store_ && mode_ == CacheMode::on) {
       const auto writer = folder_.lock_writer();
       store_ = open_or_create();
@@ -57,6 +59,7 @@ bool Cache::can_store() {
 // Damage is mended by starting afresh, once. Anything else ends this call's use of the cache.
 void Cache::fail(const StoreError& error) {
   const std::lock_guard lock(mutex_);
+  Ledger::spoil();
   const auto broken = std::exchange(store_, nullptr);
   const auto cache = "the cache in " + quote(location_.dir);
   try {
@@ -82,8 +85,8 @@ void Cache::fail(const StoreError& error) {
 }
 
 void Cache::warn(const char* name, const std::string& message) {
-  const std::lock_guard lock(mutex_);
-  if (!std::exchange(has_warned_, true)) warnings_.add({name, message});
+  const Ledger::Scope unrecorded(nullptr);
+  if (!has_warned_.exchange(true)) warnings_.add({name, message});
 }
 
 void Cache::read(const std::function<void(const Transaction&)>& action) {
@@ -115,6 +118,7 @@ std::optional<std::string> Cache::get(const std::string& key) {
 }
 
 void Cache::touch(const std::string& key) {
+  Ledger::add_record(key);
   bool is_due = false;
   read([&](const Transaction& txn) { is_due = needs_touch(txn, key, max_bytes_); });
   const std::lock_guard lock(mutex_);
@@ -136,6 +140,17 @@ void Cache::remember(const std::string& key, const std::string& value) {
   const std::scoped_lock lock(mutex_, memo_.mutex);
   if (memo_.values.size() > 10'000) memo_.values.clear();
   memo_.values[key] = to_remember_[key] = value;
+}
+
+void Cache::offer(const std::string& key, std::string value) {
+  const std::lock_guard lock(mutex_);
+  to_remember_[key] = std::move(value);
+}
+
+Condition Cache::is_unchanged() const {
+  const auto file = folder_.path() + "/current/data.mdb";
+  const auto status = status_of(file);
+  return {file, Condition::stamp, std::string((status ? Stamp::of(*status) : Stamp()).bytes())};
 }
 
 std::optional<FileLock> Cache::try_lock(std::string_view digest) {
@@ -176,6 +191,7 @@ void Cache::put(const std::vector<Put>& records) {
 
 void Cache::write(const std::vector<Put>& records) {
   store_ = open_or_create();
+  const auto room = max_bytes_ - prepared_files().trim();
   std::uint64_t bytes = 0;
   for (const auto& record : records) bytes += record.value.size();
   for (const auto& [key, value] : to_remember_) bytes += value.size() + 512;
@@ -186,15 +202,16 @@ void Cache::write(const std::vector<Put>& records) {
     for (const auto& [key, value] : std::exchange(to_remember_, {})) put_record(txn, key, value);
     for (const auto& [key, value, group_length, group_limit] : records) {
       put_record(txn, key, value);
+      if (group_length == 0) continue;
       const auto group = usages(txn, key.substr(0, group_length), max_bytes_);
       for (std::size_t i = 0; i + group_limit < group.size(); ++i) erase_record(txn, group[i].key);
     }
     // Evicting a fifth at a time keeps the scan rare.
-    if (txn.used_bytes() > max_bytes_ / 10 * 9) evict(txn, max_bytes_ / 10 * 7, max_bytes_);
+    if (txn.used_bytes() > room / 10 * 9) evict(txn, room / 10 * 7, max_bytes_);
     txn.commit();
   }
   // LMDB reuses free pages but never gives them back, and a large value needs them in one run.
-  if (!records.empty() && store_->disk_bytes() > max_bytes_ / 4 * 5) {
+  if (!records.empty() && store_->disk_bytes() > room / 4 * 5) {
     folder_.replace([&](const auto& dir) { Store::create(dir, store_.get()); });
     store_ = folder_.open();
   }

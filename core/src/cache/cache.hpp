@@ -1,10 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <set>
 
 #include "cache/location.hpp"
+#include "cache/prepared_files.hpp"
 #include "cache/store_folder.hpp"
 #include "support/warnings.hpp"
 
@@ -23,7 +25,8 @@ struct Memo {
 /// misses and one warning.
 class Cache {
  public:
-  /// A record to store. Of the keys that share its first `group_length` bytes, `group_limit` stay.
+  /// A record to store. Given a `group_length`, of the keys that share so many of its first bytes
+  /// only `group_limit` stay.
   struct Put {
     std::string key;
     std::string value;
@@ -38,6 +41,8 @@ class Cache {
   /// Notes uses and remembered answers, unless that would mean waiting for a writer.
   ~Cache();
 
+  /// Does nothing if there is no store. The action must not call this Cache.
+  void read(const std::function<void(const Transaction&)>& action);
   Strings keys(std::string_view prefix);
   std::optional<std::string> get(const std::string& key);
   /// Counts a record as used, which delays its eviction.
@@ -48,6 +53,15 @@ class Cache {
   /// An answer that was remembered, here or in the cache.
   std::optional<std::string> recall(const std::string& key);
   void remember(const std::string& key, const std::string& value);
+  /// Stores a record by the end of the call, unless that would mean waiting for a writer.
+  void offer(const std::string& key, std::string value);
+
+  bool can_store();
+  bool has_warned() const { return has_warned_; }
+  std::uint64_t max_bytes() const { return max_bytes_; }
+  /// Holds until the store is written to or replaced.
+  Condition is_unchanged() const;
+  PreparedFiles prepared_files() const { return {folder_.path(), max_bytes_}; }
 
   /// The right to build one key, which is always granted if nothing can be stored. Empty if
   /// somebody else has it.
@@ -55,8 +69,6 @@ class Cache {
 
  private:
   std::shared_ptr<Store> store();
-  bool can_store();
-  void read(const std::function<void(const Transaction&)>& action);
   void write(const std::vector<Put>& records);
   std::shared_ptr<Store> open_or_create();
   void fail(const StoreError& error);
@@ -73,7 +85,8 @@ class Cache {
   std::shared_ptr<Store> store_;
   std::map<std::string, std::string> to_remember_;
   std::set<std::string> to_touch_, to_erase_;
-  bool has_warned_ = false, has_reset_ = false;
+  std::atomic<bool> has_warned_ = false;
+  bool has_reset_ = false;
 };
 
 }  // namespace hawk

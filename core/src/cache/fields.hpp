@@ -31,6 +31,7 @@ class FieldWriter {
   }
   FieldWriter& number(std::uint8_t tag, std::uint64_t value) { return text(tag, varint(value)); }
   FieldWriter& fields(std::uint8_t tag, const FieldWriter& inner) { return text(tag, inner.out_); }
+  FieldWriter& reserve(std::size_t bytes) { return out_.reserve(bytes), *this; }
   std::string take() { return std::move(out_); }
 
  private:
@@ -50,6 +51,7 @@ class FieldReader {
 
   bool next() {
     if (rest_.empty()) return false;
+    start_ = rest_.data();
     tag_ = static_cast<std::uint8_t>(rest_.front());
     rest_.remove_prefix(1);
     const auto length = take_varint(rest_);
@@ -60,6 +62,8 @@ class FieldReader {
   }
   std::uint8_t tag() const { return tag_; }
   std::string_view text() const { return text_; }
+  /// With its tag and length.
+  std::string_view whole() const { return {start_, rest_.data()}; }
   std::uint64_t number() const {
     auto bytes = text_;
     return take_varint(bytes);
@@ -78,6 +82,7 @@ class FieldReader {
   }
 
   std::string_view rest_, text_;
+  const char* start_ = nullptr;
   std::uint8_t tag_ = 0;
 };
 

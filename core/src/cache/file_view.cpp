@@ -29,13 +29,15 @@ Digest hash_file(const std::string& path, const Stamp& stamp, std::uint64_t chec
 FileView::File& FileView::look(const std::string& path) {
   const auto [slot, is_new] = files_.try_emplace(path);
   File& file = slot->second;
-  if (const auto status = is_new ? status_of(path) : std::nullopt) {
+  if (struct stat status; is_new && ::stat(path.c_str(), &status) == 0) {
     file.exists = true;
-    file.is_folder = S_ISDIR(status->st_mode);
-    file.is_regular = S_ISREG(status->st_mode);
-    file.stamp = Stamp::of(*status);
+    file.is_folder = S_ISDIR(status.st_mode);
+    file.is_regular = S_ISREG(status.st_mode);
+    file.stamp = Stamp::of(status);
     file.is_settled = file.stamp.is_settled();
   }
+  if (file.exists && !file.is_folder && !file.is_settled) Ledger::spoil();
+  Ledger::add_status(path, file.exists ? &file.stamp : nullptr, file.is_folder);
   return file;
 }
 
@@ -45,8 +47,7 @@ Digest FileView::compute_digest(const std::string& path, const File& file) {
   if (!file.is_settled || file.stamp.size < worth_remembering)
     return hash_file(path, file.stamp, 0);
 
-  const std::string_view stamp(reinterpret_cast<const char*>(&file.stamp), sizeof(Stamp));
-  const auto key = record_type::digest + Sha256().add(stamp).add(path).finish();
+  const auto key = record_type::digest + Sha256().add(file.stamp.bytes()).add(path).finish();
   if (auto known = cache_.recall(key)) return std::move(*known);
   auto digest = hash_file(path, file.stamp, 0);
   if (!digest.empty()) cache_.remember(key, digest);
@@ -60,11 +61,19 @@ const Digest& FileView::digest(const std::string& path) {
 }
 
 bool FileView::matches(const Input& input, const std::string& path) {
-  // One look at a folder stands for all the names that were missing from it.
-  if (input.use == Use::absent && input.stamp && look(parent_of(path)).stamp == input.stamp) {
-    return true;
+  if (input.use == Use::absent) {
+    // One look at a folder stands for all the names that were missing from it.
+    auto witness =
+        input.stamp && look(parent_of(path)).stamp == input.stamp ? input.stamp : std::nullopt;
+    if (!witness && Ledger::is_open()) witness = witness_of_absence(path);
+    if (witness && Ledger::is_open())
+      Ledger::add({path, Condition::vouched, std::string(witness->bytes())});
+    if (witness) return true;
   }
   const File& file = look(path);
+  if (input.use == Use::listed && file.is_folder) {
+    file.is_settled ? Ledger::add_status(path, &file.stamp, false) : Ledger::spoil();
+  }
   switch (input.use) {
     case Use::absent:
       return !file.exists;

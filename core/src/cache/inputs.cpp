@@ -29,7 +29,10 @@ struct Place {
 class Recorder {
  public:
   Recorder(const Site& site, FileView& files, Record& record)
-      : site_(site), stage_(site.work_dir + "/" HAWK_STAGE), files_(files), record_(record) {}
+      : site_(site), stage_(site.work_dir + "/" HAWK_STAGE), files_(files), record_(record) {
+    for (const auto& input : record.inputs)
+      added_.emplace(input.root, input.path, input.use, input.digest);
+  }
 
   // Empty for a path that is no input.
   std::optional<Place> place(const std::string& path, Use use) {
@@ -59,7 +62,7 @@ class Recorder {
     if (sighting.use == Use::absent) input->stamp = files_.witness_of_absence(place.path());
     input->root = place.root ? place.root->name : "";
     input->path = place.rest;
-    if (added_.emplace(input->root, input->path, input->use).second) {
+    if (added_.emplace(input->root, input->path, input->use, input->digest).second) {
       record_.inputs.push_back(std::move(*input));
     }
     return true;
@@ -97,7 +100,7 @@ class Recorder {
   const std::string stage_;
   FileView& files_;
   Record& record_;
-  std::set<std::tuple<std::string, std::string, Use>> added_;
+  std::set<std::tuple<std::string, std::string, Use, Digest>> added_;
 };
 
 // For #pragma once, gcc takes two files with the same bytes and time for one, and other compilers

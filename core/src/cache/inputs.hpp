@@ -24,7 +24,7 @@ struct Site {
   std::string watcher;
 };
 
-/// Fills in the record's inputs and pins. Returns why it cannot, or nothing.
+/// Adds to the record's inputs and pins. Returns why it cannot, or nothing.
 std::string record_inputs(const Observations& seen, const Site& site, FileView& files,
                           Record& record);
 

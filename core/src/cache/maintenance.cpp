@@ -14,6 +14,9 @@ struct Located {
   CacheLocation location;
   StoreFolder folder;
   std::uint64_t max_bytes;
+
+  PreparedFiles prepared_files() const { return {folder.path(), max_bytes}; }
+  std::uint64_t disk_bytes() const { return folder.disk_bytes() + prepared_files().bytes(); }
 };
 
 template <class Action>
@@ -41,7 +44,7 @@ Report shrink(const Located& cache, const std::function<void(Transaction&)>& cho
   const auto writer = cache.folder.lock_writer();
   const auto store = cache.folder.open();
   if (!store) return {};
-  const auto bytes_before = cache.folder.disk_bytes();
+  const auto bytes_before = cache.disk_bytes();
   Report report;
   {
     Transaction txn(*store, 0);
@@ -51,8 +54,9 @@ Report shrink(const Located& cache, const std::function<void(Transaction&)>& cho
     report.removed = count_before - report.kept;
     txn.commit();
   }
+  cache.prepared_files().clear();
   cache.folder.replace([&](const auto& dir) { Store::create(dir, store.get()); });
-  report.freed_bytes = bytes_before - std::min(bytes_before, cache.folder.disk_bytes());
+  report.freed_bytes = bytes_before - std::min(bytes_before, cache.disk_bytes());
   return report;
 }
 
@@ -62,7 +66,7 @@ Stats stats(const Context& context) {
   return with_cache(context, [](const Located& cache) {
     Stats stats{cache.location.dir, cache.location.file_system, cache.location.problem};
     stats.max_bytes = cache.max_bytes;
-    stats.disk_bytes = cache.folder.disk_bytes();
+    stats.disk_bytes = cache.disk_bytes();
     if (const auto store = cache.folder.open()) {
       for (const auto& usage : usages(Transaction(*store), "", 0)) {
         stats.entries += usage.key.starts_with(record_type::entry);
@@ -117,9 +121,10 @@ Report clear(const Context& context) {
   return with_cache(context, [](const Located& cache) {
     if (!cache.folder.has_store()) return Report{};
     const auto writer = cache.folder.lock_writer();
-    const auto bytes_before = cache.folder.disk_bytes();
+    const auto bytes_before = cache.disk_bytes();
     Report report{.removed = count_entries(cache.folder)};
     cache.folder.discard();
+    cache.prepared_files().clear();
     report.freed_bytes = bytes_before;
     return report;
   });

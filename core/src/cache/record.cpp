@@ -1,10 +1,13 @@
 // Tags are stored: add new ones, and never change or reuse one.
 //
 //   record := 1:input* 2:pin* 3:blob* 4:kernel* 5:log 6:source 7:plugin 8:arch* 9:fact*
-//   10:stored_at input  := 1:use 2:root 3:path [4:digest] [5:stamp] [6:twin] stamp  := device inode
-//   size modified_ns changed_ns, each a little-endian u64 pin    := 1:root 2:path blob   := 1:name
-//   2:bytes kernel := 1:name 2:symbol 3:arch [4:registers] [5:shared_bytes] [6:spill_bytes] fact :=
-//   1:what 2:name 3:value
+//             10:stored_at
+//   input  := 1:use 2:root 3:path [4:digest] [5:stamp] [6:twin]
+//   stamp  := device inode size modified_ns changed_ns, each a little-endian u64
+//   pin    := 1:root 2:path
+//   blob   := 1:name 2:bytes
+//   kernel := 1:name 2:symbol 3:arch [4:registers] [5:shared_bytes] [6:spill_bytes]
+//   fact   := 1:what 2:name 3:value
 #include "cache/record.hpp"
 
 #include <array>
@@ -35,7 +38,7 @@ FieldWriter encode_input(const Input& in) {
   FieldWriter out;
   out.number(1, static_cast<std::uint8_t>(in.use)).text(2, in.root).text(3, in.path);
   if (!in.digest.empty()) out.text(4, in.digest);
-  if (in.stamp) out.text(5, {reinterpret_cast<const char*>(&*in.stamp), sizeof(Stamp)});
+  if (in.stamp) out.text(5, in.stamp->bytes());
   if (!in.twin.empty()) out.text(6, in.twin);
   return out;
 }
@@ -51,35 +54,6 @@ Input decode_input(std::string_view bytes) {
     if (field.tag() == 5 && field.text().size() == sizeof(Stamp)) {
       std::memcpy(&out.stamp.emplace(), field.text().data(), sizeof(Stamp));
     }
-  }
-  return out;
-}
-
-FieldWriter encode_kernel(const Kernel& in) {
-  FieldWriter out;
-  out.text(1, in.name).text(2, in.symbol).text(3, in.arch);
-  if (in.registers) out.number(4, *in.registers);
-  if (in.shared_bytes) out.number(5, *in.shared_bytes);
-  if (in.spill_bytes) out.number(6, *in.spill_bytes);
-  return out;
-}
-
-// The texts with tags 1 to 3.
-std::array<std::string, 3> decode_texts(std::string_view bytes) {
-  std::array<std::string, 3> texts;
-  for (FieldReader field(bytes); field.next();) {
-    if (field.tag() >= 1 && field.tag() <= 3) texts.at(field.tag() - 1) = field.text();
-  }
-  return texts;
-}
-
-Kernel decode_kernel(std::string_view bytes) {
-  const auto [name, symbol, image] = decode_texts(bytes);
-  Kernel out{name, symbol, image};
-  for (FieldReader field(bytes); field.next();) {
-    if (field.tag() == 4) out.registers = field.number();
-    if (field.tag() == 5) out.shared_bytes = field.number();
-    if (field.tag() == 6) out.spill_bytes = field.number();
   }
   return out;
 }
@@ -103,6 +77,34 @@ void decode_field(const FieldReader& field, Record& out) {
 
 }  // namespace
 
+std::string encode_kernel(const Kernel& in) {
+  FieldWriter out;
+  out.text(1, in.name).text(2, in.symbol).text(3, in.arch);
+  if (in.registers) out.number(4, *in.registers);
+  if (in.shared_bytes) out.number(5, *in.shared_bytes);
+  if (in.spill_bytes) out.number(6, *in.spill_bytes);
+  return out.take();
+}
+
+std::array<std::string, 3> decode_texts(std::string_view bytes) {
+  std::array<std::string, 3> texts;
+  for (FieldReader field(bytes); field.next();) {
+    if (field.tag() >= 1 && field.tag() <= 3) texts.at(field.tag() - 1) = field.text();
+  }
+  return texts;
+}
+
+Kernel decode_kernel(std::string_view bytes) {
+  const auto [name, symbol, image] = decode_texts(bytes);
+  Kernel out{name, symbol, image};
+  for (FieldReader field(bytes); field.next();) {
+    if (field.tag() == 4) out.registers = field.number();
+    if (field.tag() == 5) out.shared_bytes = field.number();
+    if (field.tag() == 6) out.spill_bytes = field.number();
+  }
+  return out;
+}
+
 std::string encode(const Record& record) {
   FieldWriter out;
   for (const auto& each : record.inputs) out.fields(input, encode_input(each));
@@ -112,7 +114,7 @@ std::string encode(const Record& record) {
   for (const auto& [name, bytes] : record.blobs) {
     out.fields(blob, FieldWriter().text(1, name).text(2, bytes));
   }
-  for (const auto& each : record.kernels) out.fields(kernel, encode_kernel(each));
+  for (const auto& each : record.kernels) out.text(kernel, encode_kernel(each));
   out.text(log, record.log).text(source, record.source).text(plugin, record.plugin);
   for (const auto& each : record.archs) out.text(arch, each);
   for (const auto& [what, name, value] : record.facts) {

@@ -13,13 +13,16 @@ namespace hawk {
 
 /// The first byte of a key. Records of a lower-case type can be evicted; others are kept.
 namespace record_type {
-inline constexpr char entry = 'e';    ///< Then key[32], place[8], state[16].
-inline constexpr char history = 'h';  ///< Then kernel[16], key[32].
-inline constexpr char run = 'r';      ///< Then a hash of the command.
-inline constexpr char digest = 'd';   ///< Then a hash of a path and its stamp.
-inline constexpr char usage = 'U';    ///< Then the key of an evictable record.
+inline constexpr char entry = 'e';        ///< Then key[32], place[8], state[16].
+inline constexpr char history = 'h';      ///< Then kernel[16], key[32].
+inline constexpr char run = 'r';          ///< Then a hash of the command.
+inline constexpr char digest = 'd';       ///< Then a hash of a path and its stamp.
+inline constexpr char shortcut = 's';     ///< Then a hash of a question.
+inline constexpr char conditions = 'c';   ///< Then a hash of the list.
+inline constexpr char preparation = 'p';  ///< Then a hash of what the file depends on.
+inline constexpr char usage = 'U';        ///< Then the key of an evictable record.
 inline constexpr char clock = 'C';
-/// The types that are not bookkeeping.
+/// The types that a repair keeps.
 inline constexpr std::array contents = {entry, history, run, digest};
 }  // namespace record_type
 
@@ -48,19 +51,25 @@ struct Fact {
 /// What a compile, link or remembered run gave, and the conditions for giving it again. A history
 /// record has only facts, the time, and as its source the project's folder.
 struct Record {
-  std::vector<Input> inputs;
-  std::map<std::string, std::string> pins;  ///< Roots that must be where they were.
-  std::vector<Blob> blobs;
-  std::vector<Kernel> kernels;
-  std::string log;
-  std::string source, plugin;
-  Strings archs;
-  std::vector<Fact> facts;
+  std::vector<Input> inputs{};
+  std::map<std::string, std::string> pins{};  ///< Roots that must be where they were.
+  std::vector<Blob> blobs{};
+  std::vector<Kernel> kernels{};
+  std::string log{};
+  std::string source{}, plugin{};
+  Strings archs{};
+  std::vector<Fact> facts{};
   std::uint64_t stored_at = 0;  ///< Nanoseconds since 1970.
 };
 
 std::string encode(const Record& record);
 /// Empty if this hawk cannot use it.
 std::optional<Record> decode(std::string_view bytes);
+
+// Parts that other records have too. The decoders throw UnreadableRecord.
+std::string encode_kernel(const Kernel& in);
+Kernel decode_kernel(std::string_view bytes);
+/// The texts with tags 1 to 3.
+std::array<std::string, 3> decode_texts(std::string_view bytes);
 
 }  // namespace hawk

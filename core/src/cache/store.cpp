@@ -213,12 +213,17 @@ Transaction::~Transaction() {
   if (txn_) mdb_txn_abort(txn_);
 }
 
-std::optional<std::string_view> Transaction::get(std::string_view key, bool* damaged) const {
+std::string_view Transaction::peek(std::string_view key) const {
   MDB_val name = to_value(key), value;
   const int code = mdb_get(txn_, database_, &name, &value);
-  if (code == MDB_NOTFOUND) return std::nullopt;
+  if (code == MDB_NOTFOUND) return {};
   check(code);
-  const auto bytes = to_view(value);
+  return to_view(value);
+}
+
+std::optional<std::string_view> Transaction::get(std::string_view key, bool* damaged) const {
+  const auto bytes = peek(key);
+  if (!bytes.data()) return std::nullopt;
   std::uint64_t length = 0;
   if (bytes.size() >= length_bytes) std::memcpy(&length, bytes.data(), length_bytes);
   if (length < bytes.size() && bytes.size() - length == length_bytes + checksum_bytes) {

@@ -57,6 +57,8 @@ class Transaction {
 
   /// Empty if it is missing or damaged. `damaged` is set in the second case.
   std::optional<std::string_view> get(std::string_view key, bool* damaged = nullptr) const;
+  /// A value with its framing, unchecked. Empty if it is missing.
+  std::string_view peek(std::string_view key) const;
   /// The keys that start with `prefix`, in order. They last until the next change.
   void for_each_key(std::string_view prefix,
                     const std::function<void(std::string_view)>& visit) const;

@@ -13,6 +13,7 @@ namespace hawk {
 ///     v1/locks              byte 0 is the writer's lock; every key has a later byte
 ///     v1/current            a link to the store in use
 ///     v1/store-*/           LMDB's data.mdb and lock.mdb
+///     v1/prepared/          see PreparedFiles
 ///
 /// A store is never repaired or shrunk in place. A new one is made beside it and the link is
 /// swapped, so whoever has the old one open keeps a sound view. Everything throws StoreError.

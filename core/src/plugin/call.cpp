@@ -13,6 +13,13 @@ std::optional<std::int64_t> known(std::int64_t count) {
   return count < 0 ? std::nullopt : std::optional(count);
 }
 
+// Looking at it puts it in the ledger.
+void note_look(const std::string& path) {
+  if (!Ledger::is_open()) return;
+  real_path(path);
+  if (path.ends_with('/')) list_folder(path);
+}
+
 ErrorKind kind_of(std::uint32_t failure) {
   if (failure == HAWK_FAIL_COMPILE) return ErrorKind::compile;
   if (failure == HAWK_FAIL_SETTING) return ErrorKind::setting;
@@ -36,6 +43,7 @@ Call::Call(const Setup& setup, const Plugin& plugin, const Toolchain* found, Pha
                   lend(found->files), lend(found->roots),     lend(found->notes)};
     toolchain = &toolchain_;
   }
+  if (!plugin.names_its_inputs) Ledger::spoil();
   lend_services();
   lend_answers();
 }
@@ -101,9 +109,8 @@ void Call::lend_services() {
     return serve(call, Text{}, [&](Call& self) {
       const bool is_keyed = self.phase_ != Phase::other || contains(self.plugin_.environment, name);
       if (is_keyed) return self.lend_text(keyed_variables(self.setup_, self.plugin_)[name]);
-      const auto& variables = self.setup_.session.environment.variables;
-      const auto found = variables.find(name);
-      return found == variables.end() ? nullptr : found->second.c_str();
+      const auto value = self.setup_.session.environment.find(name);
+      return value ? self.lend({std::string(*value)})[0] : nullptr;
     });
   };
   find_program = [](hawk_call* call, Text name) {
@@ -120,11 +127,12 @@ void Call::lend_services() {
   };
   depend = [](hawk_call* call, Text path) {
     serve(call, [&](Call& self) {
-      if (self.phase_ == Phase::other) return;
+      if (self.phase_ == Phase::other) return note_look(path);
       self.tools.seen().add_reported(absolute_path(path, self.tools.work_dir()), self.started_);
     });
   };
   uncacheable = [](hawk_call* call, Text reason) {
+    Ledger::spoil();
     serve(call,
           [&](Call& self) { self.tools.seen().doubt = reason && *reason ? reason : "unsure"; });
   };
@@ -144,6 +152,12 @@ void Call::lend_services() {
 
 void Call::lend_answers() {
   using Text = const char*;
+  prepare = [](hawk_call* call, const hawk_preparation* given) {
+    return serve(call, hawk_strings{}, [wanted = read_struct(given)](Call& self) {
+      auto fixed = self.preparer ? self.preparer(wanted) : std::nullopt;
+      return fixed ? self.lend(std::move(*fixed)) : nullptr;
+    });
+  };
   set_toolchain = [](hawk_call* call, const hawk_toolchain* given) {
     serve(call, [found = read_struct(given)](Call& self) {
       self.found_toolchain = {text_of(found.version),  to_strings(found.archs),

@@ -44,11 +44,17 @@ class Call : hawk_call {
     if (failure_) throw Error(failure_->kind(), failure_->what(), record.log + failure_->log());
   }
 
+  /// Has the plugin make a file that it wants prepared. False if it could not.
+  bool make(const hawk_preparation& wanted, const Strings& fixed_defines) {
+    return wanted.make(this, wanted.data, lend(fixed_defines)) != 0;
+  }
+  bool has_failed() const { return failure_.has_value(); }
   /// A C copy that lasts as long as the call.
   hawk_strings lend(Strings strings);
 
   ToolRunner tools;
   std::map<std::string, Strings, std::less<>> overrides;  ///< Settings as this operation sees them.
+  std::function<std::optional<Strings>(const hawk_preparation&)> preparer;
 
   std::optional<Toolchain> found_toolchain;
   Strings archs;

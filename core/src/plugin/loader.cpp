@@ -13,13 +13,22 @@ namespace {
 
 constexpr const char* watcher_in_home = "/core/hawk-watch.so";
 
-// The program or library that this code is linked into.
-std::string own_file() {
+std::string find_own_file() {
+  const Ledger::Scope unrecorded(nullptr);
   Dl_info info{};
   link_map* module = nullptr;
   ::dladdr1(watcher_in_home, &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
-  const bool is_library = module && module->l_name[0];
-  return real_path(is_library ? module->l_name : "/proc/self/exe");
+  if (module && module->l_name[0]) return real_path(module->l_name);
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored);
+}
+
+// Code stays loaded, so a file that has changed since the first load may not be what runs.
+void note_code(const std::string& file) {
+  static const auto first_load = std::chrono::system_clock::now().time_since_epoch();
+  const auto status = status_of(file);
+  if (!status || std::chrono::nanoseconds(Stamp::of(*status).changed_ns) > first_load)
+    Ledger::spoil();
 }
 
 // Holds hawk's plugins and helpers. The command finds it even after the tree has moved.
@@ -123,6 +132,7 @@ Plugin load_plugin(const std::string& file) {
   plugin.extensions = to_strings(api.extensions);
   plugin.environment = to_strings(api.environment);
   plugin.accepts_opt_level = api.flags & HAWK_PLUGIN_ACCEPTS_OPT_LEVEL;
+  plugin.names_its_inputs = api.flags & HAWK_PLUGIN_NAMES_ITS_INPUTS;
   for (const auto* const* each = api.outputs; each && *each; ++each) {
     const auto output = read_struct(*each);
     plugin.outputs.push_back({checked_name(output.emit, "emit"),
@@ -142,7 +152,9 @@ Plugin load_plugin(const std::string& file) {
 }
 
 PluginSet load_plugins(const Strings& folders) {
-  PluginSet set{.plugins = {}, .table = core_settings(), .warnings = {}};
+  PluginSet set{.plugins = {}, .table = core_settings(), .warnings = {}, .ledger = {}};
+  const Ledger::Scope scope(&set.ledger);
+  note_code(own_file());
   for (const Module& module : modules()) {
     for (auto& row : module.rows()) set.table.emplace(row.name, row);
   }
@@ -156,6 +168,7 @@ PluginSet load_plugins(const Strings& folders) {
     for (const auto& name : list_folder(folder)) {
       if (!name.ends_with(".so")) continue;
       const auto file = absolute_path(name, folder);
+      note_code(file);
       try {
         // Through a link, its helpers are still beside the file itself.
         auto plugin =
@@ -196,6 +209,11 @@ std::vector<const Plugin*> PluginSet::of_target(std::string_view target) const {
                 "unknown target " + quote(target) + "; the targets are " + join(targets(), ", "));
   }
   return found;
+}
+
+const std::string& own_file() {
+  static const auto* const file = new std::string(find_own_file());
+  return *file;
 }
 
 const std::string& watcher_path() {

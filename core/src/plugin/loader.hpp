@@ -6,6 +6,7 @@
 #include "hawk/error.hpp"
 #include "hawk/plugin.h"
 #include "settings/table.hpp"
+#include "support/ledger.hpp"
 
 namespace hawk {
 
@@ -24,7 +25,7 @@ struct Plugin {
   Strings extensions, environment;
   std::vector<Output> outputs;
   std::vector<Row> rows;
-  bool accepts_opt_level = false;
+  bool accepts_opt_level = false, names_its_inputs = false;
 
   const Output* output(std::string_view emit) const;
   /// The folder of its helper files: its own path without the extension.
@@ -36,6 +37,7 @@ struct PluginSet {
   std::vector<Plugin> plugins;  ///< By target, then the highest priority first.
   SettingsTable table;
   std::vector<Warning> warnings;
+  Ledger ledger;  ///< Of the files, and hawk's own.
 
   Strings targets() const;
   /// The plugins of a target. Throws a usage error if there are none.
@@ -47,6 +49,8 @@ Plugin load_plugin(const std::string& file);
 /// Loads these folders, then hawk's own. Of two plugins with one name, the first stays.
 PluginSet load_plugins(const Strings& folders);
 
+/// The program or library that this code is linked into.
+const std::string& own_file();
 /// The library that is preloaded into tools.
 const std::string& watcher_path();
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 
 #include "hawk/result.hpp"
 #include "settings/resolve.hpp"
@@ -16,13 +15,15 @@ struct Finished {
   const Entry& entry;
   const ResolvedSettings& settings;
   std::function<Strings()> devices;  ///< The archs of the target's visible devices.
+  /// Whether the call has built an artifact of this name for a target.
+  std::function<bool(const std::string& target)> is_built_for;
 };
 
 /// What a module adds.
 struct Module {
   std::vector<Row> (*rows)();
-  /// Optional. Throws to fail `subject`, which is one of `all`.
-  void (*check)(const Finished& subject, std::span<const Finished> all, Warnings& warnings);
+  /// Optional. Throws to fail the build.
+  void (*check)(const Finished& built, Warnings& warnings);
 };
 
 /// A module adds itself here before main() begins.

@@ -57,6 +57,7 @@ Strings ToolRunner::environment(const Strings& extra) const {
 
 Outcome ToolRunner::run(const Strings& argv, const Strings& extra_environment,
                         std::uint32_t flags) {
+  Ledger::spoil();
   const auto& dir = work_dir();
   Command command{argv, start_watch(dir, watcher_path()), dir};
   command.environment.push_back("TMPDIR=" + dir);
@@ -64,7 +65,8 @@ Outcome ToolRunner::run(const Strings& argv, const Strings& extra_environment,
   seen_.add_as_it_is(argv.front(), Use::program);
 
   const auto& cancelled = setup_.session.hooks.cancelled;
-  const JobSlots::Slot slot(setup_.session.job_slots(), setup_.jobs(), cancelled);
+  const JobSlots::Slot slot(setup_.session.lasting().job_slots, setup_.jobs(), cancelled);
+  const Span span(setup_.session, "run " + name_of(argv.front()));
   const auto deadline = Clock::now() + time_left_;
   const auto memory = parse_size(setup_.settings.text("max_memory")).value_or(0);
   auto outcome = run_process(command, {deadline, memory, cancelled});

@@ -1,8 +1,6 @@
 #include "process/machine.hpp"
 
-#include <fcntl.h>
 #include <sched.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,13 +10,6 @@
 
 namespace hawk {
 namespace {
-
-std::string read_kernel_file(const std::string& path) {
-  std::string text;
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file) read_blocks(file.get(), [&](std::string_view block) { text += block; });
-  return text;
-}
 
 // 0 if there is none, as for a limit of "max".
 std::uint64_t number_after(const std::string& text, std::string_view label) {
@@ -30,7 +21,7 @@ std::uint64_t number_after(const std::string& text, std::string_view label) {
 Strings control_groups() {
   const std::string root = "/sys/fs/cgroup";
   Strings groups = {root};
-  for (const auto& line : split(read_kernel_file("/proc/self/cgroup"), "\n")) {
+  for (const auto& line : split(read_start("/proc/self/cgroup"), "\n")) {
     if (!line.starts_with("0::")) continue;
     for (const auto& part : split(line.substr(3), "/"))
       groups.push_back(groups.back() + "/" + part);
@@ -46,7 +37,7 @@ unsigned usable_cores() {
                             ? CPU_COUNT(&allowed)
                             : ::sysconf(_SC_NPROCESSORS_ONLN);
   for (const auto& group : control_groups()) {
-    const auto limit = read_kernel_file(group + "/cpu.max");
+    const auto limit = read_start(group + "/cpu.max");
     const auto quota = number_after(limit, ""), period = number_after(limit, " ");
     if (quota && period) cores = std::min(cores, (quota + period - 1) / period);
   }
@@ -54,13 +45,13 @@ unsigned usable_cores() {
 }
 
 Memory usable_memory() {
-  const auto info = read_kernel_file("/proc/meminfo");
+  const auto info = read_start("/proc/meminfo");
   Memory memory{number_after(info, "MemTotal:") << 10, number_after(info, "MemAvailable:") << 10};
   if (memory.total == 0) memory = {UINT64_MAX, UINT64_MAX};
   for (const auto& group : control_groups()) {
-    const auto limit = number_after(read_kernel_file(group + "/memory.max"), "");
+    const auto limit = number_after(read_start(group + "/memory.max"), "");
     if (limit == 0) continue;
-    const auto used = number_after(read_kernel_file(group + "/memory.stat"), "anon ");
+    const auto used = number_after(read_start(group + "/memory.stat"), "anon ");
     memory.total = std::min(memory.total, limit);
     memory.available = std::min(memory.available, limit - std::min(used, limit));
   }
@@ -72,16 +63,14 @@ std::uint64_t memory_of_group(pid_t group) {
   for (const auto& name : list_folder("/proc")) {
     const auto process = static_cast<pid_t>(number_after(name, ""));
     if (process > 0 && ::getpgid(process) == group) {
-      pages += number_after(read_kernel_file("/proc/" + name + "/statm"), " ");
+      pages += number_after(read_start("/proc/" + name + "/statm"), " ");
     }
   }
   return pages * ::sysconf(_SC_PAGESIZE);
 }
 
 std::string boot_identity() {
-  utsname names{};
-  ::uname(&names);
-  return read_kernel_file("/proc/sys/kernel/random/boot_id") + names.nodename;
+  return read_start("/proc/sys/kernel/random/boot_id") + read_start("/proc/sys/kernel/hostname");
 }
 
 }  // namespace hawk

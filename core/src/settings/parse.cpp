@@ -1,7 +1,8 @@
 #include "settings/parse.hpp"
 
 #include <algorithm>
-#include <charconv>
+#include <clocale>
+#include <cstdlib>
 
 #include "hawk/error.hpp"
 #include "util/files.hpp"
@@ -17,10 +18,13 @@ namespace {
 // A number times the factor of its unit.
 std::optional<double> parse_quantity(std::string_view text,
                                      const std::map<std::string, double>& units) {
-  double number = 0;
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
-  const auto unit = units.find(lower(trim({rest, text.end()})));
-  if (error != std::errc() || unit == units.end()) return std::nullopt;
+  // Not from_chars, which would make every process load libm.
+  static const locale_t plain = ::newlocale(LC_ALL_MASK, "C", nullptr);
+  const std::string terminated(text);
+  char* rest = nullptr;
+  double number = ::strtod_l(terminated.c_str(), &rest, plain);
+  const auto unit = units.find(lower(trim(rest)));
+  if (rest == terminated.c_str() || unit == units.end()) return std::nullopt;
   number *= unit->second;
   return number >= 0 && number < 1e18 ? std::optional(number) : std::nullopt;
 }
@@ -117,12 +121,15 @@ Strings parse_value(const Row& row, const Value& value, std::string_view base) {
 }
 
 std::optional<std::uint64_t> parse_size(std::string_view text) {
-  std::map<std::string, double> units = {{"", 1}, {"b", 1}};
-  double binary = 1, decimal = 1;
-  for (const std::string prefix : {"k", "m", "g", "t"}) {
-    units[prefix] = units[prefix + "i"] = units[prefix + "ib"] = binary *= 1024;
-    units[prefix + "b"] = decimal *= 1000;
-  }
+  static const auto& units = *[] {
+    auto* all = new std::map<std::string, double>{{"", 1}, {"b", 1}};
+    double binary = 1, decimal = 1;
+    for (const std::string prefix : {"k", "m", "g", "t"}) {
+      (*all)[prefix] = (*all)[prefix + "i"] = (*all)[prefix + "ib"] = binary *= 1024;
+      (*all)[prefix + "b"] = decimal *= 1000;
+    }
+    return all;
+  }();
   const auto bytes = parse_quantity(text, units);
   return bytes ? std::optional(static_cast<std::uint64_t>(*bytes)) : std::nullopt;
 }

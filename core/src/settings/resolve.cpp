@@ -78,7 +78,7 @@ class Resolver {
   void assign_environment() {
     const auto& variables = environment_.variables;
     for (auto it = variables.lower_bound("HAWK_"); it != variables.lower_bound("HAWK`"); ++it) {
-      const auto& [variable, text] = *it;
+      const std::string variable(it->first), text(it->second);
       if (text.empty()) continue;
       Strings known;
       for (const auto& [name, row] : table_) {
@@ -100,12 +100,11 @@ class Resolver {
   // No shell sees a project file, or the text after an equals sign.
   Value expand_home(const Row& row, const Value& value) const {
     using enum SettingType;
-    const auto& home = environment_.get("HOME");
-    if ((row.type != path && row.type != paths && row.type != program) || home.empty())
-      return value;
+    if (row.type != path && row.type != paths && row.type != program) return value;
     Strings items = value.items();
     for (auto& item : items) {
-      if (item.starts_with("~/")) item.replace(0, 1, home);
+      const auto home = item.starts_with("~/") ? environment_.get("HOME") : "";
+      if (!home.empty()) item.replace(0, 1, home);
     }
     return value.is_list() ? Value(items) : Value(items.front());
   }
@@ -141,6 +140,10 @@ class Resolver {
 };
 
 }  // namespace
+
+const std::vector<const Settings*>& scoped_settings() {
+  return scopes;
+}
 
 std::string project_folder(const ContextOptions& context, const Environment& environment) {
   const auto& project = context.project;

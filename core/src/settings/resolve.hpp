@@ -35,6 +35,8 @@ struct Layers {
   const Environment& environment;
 };
 
+/// Those of this thread's SettingsScopes, outermost first.
+const std::vector<const Settings*>& scoped_settings();
 /// The project file's folder, else the working directory.
 std::string project_folder(const ContextOptions& context, const Environment& environment);
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "hawk/error.hpp"
+#include "support/ledger.hpp"
 
 namespace hawk {
 
@@ -12,6 +12,7 @@ namespace hawk {
 class Warnings {
  public:
   void add(const Warning& warning) {
+    Ledger::add_warning(warning);
     const std::lock_guard lock(mutex_);
     if (std::ranges::count(all_, warning.message, &Warning::message) == 0) all_.push_back(warning);
   }

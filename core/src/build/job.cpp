@@ -1,0 +1,76 @@
+#include "build/job.hpp"
+
+#include <algorithm>
+
+#include "build/execute.hpp"
+
+namespace hawk {
+namespace {
+
+void add_step(Entry& entry, const Step& step) {
+  if (step.error) throw Error(*step.error);
+  // That the objects differ is no news when a unit has said why.
+  if (step.unit || entry.changed.empty()) {
+    for (const auto& change : step.changed) {
+      if (std::ranges::count(entry.changed, change) == 0) entry.changed.push_back(change);
+    }
+  }
+  entry.hit &= !step.is_miss;
+  if (step.is_miss && step.unit) {
+    for (const auto& arch : step.unit->archs) add_unique(entry.compiled, arch);
+    add_unique(entry.compiled_sources, step.label);
+  }
+  if (!step.record) return;
+  entry.kernels.insert(entry.kernels.end(), step.record->kernels.begin(),
+                       step.record->kernels.end());
+  // Every arch tends to raise the same warnings.
+  const auto log = log_for_user(step, step.record->log);
+  if (entry.log.find(log) == std::string::npos) entry.log += log;
+}
+
+// The same before and after the units are compiled.
+std::string output_key(const Job& job) {
+  Sha256 key;
+  key.add_field(job.plan.output.emit).add_field(join(job.plan.images, " "));
+  for (const auto& unit : job.units) key.add_field(unit.key);
+  if (job.plan.output.is_linked) key.add_field(link_step(job.plan, {}).key);
+  return hex(key.finish());
+}
+
+}  // namespace
+
+Job::Job(Plan its_plan, Ledger* its_ledger) : plan(std::move(its_plan)), ledger(its_ledger) {
+  for (const auto& unit : plan.units) units.emplace_back(compile_step(plan, unit)).ledger = ledger;
+}
+
+Step* Job::add_link() {
+  const auto is_done = [](const Step& unit) { return unit.record.has_value(); };
+  if (!plan.output.is_linked || !std::ranges::all_of(units, is_done)) return nullptr;
+  link.emplace(link_step(plan, units)).ledger = ledger;
+  return &*link;
+}
+
+Entry Job::describe() const {
+  Entry entry;
+  entry.hit = true;
+  entry.key = output_key(*this);
+  entry.plugin = plan.plugin.name;
+  entry.toolchain = plan.toolchain.version;
+  entry.emit = plan.output.emit;
+  entry.extension = plan.output.extension;
+  entry.opt_level = plan.setup.settings.text("opt_level");
+  if (!plan.plugin.accepts_opt_level) entry.ignored.emplace_back("opt_level");
+  entry.images = plan.images;
+  entry.details = plan.details;
+  for (const auto& unit : units) add_step(entry, unit);
+  if (link) add_step(entry, *link);
+  return entry;
+}
+
+void Job::move_binary_to(Entry& entry) {
+  auto blobs = link && link->record ? std::move(link->record->blobs) : pack(plan, units);
+  entry.binary = std::move(blobs.front().bytes);
+  for (auto& blob : std::span(blobs).subspan(1)) entry.extras[blob.name] = std::move(blob.bytes);
+}
+
+}  // namespace hawk

@@ -1,0 +1,51 @@
+#include "shortcut/recent.hpp"
+
+#include <unordered_map>
+
+#include "shortcut/conditions.hpp"
+
+namespace hawk {
+namespace {
+
+constexpr std::size_t most_bytes = 32 << 20, most_questions = 10'000;
+
+struct Table {
+  std::unordered_map<std::string, Recent> answers;
+  std::unordered_set<std::size_t> asked;
+  std::size_t bytes = 0;
+};
+
+thread_local Table table;
+
+}  // namespace
+
+const Recent* find_recent(const std::string& question, const Environment& environment) {
+  const auto found = table.answers.find(question);
+  if (found == table.answers.end()) return nullptr;
+  const Recent& recent = found->second;
+  if (recent.environment.get() == &environment &&
+      std::chrono::steady_clock::now() < recent.trusted_until &&
+      conditions_hold(recent.conditions, environment)) {
+    return &recent;
+  }
+  table.answers.erase(found);
+  return nullptr;
+}
+
+bool is_repeated(const std::string& question) {
+  if (table.asked.size() > most_questions) table.asked.clear();
+  return !table.asked.insert(std::hash<std::string>()(question)).second;
+}
+
+void keep_recent(const std::string& question, Recent recent) {
+  auto bytes = question.size() + recent.conditions.size() + 1024;
+  for (const auto& [target, entry] : recent.result.artifacts.front().entries)
+    bytes += entry.binary.size();
+  if ((table.bytes += bytes) > most_bytes) {
+    table.answers.clear();
+    table.bytes = bytes;
+  }
+  if (bytes <= most_bytes) table.answers.insert_or_assign(question, std::move(recent));
+}
+
+}  // namespace hawk

@@ -1,0 +1,52 @@
+#include "plugins/common/prefix.hpp"
+
+#include <algorithm>
+
+#include "util/text.hpp"
+
+namespace hawk::plugin {
+namespace {
+
+// The "x" or <x> of a line that has nothing else but a // comment.
+std::string_view included_by(std::string_view line) {
+  if (!line.starts_with('#')) return {};
+  line = trim(line.substr(1));
+  if (!line.starts_with("include")) return {};
+  line = trim(line.substr(7));
+  if (!line.starts_with('<') && !line.starts_with('"')) return {};
+  const auto end = line.find(line.front() == '<' ? '>' : '"', 1);
+  if (end == std::string_view::npos) return {};
+  const auto rest = trim(line.substr(end + 1));
+  return rest.empty() || rest.starts_with("//") ? line.substr(0, end + 1) : "";
+}
+
+}  // namespace
+
+Prefix find_prefix(std::string_view source, bool takes_quoted) {
+  Prefix prefix;
+  bool is_in_comment = false;
+  for (std::size_t at = source.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < source.size();) {
+    const auto end = std::min(source.find('\n', at), source.size() - 1) + 1;
+    auto line = trim(source.substr(at, end - at));
+    at = end;
+    // These can join or split lines.
+    if (line.ends_with('\\') ||
+        line.ends_with("??"
+                       "/") ||
+        holds(line, "\r"))
+      break;
+    if (is_in_comment || line.starts_with("/*")) {
+      const auto close = line.find("*/", is_in_comment ? 0 : 2);
+      is_in_comment = close == std::string_view::npos;
+      if (!is_in_comment && close + 2 != line.size()) break;
+    } else if (!line.empty() && !line.starts_with("//")) {
+      const auto header = included_by(line);
+      if (header.empty() || (header.front() == '"' && !takes_quoted)) break;
+      prefix.includes.append("#include ").append(header).append("\n");
+      prefix.bytes = end;
+    }
+  }
+  return prefix;
+}
+
+}  // namespace hawk::plugin
