@@ -1,1 +1,2 @@
 executable('fill', 'fill.cpp', dependencies: hawk_dep)
+executable('api', 'api.cpp', dependencies: hawk_dep, link_args: lean_link_args)

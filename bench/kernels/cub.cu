@@ -2,7 +2,10 @@
 
 #include <cub/block/block_reduce.cuh>
 
-constexpr int block = 256;
+#ifndef BLOCK
+#define BLOCK 256
+#endif
+constexpr int block = BLOCK;
 
 extern "C" __global__ void block_sum(int n, const __half* x, float* sums) {
   using Reduce = cub::BlockReduce<float, block>;
