@@ -14,6 +14,7 @@ from measure import (
     CUDA,
     HAWK,
     HOST,
+    amount,
     has_plugin,
     kernels,
     medians,
@@ -61,13 +62,26 @@ def first_compile() -> None:
 
 def many_archs() -> None:
     archs = [80, 86, 89, 90]
+    Path("archs").write_text("".join(f"{arch}\n" for arch in archs))
     flags = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in archs]
     flags.append("-gencode=arch=compute_90,code=compute_90")
     for kernel, goal in zip(CUDA, (0.7, 0.6, 0.6), strict=True) if has_plugin("nvcc") else []:
         bare = ["nvcc", "-O3", "-std=c++17", "-fatbin", *flags, kernel.source, "-o", "peer"]
         ours = ["-j2", "--arch", ",".join(f"sm_{arch}" for arch in archs)]
-        theirs, mine = medians(5, timer(bare), cold(kernel.source, ours))
-        share(f"4 archs and PTX, {kernel.source}", mine, "nvcc", theirs, goal)
+        each = [
+            "nvcc",
+            "-O3",
+            "-std=c++17",
+            "-cubin",
+            kernel.source,
+            "-arch=sm_{}",
+            "-o",
+            "{}.cubin",
+        ]
+        by_hand = ["xargs", "-a", "archs", "-P2", "-I{}", *each]
+        theirs, mine, floor = medians(5, timer(bare), cold(kernel.source, ours), timer(by_hand))
+        peer = f"nvcc, two archs at a time, {amount(floor, 'ms')}; in one call"
+        share(f"4 archs and PTX, {kernel.source}", mine, peer, theirs, goal)
 
 
 def project_of_variants(source: str) -> list[str]:

@@ -20,6 +20,9 @@ enum fault {
   outlasts_limit,
   other_abi
 };
+#ifndef FAULT
+#define FAULT none
+#endif
 static const enum fault fault = FAULT;
 
 enum { TEXT = 4096, WORDS = 64, OUTPUT = 1 << 16 };

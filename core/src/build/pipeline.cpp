@@ -118,7 +118,7 @@ class Pipeline {
     const auto toolchains = std::exchange(session_.toolchains, {});
     Pipeline again(session_, Goal::look_up);
     for (Task& task : tasks_) {
-      if (task.has_failed || !task.setup->cache().can_store()) continue;
+      if (task.has_failed || !task.jobs.front().plan.setup.cache().can_store()) continue;
       const bool is_hit = std::ranges::all_of(artifact_of(task).entries,
                                               [](const auto& each) { return each.second.hit; });
       if (is_hit) {

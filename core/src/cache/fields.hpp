@@ -51,7 +51,7 @@ class FieldReader {
 
   bool next() {
     if (rest_.empty()) return false;
-    start_ = rest_.data();
+    before_ = rest_;
     tag_ = static_cast<std::uint8_t>(rest_.front());
     rest_.remove_prefix(1);
     const auto length = take_varint(rest_);
@@ -63,7 +63,7 @@ class FieldReader {
   std::uint8_t tag() const { return tag_; }
   std::string_view text() const { return text_; }
   /// With its tag and length.
-  std::string_view whole() const { return {start_, rest_.data()}; }
+  std::string_view whole() const { return before_.substr(0, before_.size() - rest_.size()); }
   std::uint64_t number() const {
     auto bytes = text_;
     return take_varint(bytes);
@@ -81,8 +81,7 @@ class FieldReader {
     throw UnreadableRecord();
   }
 
-  std::string_view rest_, text_;
-  const char* start_ = nullptr;
+  std::string_view rest_, before_, text_;
   std::uint8_t tag_ = 0;
 };
 

@@ -41,7 +41,8 @@ void keep_recent(const std::string& question, Recent recent) {
   auto bytes = question.size() + recent.conditions.size() + 1024;
   for (const auto& [target, entry] : recent.result.artifacts.front().entries)
     bytes += entry.binary.size();
-  if ((table.bytes += bytes) > most_bytes) {
+  table.bytes += bytes;
+  if (table.bytes > most_bytes) {
     table.answers.clear();
     table.bytes = bytes;
   }
