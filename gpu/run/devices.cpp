@@ -21,7 +21,9 @@ constexpr auto products = std::to_array<Products>({
     {"sm_62", false, "Jetson TX2"},
     {"sm_70", true, "V100, V100S, Titan V"},
     {"sm_72", false, "Jetson Xavier"},
-    {"sm_75", true, "T4, GTX 1650, GTX 1660, RTX 2060, RTX 2070, RTX 2080, Titan RTX"},
+    {"sm_75", true,
+     "T4, GTX 1650, GTX 1660, RTX 2060, RTX 2070, RTX 2080, Titan RTX, "
+     "Quadro RTX 4000, Quadro RTX 5000, Quadro RTX 6000, Quadro RTX 8000"},
     {"sm_80", true, "A100, A30, A800"},
     {"sm_86", true,
      "RTX 3090, RTX 3050, RTX 3060, RTX 3070, RTX 3080, A2, A10, A10G, A16, A40, RTX A2000, "
@@ -56,9 +58,10 @@ constexpr auto products = std::to_array<Products>({
 // Brands, memory sizes and form factors, which drivers report and which never change the arch.
 bool is_decoration(const std::string& word) {
   static const Strings words = {
-      "nvidia", "geforce", "tesla", "jetson", "agx",        "nx",          "amd",      "instinct",
-      "radeon", "ai",      "pcie",  "nvl",    "oam",        "gre",         "laptop",   "gpu",
-      "server", "edition", "max",   "q",      "generation", "workstation", "blackwell"};
+      "nvidia",      "geforce",   "tesla",  "jetson",  "agx", "nx",  "amd",
+      "instinct",    "radeon",    "ai",     "pcie",    "nvl", "oam", "gre",
+      "laptop",      "gpu",       "server", "edition", "max", "q",   "generation",
+      "workstation", "blackwell", "sff",    "d",       "3e"};
   return contains(words, word) || word.starts_with("sxm") || word.starts_with("hbm") ||
          (word.ends_with("gb") && is_digits(word.substr(0, word.size() - 2)));
 }
@@ -66,7 +69,8 @@ bool is_decoration(const std::string& word) {
 // What two spellings of one product have in common.
 std::string product_key(std::string_view name) {
   std::string key;
-  for (const auto& word : split(lower(name), " \t-_")) {
+  for (const auto& word : split(lower(name.substr(0, name.find('/'))), " \t-_")) {
+    if (word == "mig") break;
     if (!is_decoration(word) && !(key.empty() && word == "pro")) key += word;
   }
   for (const std::string_view model : {"super", "ti", "xtx", "xt"}) {
@@ -87,7 +91,9 @@ std::optional<Arch> arch_of_device(std::string_view text) {
       return std::nullopt;
     }
     const auto archs = CudaArchList::parse(name, [] { return Strings(); }).archs;
-    if (!archs.empty()) return CudaArch{.capability = archs.begin()->capability};
+    // A larger number is a product's, as in GTX 980.
+    if (!archs.empty() && archs.begin()->major() < 20)
+      return CudaArch{.capability = archs.begin()->capability};
   } catch (const Error&) {
     return std::nullopt;  // It may be a product.
   }
@@ -111,7 +117,8 @@ std::optional<Arch> find_device(std::string_view name) {
   if (text.starts_with("gfx") && AmdArch::parse(name).is_generic()) {
     refuse_arch(name, "stands for several processors; name one of them");
   }
-  if (text.starts_with("sm") || text.find_first_not_of("0123456789.af") == std::string::npos) {
+  if (text.starts_with("sm") || (text.find_first_not_of("0123456789.af") == std::string::npos &&
+                                 !(is_digits(text) && text.size() > 2))) {
     CudaArchList::parse(name, {});
   }
   const auto key = product_key(name);
@@ -119,7 +126,8 @@ std::optional<Arch> find_device(std::string_view name) {
   std::size_t fewest_edits = (key.size() / 3) + 1;
   for (const auto& row : products) {
     for (const auto& product : split(row.names, ",")) {
-      const auto edits = edit_distance(key, product_key(product));
+      const auto other = product_key(product);
+      const auto edits = is_digits(key) && other.ends_with(key) ? 0 : edit_distance(key, other);
       if (edits >= fewest_edits) continue;
       fewest_edits = edits;
       hint =

@@ -52,7 +52,7 @@ void check_budget(const Finished& built, const char* setting,
   }
   if (is_known) return;
   warnings.add({"not-checked", budget + " was not checked for " + title(built) +
-                                   ", which holds no kernel as machine code"});
+                                   ", which holds no kernel as final machine code"});
 }
 
 // The binary itself is read, since a link may have brought in more than was compiled.

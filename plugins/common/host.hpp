@@ -69,6 +69,8 @@ class Host {
   /// The service prepare(). `make` gets the fixed defines, and says whether it made the file.
   std::optional<Strings> prepare(const std::string& key, const char* file,
                                  std::function<bool(const Strings&)> make) const;
+  /// Tells hawk that a prepared file was of no use.
+  void do_without(const char* file) const { remove_tree(work_file(file)); }
 
   void set_toolchain(const Found& found) const;
   void add_arch(const std::string& arch) const { call_->add_arch(call_, arch.c_str()); }

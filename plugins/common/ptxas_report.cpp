@@ -21,6 +21,17 @@ bool is_report(std::string_view line) {
           std::ranges::any_of(signs, [&](const auto& sign) { return holds(line, sign); }));
 }
 
+bool is_relocatable(const Strings& flags) {
+  const auto words = split(join(flags, " "), " =");
+  bool is_on = false;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    is_on |= words[i] == "-dc" || words[i] == "--device-c";
+    const bool is_switch = words[i] == "-rdc" || words[i] == "--relocatable-device-code";
+    if (is_switch && i + 1 < words.size()) is_on = words[i + 1] == "true";
+  }
+  return is_on;
+}
+
 bool asks_for_report(const Strings& flags) {
   const auto words = split(join(flags, " "), " ,=");
   return contains(words, "-v") || contains(words, "--verbose") || contains(words, "-res-usage") ||
@@ -29,7 +40,9 @@ bool asks_for_report(const Strings& flags) {
 
 }  // namespace
 
-void read_ptxas_report(const std::string& log, std::vector<Kernel>& kernels) {
+void read_ptxas_report(const std::string& log, const Strings& user_flags,
+                       std::vector<Kernel>& kernels) {
+  if (is_relocatable(user_flags)) return;
   std::map<Strings, Kernel*> by_name;
   for (auto& kernel : kernels) by_name[{kernel.symbol, kernel.arch}] = &kernel;
   Kernel* kernel = nullptr;

@@ -87,16 +87,6 @@ Strings common_words(const Host& host, const std::string& arch) {
   return {host.notes().front(), "-" + host.text("opt_level"), "-march=" + arch, "-fPIC"};
 }
 
-// Only a plain compile's messages are shown, since they name the user's own lines.
-Reply run_compiler(const Host& host, const Strings& argv, const Strings& precompiled) {
-  if (!precompiled.empty()) {
-    Strings quicker = argv;
-    auto reply = host.run(quicker += precompiled);
-    if (reply.status == 0 && reply.output.empty()) return reply;
-  }
-  return host.run(argv);
-}
-
 void compile(const Host& host, const hawk_unit* unit) {
   const Layout layout(host, *unit, host.list("host_gcc.flags"));
   const std::string arch = unit->archs[0];
@@ -104,8 +94,8 @@ void compile(const Host& host, const hawk_unit* unit) {
   if (!layout.is_c()) argv.push_back("-std=" + host.text("std"));
   argv += layout.includes();
   argv += layout.path_flags(is_gcc(host));
-  Strings without_defines = argv;
-  const auto precompiled = gcc::precompiled_flags(host, layout, without_defines += layout.flags);
+  Strings options = argv;
+  options += layout.flags;
   for (const auto& define : layout.defines) argv.push_back("-D" + define);
   // For .incbin, which would look in the working directory.
   argv += {"-Xassembler", "-I" + parent_of(layout.source)};
@@ -121,7 +111,8 @@ void compile(const Host& host, const hawk_unit* unit) {
           ? layout.source
           : layout.write_wrapper(host, ".cpp", "__attribute__((visibility(\"hidden\"))) void* ");
   argv += {"-c", input, "-o", "unit.o"};
-  const auto reply = run_compiler(host, argv, precompiled);
+  const auto quick = gcc::compile_precompiled(host, layout, options, argv);
+  const auto reply = quick ? *quick : host.run(argv);
   conclude(host, "the compiler", {reply.status, layout.tidy_log(reply.output)});
 
   const auto object = host.read_output("unit.o");

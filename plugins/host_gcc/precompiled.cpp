@@ -12,6 +12,7 @@ namespace hawk::plugin::gcc {
 namespace {
 
 constexpr const char* header = "hawk_prefix.h";
+constexpr const char* file = "hawk_prefix.h.gch";
 constexpr const char* again = "hawk_again";
 
 // Flags that neither add inputs nor describe the compile in its output.
@@ -86,9 +87,11 @@ class Audit {
     options_ += (words[0] == "push_options") - (words[0] == "pop_options");
     if (words[0] == "visibility") visibility_ += words[1] == "push" ? 1 : -1;
     if (words[0] == "target" || words[0] == "optimize") return options_ > 0;
-    return contains(
-        {"push_options", "pop_options", "visibility", "diagnostic", "unroll", "ivdep", "omp"},
-        words[0]);
+    // A lost "ignored" shows as a warning, and so as a plain compile. A lost "error" would not
+    // show.
+    if (words[0] == "diagnostic") return contains({"push", "pop", "ignored"}, words[1]);
+    return contains({"push_options", "pop_options", "visibility", "unroll", "ivdep", "omp"},
+                    words[0]);
   }
 
   Macros macros_;
@@ -114,13 +117,17 @@ bool make(const Host& host, Strings command, const std::string& includes, const 
 
 }  // namespace
 
-Strings precompiled_flags(const Host& host, const Layout& layout, const Strings& command) {
+std::optional<Reply> compile_precompiled(const Host& host, const Layout& layout,
+                                         const Strings& options, Strings command) {
   if (!is_gcc(host) || layout.is_c() || !std::ranges::all_of(layout.flags, is_harmless)) return {};
   const auto includes = find_prefix(layout.read_source(host), false).includes;
-  const auto make_it = [&](const Strings& fixed) { return make(host, command, includes, fixed); };
-  if (includes.empty() || !host.prepare(includes, "hawk_prefix.h.gch", make_it)) return {};
+  const auto make_it = [&](const Strings& fixed) { return make(host, options, includes, fixed); };
+  if (includes.empty() || !host.prepare(includes, file, make_it)) return {};
   host.depend(layout.source);
-  return {"-include", header};
+  auto reply = host.run(command += {"-include", header});
+  if (reply.status == 0 && reply.output.empty()) return reply;
+  host.do_without(file);
+  return {};
 }
 
 }  // namespace hawk::plugin::gcc

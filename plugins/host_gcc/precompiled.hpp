@@ -9,7 +9,9 @@
 
 namespace hawk::plugin::gcc {
 
-/// Flags that bring in a precompiled header, or none. `command` has all flags but the defines.
-Strings precompiled_flags(const Host& host, const Layout& layout, const Strings& command);
+/// Runs `command` with a precompiled header, which `options` would make, given the defines. Empty
+/// if there is none or g++ said anything, as only a plain compile's messages name the right lines.
+std::optional<Reply> compile_precompiled(const Host& host, const Layout& layout,
+                                         const Strings& options, Strings command);
 
 }  // namespace hawk::plugin::gcc

@@ -66,7 +66,7 @@ void add_kernels(const Host& host, const Layout& layout, const Strings& archs,
     if (!status_of(host.work_file(file))) continue;
     const auto ptx = host.read_output(file);
     auto kernels = gpu::kernels_in_ptx(ptx, name);
-    cuda::read_ptxas_report(log, kernels);
+    cuda::read_ptxas_report(log, layout.flags, kernels);
     const auto symbols =
         layout.lowered_names([&](const auto& each) { return gpu::ptx_pointee(ptx, each); });
     host.add_kernels(layout.with_names(kernels, name, symbols));

@@ -128,7 +128,7 @@ void compile(const Host& host, const hawk_unit* unit) {
   if (status_of(host.work_file(clock_file))) host.uncacheable("it names __DATE__ or __TIME__");
   cuda::add_images(host, arch, "unit");
   auto kernels = gpu::kernels_in_ptx(host.read_output("unit.ptx"), name);
-  cuda::read_ptxas_report(reply.output, kernels);
+  cuda::read_ptxas_report(reply.output, layout.flags, kernels);
   host.add_kernels(layout.with_names(kernels, name, split(host.read_output(names_file), "\n")));
 }
 

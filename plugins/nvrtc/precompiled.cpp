@@ -76,7 +76,7 @@ std::optional<Reply> compile_precompiled(const Host& host, const Layout& layout,
            without_note(
                run(text_file, {}, defines.options += {std::string("--create-pch=") + file}),
                "creating") &&
-           !status_of(host.work_file(clock_file));
+           !status_of(host.work_file(clock_file)) && !status_of(host.work_file(source_name_file));
   };
   // The file holds addresses, and the limit on the stack moves them.
   rlimit stack{};
@@ -86,14 +86,16 @@ std::optional<Reply> compile_precompiled(const Host& host, const Layout& layout,
   if (!fixed) return std::nullopt;
 
   Defines defines(layout.defines, *fixed);
-  if (!defines.is_possible) return std::nullopt;
   host.depend(layout.source);
   const auto line = 1 + std::count(source.begin(), source.begin() + prefix.bytes, '\n');
   write_file(host.work_file(text_file), start + defines.lines + "#line " + std::to_string(line) +
                                             "\n" + source.substr(prefix.bytes));
-  return without_note(run(text_file, layout.name_expressions,
-                          defines.options += {std::string("--use-pch=") + file}),
-                      "using");
+  defines.options.push_back(std::string("--use-pch=") + file);
+  auto reply = defines.is_possible
+                   ? without_note(run(text_file, layout.name_expressions, defines.options), "using")
+                   : std::nullopt;
+  if (!reply) host.do_without(file);
+  return reply;
 }
 
 }  // namespace hawk::plugin::nvrtc

@@ -54,11 +54,12 @@ void write(const std::string& name, const std::string& bytes) {
   }
 }
 
-// NVRTC reads the clock whether or not it expands these, so only the text can tell.
-void note_time_macros(const std::string& text) {
+// NVRTC reads the clock whether or not it expands a time macro, so only the text can tell.
+void note_macros(const std::string& text) {
   if (text.find("__DATE__") != std::string::npos || text.find("__TIME__") != std::string::npos) {
     write(clock_file, "");
   }
+  if (text.find("__BASE_FILE__") != std::string::npos) write(source_name_file, "");
 }
 
 // Each of NVRTC's outputs has a pair of functions. Text ends with a NUL.
@@ -88,7 +89,7 @@ WorkerStatus compile(const char* source, const char* text_file,
   if (!file) quit(source_refused, std::string("error: cannot open ") + source);
   const auto text = read_rest(file);
   std::fclose(file);
-  for (const char* option : options) note_time_macros(option);
+  for (const char* option : options) note_macros(option);
 
   Program program = nullptr;
   call("nvrtcCreateProgram", &program, text.c_str(), source, 0, nullptr, nullptr);
@@ -131,7 +132,7 @@ std::FILE* open_skipping_mark(const char* function, const char* path, const char
   const bool is_text = mode[0] == 'r' && !std::string_view(path).ends_with(".pch");
   if (!file || !is_text || std::fseek(file, 0, SEEK_SET) != 0) return file;
   const auto text = read_rest(file);
-  note_time_macros(text);
+  note_macros(text);
   std::clearerr(file);
   std::fseek(file, text.starts_with("\xEF\xBB\xBF") ? 3 : 0, SEEK_SET);
   return file;

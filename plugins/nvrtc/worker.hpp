@@ -13,6 +13,8 @@ namespace hawk::plugin::nvrtc {
 inline constexpr const char* names_file = "names";
 /// Exists if a source or header names a time macro.
 inline constexpr const char* clock_file = "clock";
+/// Exists if a source or header names __BASE_FILE__.
+inline constexpr const char* source_name_file = "base-file";
 
 /// The worker's exit status.
 enum WorkerStatus { done = 0, source_refused = 1, option_refused = 2, library_broken = 3 };

@@ -7,7 +7,7 @@ import pytest
 from harness import HOST, need
 
 HOST_KERNEL = """// A comment.
-#include <cmath>
+#include <complex>
 #include <user.h>  // Another.
 #include <vector>
 namespace { template <int N> int hidden() { return N; } }
@@ -43,9 +43,9 @@ class Variants:
     def write_header(self, text, folder="include"):
         self.ws.write(f"{folder}/user.h", f"#pragma once\n{text}\n")
 
-    def build(self, *more):
+    def build(self, *more, source=None):
         """What a build did, having checked it against a plain compile."""
-        command = [self.plugin.file, *self.args, *more]
+        command = [source or self.plugin.file, *self.args, *more]
         outcome = self.ws.build(*command, "--trace", "trace.json")
         plain = self.ws.build(*command, "--set", "cache.mode=off", "-o", "plain")
         assert self.ws.output(outcome) == self.ws.output(plain)
@@ -145,6 +145,7 @@ def test_messages_damage_and_upkeep(variants):
     [
         "#ifdef USER\n#undef USER\n#define USER 2\n#else\n#define USER 1\n#endif",
         "#ifndef USER\n#pragma pack(1)\n#define USER sizeof(struct Packed)\n#endif",
+        '#ifndef USER\n#pragma GCC diagnostic error "-Wshadow"\n#define USER 1\n#endif',
     ],
 )
 def test_headers_that_gcc_cannot_precompile_faithfully(ws, header):
@@ -160,3 +161,38 @@ def test_headers_that_gcc_cannot_precompile_faithfully(ws, header):
 def test_none_is_kept_that_the_cache_has_no_room_for(ws):
     variants = Variants(ws, HOST)
     assert (variants.batch("--set", "cache.max_size=8MiB"), variants.files()) == ({"prepare"}, [])
+
+
+def test_one_that_the_compiler_objects_to_is_tried_once(ws):
+    variants = Variants(ws, HOST)
+    variants.write_header(
+        '#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored "-Wsign-compare"\n'
+        "template <class V> bool less(V a, unsigned b) { return a < b; }\n"
+        "#pragma GCC diagnostic pop\n#define USER less(*out, 3)"
+    )
+    variants.batch("--flag=-Wall")
+    assert variants.build("--flag=-Wall", "-DBLOCK=4") == set()
+
+
+def test_a_header_that_names_the_source(variants):
+    variants.write_header("constexpr int USER = sizeof(__BASE_FILE__);")
+    variants.batch()
+    renamed = "another" + variants.plugin.extension
+    shutil.copy(variants.ws.dir / variants.plugin.file, variants.ws.dir / renamed)
+    assert variants.build("-DBLOCK=4", source=renamed) == set()
+
+
+def test_a_pragma_that_makes_a_warning_an_error(ws):
+    variants = Variants(ws, need("nvrtc"))
+    variants.write_header("#pragma nv_diag_error 177\n#define USER 1")
+    variants.batch()
+    variants.write_source("__global__ void idle() { int unused; }\n")
+    error = ws.fails(1, "compile", "build", "k.cu", *variants.args, "-DBLOCK=4")
+    assert "unused" in error["message"]
+
+
+def test_unlike_sources_in_one_call_make_none(ws):
+    headers = ["vector", "map", "string", "set"]
+    sources = [ws.write(f"{name}.cpp", f"#include <{name}>\n").name for name in headers]
+    ws.build(*sources, "-j1", "--trace", "trace.json")
+    assert Variants(ws, HOST).steps() == set()

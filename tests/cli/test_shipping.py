@@ -58,6 +58,9 @@ def test_a_budget_that_cannot_be_checked_says_so(ws):
     ws.write("k.cu", need("nvrtc").source("1"))
     ws.env["HAWK_MAX_REGISTERS"] = "1"
     assert ws.build("k.cu", "--plugin", "nvrtc", "--arch", "compute_80").warnings == ["not-checked"]
+    # The device link adds the registers of the functions that a kernel calls.
+    relocatable = ["--arch", "sm_80", "--flag=-rdc=true"]
+    assert ws.build("k.cu", "--plugin", "nvrtc", *relocatable).warnings == ["not-checked"]
 
 
 def test_must_run_on(ws):

@@ -222,7 +222,8 @@ struct hawk_call {
   void (*add_kernel)(hawk_call*, const hawk_kernel*);
 
   /* For compile(), once. Returns NULL unless hawk finds that the file pays. Else the file is in the
-   * work folder, its inputs hold and count as the unit's, and its fixed defines are returned. */
+   * work folder, its inputs hold and count as the unit's, and its fixed defines are returned.
+   * A plugin that must do without it after all removes it, and is not offered it again. */
   hawk_strings (*prepare)(hawk_call*, const hawk_preparation*);
 };
 

@@ -54,9 +54,8 @@ void Preparation::write_state(Record record, const Strings& fixed, const Fact& o
 // Making it takes about three compiles' time, during which the other jobs go on without it. The
 // units to come are reckoned to be as many as those in this call, or those before it.
 bool Preparation::pays(const State& state) const {
-  const auto jobs = std::min<std::size_t>(step_.plan.setup.jobs(), step_.kin->count);
   return state.file.empty() && !state.is_refused &&
-         std::max(state.wants, step_.kin->count - 1) >= 2 + (4 * (jobs - 1));
+         std::max(state.wants, step_.kin->count - 1) >= 2 + (4 * (step_.kin->jobs - 1));
 }
 
 std::optional<Strings> Preparation::prepare(const hawk_preparation& wanted) {
@@ -78,9 +77,9 @@ std::optional<Strings> Preparation::prepare(const hawk_preparation& wanted) {
   } else {
     is_unmet_ = state.file.empty() && !state.is_refused;
   }
-  const auto link = absolute_path(wanted.file, call_.tools.work_dir());
-  ::unlink(link.c_str());
-  if (state.file.empty() || ::symlink(state.file.c_str(), link.c_str()) != 0) return std::nullopt;
+  link_ = absolute_path(wanted.file, call_.tools.work_dir());
+  ::unlink(link_.c_str());
+  if (state.file.empty() || ::symlink(state.file.c_str(), link_.c_str()) != 0) return std::nullopt;
   const Span span(step_.plan.setup.session, std::string("use ") + wanted.file);
   cache.touch(key_);
   used_ = std::move(state.record);
@@ -118,8 +117,8 @@ void Preparation::add_inputs_to(Record& unit) const {
 }
 
 void Preparation::conclude(const Record& unit) {
-  // Warnings would not come back word for word, so a plugin compiles such a unit plainly.
-  if (used_ && !unit.log.empty()) return write_state(*used_, read_state().fixed, refusal());
+  if (used_ && !status_of(link_)) return write_state(*used_, read_state().fixed, refusal());
+  // A plugin would compile a unit with warnings plainly, to have them word for word.
   if (!is_unmet_ || !unit.log.empty() || Clock::now() - started_ < slow) return;
   // Whoever has the lock may be making it.
   const auto lock = step_.plan.setup.cache().try_lock(sha256(key_));

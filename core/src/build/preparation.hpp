@@ -40,7 +40,7 @@ class Preparation {
   const Step& step_;
   Call& call_;
   const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  std::string key_;
+  std::string key_, link_;
   bool is_unmet_ = false;
   std::optional<Record> used_;
 };

@@ -119,15 +119,15 @@ void run_steps(Session& session, const std::vector<Step*>& steps, Goal goal) {
   if (steps.empty()) return;
   auto missed = look_up_all(steps, goal);
   if (missed.empty() || goal != Goal::build) return;
+  const auto threads = std::min<std::size_t>(missed.size(), missed.front()->plan.setup.jobs());
   std::map<Digest, Kin> families;
   for (Step* step : missed) {
-    Kin& kin = families[step->family];
+    Kin& kin = families[step->family + (step->unit ? step->source()->digest : "")];
     const auto& defines = step->plan.setup.settings.at("defines").items;
-    if (kin.count++ == 0) kin.defines = defines;
+    if (kin.count++ == 0) kin = {1, threads, defines};
     std::erase_if(kin.defines, [&](const auto& each) { return !contains(defines, each); });
     step->kin = &kin;
   }
-  const auto threads = std::min<std::size_t>(missed.size(), missed.front()->plan.setup.jobs());
   Queue queue(session, std::move(missed));
   std::vector<std::jthread> helpers;
   for (std::size_t i = 1; i < threads; ++i) {

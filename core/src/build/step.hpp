@@ -4,10 +4,11 @@
 
 namespace hawk {
 
-/// The misses of one call that are of one family.
+/// The misses of one call that are of one family and source.
 struct Kin {
   std::size_t count = 0;
-  Strings defines;  ///< Those that all of them have.
+  std::size_t jobs = 1;  ///< How many steps the call builds at once.
+  Strings defines;       ///< Those that all of them have.
 };
 
 /// One compile or link: one cache entry.
