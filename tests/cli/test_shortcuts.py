@@ -51,6 +51,7 @@ def test_every_input_ends_it(ws):
     def compiler_on_path():
         ws.script("bin/g++", f'exec {shutil.which("g++")} "$@" -DEXTRA')
 
+    (ws.root / "bin").mkdir()
     ws.env["PATH"] = f"{ws.root}/bin:{ws.env['PATH']}"
     ws.write("more/b.h", "#undef B\n#ifdef EXTRA\n#define B 20\n#else\n#define B 10\n#endif\n")
     for change, value in [
