@@ -196,3 +196,10 @@ def test_unlike_sources_in_one_call_make_none(ws):
     sources = [ws.write(f"{name}.cpp", f"#include <{name}>\n").name for name in headers]
     ws.build(*sources, "-j1", "--trace", "trace.json")
     assert Variants(ws, HOST).steps() == set()
+
+
+def test_making_one_may_pass_the_time_limit(ws):
+    slow = 'case "$*" in *c++-header*) exec sleep 60;; esac\nexec g++ "$@"'
+    ws.env["HAWK_HOST_GCC_PATH"] = str(ws.script("bin/c++", slow))
+    variants = Variants(ws, HOST)
+    assert (variants.batch("--set", "timeout=4"), variants.files()) == ({"prepare"}, [])

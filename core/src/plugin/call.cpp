@@ -67,6 +67,17 @@ void Call::serve(hawk_call* call, const Action& action) noexcept {
   serve(call, false, [&](Call& self) { return action(self), true; });
 }
 
+bool Call::make(const hawk_preparation& wanted, const Strings& fixed_defines) {
+  if (failure_) return false;
+  const auto time_left = tools.time_left;
+  const auto log_before = record.log;
+  const bool is_made = wanted.make(this, wanted.data, lend(fixed_defines)) != 0 && !failure_;
+  if (failure_ && failure_->kind() != ErrorKind::cancelled) failure_.reset();
+  record.log = log_before;
+  tools.time_left = time_left;
+  return is_made;
+}
+
 hawk_strings Call::lend(Strings strings) {
   return lent_arrays_.emplace_back(c_strings(lent_strings_.emplace_back(std::move(strings))))
       .data();

@@ -44,10 +44,9 @@ class Call : hawk_call {
     if (failure_) throw Error(failure_->kind(), failure_->what(), record.log + failure_->log());
   }
 
-  /// Has the plugin make a file that it wants prepared. False if it could not.
-  bool make(const hawk_preparation& wanted, const Strings& fixed_defines) {
-    return wanted.make(this, wanted.data, lend(fixed_defines)) != 0;
-  }
+  /// Has the plugin make a file that it wants prepared, under a time limit of its own. False if it
+  /// could not, which fails the operation only if that was cancelled.
+  bool make(const hawk_preparation& wanted, const Strings& fixed_defines);
   bool has_failed() const { return failure_.has_value(); }
   /// A C copy that lasts as long as the call.
   hawk_strings lend(Strings strings);

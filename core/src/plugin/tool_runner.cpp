@@ -22,10 +22,10 @@ std::map<std::string, std::string> keyed_variables(const Setup& setup, const Plu
 }
 
 ToolRunner::ToolRunner(const Setup& setup, const Plugin& plugin)
-    : setup_(setup),
-      plugin_(plugin),
-      time_left_(std::chrono::duration_cast<Clock::duration>(
-          std::chrono::duration<double>(setup.timeout_seconds))) {}
+    : time_left(std::chrono::duration_cast<Clock::duration>(
+          std::chrono::duration<double>(setup.timeout_seconds))),
+      setup_(setup),
+      plugin_(plugin) {}
 
 const std::string& ToolRunner::work_dir() {
   if (!work_dir_) {
@@ -67,10 +67,10 @@ Outcome ToolRunner::run(const Strings& argv, const Strings& extra_environment,
   const auto& cancelled = setup_.session.hooks.cancelled;
   const JobSlots::Slot slot(setup_.session.lasting().job_slots, setup_.jobs(), cancelled);
   const Span span(setup_.session, "run " + name_of(argv.front()));
-  const auto deadline = Clock::now() + time_left_;
+  const auto deadline = Clock::now() + time_left;
   const auto memory = parse_size(setup_.settings.text("max_memory")).value_or(0);
   auto outcome = run_process(command, {deadline, memory, cancelled});
-  time_left_ = deadline - Clock::now();
+  time_left = deadline - Clock::now();
   collect_watch(dir, seen_);
   files_.reset();
   if ((flags & HAWK_RUN_IGNORE_STATUS) && outcome.status < 128) outcome.status = 0;
@@ -93,7 +93,7 @@ Outcome ToolRunner::ask(const Strings& argv, const Strings& extra_environment,
   if (!answer || !is_current(*answer, {}, files())) {
     ToolRunner apart(setup_, plugin_);
     // The limit is meant for compiles, and can be too short for any tool to start in.
-    apart.time_left_ = std::max<Clock::duration>(time_left_, std::chrono::minutes(1));
+    apart.time_left = std::max<Clock::duration>(time_left, std::chrono::minutes(1));
     auto outcome = apart.run(argv, extra_environment, flags);
     if (outcome.status != 0) return outcome;
 

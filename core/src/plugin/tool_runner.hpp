@@ -34,12 +34,13 @@ class ToolRunner {
   /// The programs and libraries behind the answers of `ask`, by path.
   const std::map<std::string, Digest>& programs() const { return programs_; }
 
+  std::chrono::steady_clock::duration time_left;
+
  private:
   Strings environment(const Strings& extra) const;
 
   const Setup& setup_;
   const Plugin& plugin_;
-  std::chrono::steady_clock::duration time_left_;
   std::optional<WorkDir> work_dir_;
   std::optional<FileView> files_;
   Observations seen_;

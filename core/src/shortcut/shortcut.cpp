@@ -68,7 +68,11 @@ class Follower {
         if (is_quiet_) return is_trusted(std::string(text));
         [[fallthrough]];
       case users:
-        if (recent_) recent_->conditions += txn_.get(text).value_or("");
+        if (recent_) {
+          const auto list = txn_.get(text);
+          if (!list) return false;
+          recent_->conditions += *list;
+        }
         return session_.checked_lists.holds(std::string(text), txn_, environment_);
       case used:
         // It must not outlive its entries, or `explain` and `cache list` would disagree with it.
