@@ -35,7 +35,7 @@ struct Condition {
 class Ledger {
  public:
   /// Has this thread write in a ledger, or with null in none, while it lives.
-  class [[nodiscard]] Scope {
+  class Scope {
    public:
     /// `is_users` picks the paths that are the user's. Without it, all are the toolchain's.
     explicit Scope(Ledger* ledger, std::function<bool(const std::string&)> is_users = {});
