@@ -27,6 +27,12 @@ std::string include_line(const std::string& path) {
 
 }  // namespace
 
+Strings define_flags(const Strings& defines) {
+  Strings flags;
+  for (const auto& define : defines) flags.push_back("-D" + define);
+  return flags;
+}
+
 Layout::Layout(const Host& host, const hawk_unit& unit, const Strings& user_flags)
     : work_dir(host.work_file("")),
       source(unit.source),
@@ -53,8 +59,7 @@ Strings Layout::includes() const {
 
 Strings Layout::includes_and_defines() const {
   Strings words = includes();
-  for (const auto& define : defines) words.push_back("-D" + define);
-  return words;
+  return words += define_flags(defines);
 }
 
 Strings Layout::path_flags(bool for_gcc) const {

@@ -7,6 +7,9 @@
 
 namespace hawk::plugin {
 
+/// Each NAME=VALUE with -D before it.
+Strings define_flags(const Strings& defines);
+
 /// A unit's paths and flags. With debug information the paths are real, so that tools find the
 /// sources; else they are hawk's links, so that the result is the same in every checkout.
 struct Layout {

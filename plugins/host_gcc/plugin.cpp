@@ -96,7 +96,7 @@ void compile(const Host& host, const hawk_unit* unit) {
   argv += layout.path_flags(is_gcc(host));
   Strings options = argv;
   options += layout.flags;
-  for (const auto& define : layout.defines) argv.push_back("-D" + define);
+  argv += define_flags(layout.defines);
   // For .incbin, which would look in the working directory.
   argv += {"-Xassembler", "-I" + parent_of(layout.source)};
   if (is_gcc(host) && holds(join(layout.flags, " "), "-fprofile-")) {

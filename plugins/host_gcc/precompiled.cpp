@@ -99,7 +99,7 @@ class Audit {
 };
 
 bool make(const Host& host, Strings command, const std::string& includes, const Strings& defines) {
-  for (const auto& define : defines) command.push_back("-D" + define);
+  command += define_flags(defines);
   const auto is_clean = [&](const Strings& more) {
     auto argv = command;
     const auto reply = host.run(argv += more);

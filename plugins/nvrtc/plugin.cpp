@@ -120,9 +120,8 @@ void compile(const Host& host, const hawk_unit* unit) {
   const bool can_precompile =
       number_of(notes[version_note]) >= 129 && arch.form != CudaArch::Form::lto;
   const auto quick = can_precompile ? compile_precompiled(host, layout, run) : std::nullopt;
-  Strings defines;
-  for (const auto& define : layout.defines) defines.push_back("-D" + define);
-  const auto reply = quick ? *quick : run(layout.source, layout.name_expressions, defines);
+  const auto reply =
+      quick ? *quick : run(layout.source, layout.name_expressions, define_flags(layout.defines));
   conclude_compile(host, {reply.status, cuda::without_ptxas_report(reply.output, layout.flags)});
 
   if (status_of(host.work_file(clock_file))) host.uncacheable("it names __DATE__ or __TIME__");

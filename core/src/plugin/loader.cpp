@@ -188,11 +188,6 @@ PluginSet load_plugins(const Strings& folders) {
   return set;
 }
 
-const Output* Plugin::output(std::string_view emit) const {
-  const auto found = std::ranges::find(outputs, emit, &Output::emit);
-  return found == outputs.end() ? nullptr : &*found;
-}
-
 Strings PluginSet::targets() const {
   Strings names;
   for (const auto& plugin : plugins) add_unique(names, plugin.target);

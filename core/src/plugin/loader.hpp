@@ -27,7 +27,6 @@ struct Plugin {
   std::vector<Row> rows;
   bool accepts_opt_level = false, names_its_inputs = false;
 
-  const Output* output(std::string_view emit) const;
   /// The folder of its helper files: its own path without the extension.
   std::string helpers() const { return file.substr(0, file.rfind('.')); }
 };
