@@ -4,6 +4,7 @@ import ctypes
 import functools
 import json
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -71,6 +72,13 @@ def need_program(*names):
         if path := shutil.which(name):
             return path
     return pytest.skip(f"{names[0]} is not installed")
+
+
+def cuda_toolkit():
+    """The folder of nvcc's toolkit. The nvcc on PATH may be a script that lies elsewhere."""
+    command = [need_program("nvcc"), "--dryrun", "-cubin", "none.cu"]
+    dry_run = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    return Path(re.search(r"^#\$ _HERE_=(.*)", dry_run, re.MULTILINE)[1]).resolve().parent
 
 
 @dataclass

@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import need, need_program
+from harness import cuda_toolkit, need, need_program
 
 KERNEL = 'extern "C" __global__ void NAME(int* out) { *out = 1; }\n'
 SM_80 = ["-gencode", "arch=compute_80,code=sm_80"]
@@ -160,7 +160,7 @@ def test_an_object_of_clangs_new_offloading_driver(ws):
 @pytest.mark.parametrize("name", ["libcurand.so", "libnccl.so"])
 def test_nvidias_libraries_have_the_archs_that_cuobjdump_lists(ws, name):
     cuobjdump = need_program("cuobjdump")
-    toolkit = Path(need_program("nvcc")).resolve().parents[1]
+    toolkit = cuda_toolkit()
     library = next(toolkit.glob(f"lib*/{name}*"), None) or pytest.skip(f"the toolkit has no {name}")
     listed = re.findall(r"\.sm_(\w+)\.(cubin|ptx)", ws.tool(cuobjdump, "-lelf", "-lptx", library))
     theirs = {("sm_" if form == "cubin" else "compute_") + arch for arch, form in listed}

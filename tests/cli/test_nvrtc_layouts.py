@@ -1,10 +1,9 @@
 """NVRTC is found, with its own headers, wherever it was installed."""
 
 import os
-from pathlib import Path
 
 import pytest
-from harness import installed, need, need_program
+from harness import cuda_toolkit, installed, need
 
 HALF = '#include <cuda_fp16.h>\nextern "C" __global__ void k(__half* x) { *x = __hadd(*x, *x); }'
 PACKAGES = "lib/python3.12/site-packages/nvidia"
@@ -13,7 +12,7 @@ PACKAGES = "lib/python3.12/site-packages/nvidia"
 def install(ws, lib, include=None, builtins=True):
     """Lays the toolkit's NVRTC out under another prefix."""
     need("nvrtc")
-    toolkit = Path(need_program("nvcc")).resolve().parents[1]
+    toolkit = cuda_toolkit()
     version = installed()["nvrtc"]["toolchain"].split()[1]
     prefix = ws.root / "env"
     (prefix / lib).mkdir(parents=True)

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import HOST, need
+from harness import HOST, cuda_toolkit, need
 
 
 def test_headers_that_change_appear_or_come_back(ws, plugin):
@@ -134,7 +134,7 @@ def test_what_native_means_is_in_the_key(ws):
 
 def test_swapping_any_tool_behind_a_fixed_path_misses(ws):
     plugin = need("nvcc")
-    real = Path(shutil.which("nvcc")).resolve().parents[1]
+    real = cuda_toolkit()
     copy = ws.root / "cuda"
     for folder in ("bin", "nvvm"):
         shutil.copytree(real / folder, copy / folder)
