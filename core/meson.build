@@ -41,7 +41,6 @@ core_lib = static_library(
     'src/plugin/call.cpp',
     'src/plugin/loader.cpp',
     'src/plugin/tool_runner.cpp',
-    'src/process/machine.cpp',
     'src/process/process.cpp',
     'src/process/watch.cpp',
     'src/process/work_dir.cpp',

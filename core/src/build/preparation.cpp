@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "process/machine.hpp"
+#include "util/machine.hpp"
 
 namespace hawk {
 namespace {

@@ -9,7 +9,7 @@
 #include "process/job_slots.hpp"
 #include "settings/resolve.hpp"
 #include "shortcut/conditions.hpp"
-#include "support/per_process.hpp"
+#include "util/per_process.hpp"
 
 namespace hawk {
 

@@ -18,7 +18,7 @@
 #include <map>
 #include <mutex>
 
-#include "support/per_process.hpp"
+#include "util/per_process.hpp"
 #include "util/sha256.hpp"
 
 namespace hawk {

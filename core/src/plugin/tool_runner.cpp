@@ -1,8 +1,8 @@
 #include "plugin/tool_runner.hpp"
 
 #include "build/session.hpp"
-#include "process/machine.hpp"
 #include "settings/parse.hpp"
+#include "util/machine.hpp"
 
 namespace hawk {
 

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "hawk/error.hpp"
-#include "process/machine.hpp"
+#include "util/machine.hpp"
 
 namespace hawk {
 

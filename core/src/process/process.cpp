@@ -12,9 +12,9 @@
 #include <cstring>
 
 #include "hawk/error.hpp"
-#include "process/machine.hpp"
 #include "util/files.hpp"
 #include "util/limits.hpp"
+#include "util/machine.hpp"
 
 namespace hawk {
 namespace {

@@ -7,7 +7,7 @@
 #include <ctime>
 
 #include "hawk/error.hpp"
-#include "process/machine.hpp"
+#include "util/machine.hpp"
 #include "util/sha256.hpp"
 
 namespace hawk {

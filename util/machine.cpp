@@ -1,4 +1,4 @@
-#include "process/machine.hpp"
+#include "util/machine.hpp"
 
 #include <sched.h>
 #include <unistd.h>
