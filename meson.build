@@ -3,7 +3,7 @@ project(
   ['c', 'cpp'],
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>=0.61',
+  meson_version: '>=0.64',
   default_options: [
     'c_std=c11',
     'cpp_std=c++20',
@@ -15,6 +15,7 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
+python = import('python').find_installation(pure: false)
 sanitized = get_option('b_sanitize') != 'none'
 
 add_project_arguments('-Wshadow', '-ffunction-sections', '-fdata-sections', language: ['c', 'cpp'])
@@ -34,6 +35,12 @@ compression_deps = []
 foreach name : ['libzstd', 'liblz4', 'zlib']
   compression_deps += dependency(name, static: true, include_type: 'system')
 endforeach
+# Debian's libffi.a cannot go into a shared library, so it has a second one that can.
+ffi_dep = dependency('libffi', include_type: 'system')
+ffi_pic = cpp.find_library('ffi_pic', static: true, required: false)
+if ffi_pic.found()
+  ffi_dep = [ffi_dep.partial_dependency(compile_args: true, includes: true), ffi_pic]
+endif
 # Debian ships these two only as shared libraries, so their headers are compiled in.
 toml_dep = declare_dependency(
   compile_args: ['-DTOML_HEADER_ONLY=1', '-DTOML_ENABLE_FORMATTERS=0'],
@@ -46,6 +53,10 @@ fmt_dep = declare_dependency(
 cli11_dep = dependency('CLI11', include_type: 'system')
 json_dep = dependency('nlohmann_json', include_type: 'system')
 
+# The plugins, the helpers and the command are installed inside the Python package.
+installs_home = get_option('python')
+home_dir = python.get_install_dir() / 'hawk' / '_home'
+
 hawk_include = include_directories('core/include')
 project_include = include_directories('.')
 
@@ -56,6 +67,9 @@ subdir('plugins')
 subdir('config')
 subdir('modules')
 subdir('cli')
+if get_option('python')
+  subdir('python')
+endif
 if get_option('tests')
   subdir('tests')
   subdir('bench')

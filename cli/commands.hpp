@@ -20,6 +20,7 @@ void run_plugins(const Invocation& invocation, Report& report);
 void run_init(const Invocation& invocation, Report& report);
 void run_doctor(const Invocation& invocation, Report& report);
 void run_inspect(const Invocation& invocation, Report& report);
+void run_tune(const Invocation& invocation, Report& report);
 void run_cache(const Invocation& invocation, Report& report);
 
 }  // namespace hawk::cli

@@ -3,18 +3,21 @@
 
 #include "cli/commands.hpp"
 #include "cli/requests.hpp"
+#include "settings/ignored.hpp"
 
 namespace hawk::cli {
 namespace {
 
 void dispatch(const Options& options, Report& report) {
   const auto settings = context_options(options, report.warnings);
+  drop_ignored(report.warnings, settings);
   const Context context(settings);
   const Invocation invocation{options, settings, context};
   if (options.command == "config") return run_config(invocation, report);
   if (options.command == "plugins") return run_plugins(invocation, report);
   if (options.command == "doctor") return run_doctor(invocation, report);
   if (options.command == "inspect") return run_inspect(invocation, report);
+  if (options.command == "tune") return run_tune(invocation, report);
   if (options.command == "init") return run_init(invocation, report);
   if (options.command.starts_with("cache")) return run_cache(invocation, report);
   run_build(invocation, report);

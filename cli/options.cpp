@@ -21,6 +21,14 @@ constexpr const char* inspect_examples = R"(Examples:
   hawk inspect k.fatbin --on H100,sm_89         status 1 unless it runs on both
   hawk inspect k.fatbin --on B200 --driver 570  also catches PTX that is too new)";
 
+constexpr const char* tune_examples =
+    R"(After the options come -- and a command, in which {} stands for the candidate's binary:
+  hawk tune gemm -- ./bench {}                  a kernel with tunables in hawk.toml
+  hawk tune k.cu --tunable BLOCK=256,64,128 -- python run.py {}
+
+A candidate is dropped if the command fails, or prints something else than for the default config.
+A line hawk_seconds=X that it prints stands in for its wall time. $HAWK_CONFIG holds the config.)";
+
 void add_list(CLI::App& app, const char* name, Strings& list, const char* type, const char* help) {
   app.add_option(name, list, help)->type_name(type)->allow_extra_args(false);
 }
@@ -63,6 +71,21 @@ void add_build(CLI::App& app, Options& options) {
              "Write a timeline, for Perfetto or chrome://tracing");
   }
   app.footer(build_examples);
+}
+
+void add_tune(CLI::App& app, Options& options) {
+  app.add_option("kernel", options.inputs, "A source file, or a kernel of hawk.toml")
+      ->type_name("SOURCE|KERNEL")
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->required();
+  add_list(app, "--tunable", options.tunables, "NAME=A,B",
+           "A macro's values; the first is its default");
+  add_list(app, "--constraint", options.constraints, "TEXT",
+           "A condition, such as 'M * N <= 1024'");
+  add_text(app, "-o,--out", options.out, "DIR", "Where the winner goes; by default hawk-out");
+  add_compile(app, options);
+  app.footer(tune_examples);
 }
 
 void add_init(CLI::App& app, Options& options) {
@@ -111,6 +134,8 @@ void add_other_commands(CLI::App& app, Options& options) {
               add_build);
   add_command(app, options, "inspect", "Show the GPU code in a binary, and where it will run",
               add_inspect);
+  add_command(app, options, "tune", "Find the fastest config, by timing your own program",
+              add_tune);
   add_command(app, options, "config", "Show every setting, and where its value comes from",
               add_compile);
   add_command(app, options, "plugins", "List the compilers, and what each can build");
@@ -148,7 +173,14 @@ bool parse_options(int argc, char** argv, Options& options) {
   // A hit has no time for the others.
   if (argc < 2 || argv[1] != std::string_view("build")) add_other_commands(app, options);
 
-  const Strings words(argv + 1, argv + argc);
+  Strings words(argv + 1, argv + argc);
+  const auto name = std::ranges::find_if(words, [](const auto& word) { return word != "--json"; });
+  if (const auto dashes = std::ranges::find(words, "--");
+      dashes != words.end() && *name == "tune") {
+    options.program.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+    argc = static_cast<int>(words.size()) + 1;
+  }
   try {
     app.parse(argc, argv);
     return true;

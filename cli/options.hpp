@@ -26,6 +26,8 @@ struct Options {
   Strings devices;
   std::string driver;
 
+  Strings tunables, constraints, program;
+
   std::string max_size;
   std::optional<std::int64_t> unused_seconds;
 };

@@ -48,24 +48,6 @@ int Report::print(bool as_json) {
   return exit_status(error->kind());
 }
 
-std::string table(const std::vector<Strings>& rows, std::string_view indent) {
-  std::vector<std::size_t> widths;
-  for (const auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    // A row's last cell may run on, and one very long cell does not push the others out.
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
-      if (row[i].size() <= 48) widths[i] = std::max(widths[i], row[i].size());
-    }
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    std::string line(indent);
-    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}  ", row[i], widths[i]);
-    text.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
-  }
-  return text;
-}
-
 std::string size_text(std::uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   auto size = static_cast<double>(bytes) / 1024;

@@ -21,8 +21,6 @@ struct Report {
   int print(bool as_json);
 };
 
-/// Rows as aligned columns.
-std::string table(const std::vector<Strings>& rows, std::string_view indent = "");
 /// Such as "1.5 GiB".
 std::string size_text(std::uint64_t bytes);
 

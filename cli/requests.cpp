@@ -2,31 +2,11 @@
 
 #include <algorithm>
 
-#include "cli/routing.hpp"
 #include "hawk/config.hpp"
+#include "modules/routing/routing.hpp"
 #include "util/files.hpp"
 
 namespace hawk::cli {
-namespace {
-
-// A kernel's name goes before a file's, and one name can stand for a kernel of each target.
-std::vector<Request> requests_for(const std::string& input, const std::vector<Request>& kernels) {
-  std::vector<Request> found;
-  Strings names;
-  for (const auto& kernel : kernels) {
-    add_unique(names, kernel.name);
-    if (kernel.name == input) found.push_back(kernel);
-  }
-  if (!found.empty()) return found;
-  if (!names.empty() && input.find_first_of("./") == std::string::npos && !status_of(input)) {
-    throw Error(ErrorKind::input,
-                quote(input) + " is neither a file nor a kernel of hawk.toml; did you mean " +
-                    quote(nearest(input, names)) + "?");
-  }
-  return {{.sources = {{input}}}};
-}
-
-}  // namespace
 
 ContextOptions context_options(const Options& options, std::vector<Warning>& warnings) {
   ContextOptions context;
@@ -73,7 +53,9 @@ std::vector<Request> make_requests(const Options& options, const std::optional<P
 
 void apply_options(const Options& options, const Context& context, std::vector<Request>& requests,
                    std::vector<Warning>& warnings) {
-  Settings settings = route_options(options, context, requests, warnings);
+  const Choices choices{options.targets, options.archs, options.plugins,
+                        options.emits,   options.flags, !options.link.empty()};
+  Settings settings = route(choices, context, requests, warnings, options.command == "build");
   settings["opt_level"] = options.opt_level;
   settings["jobs"] = options.jobs;
   settings["include_dirs"] = options.include_dirs;

@@ -42,8 +42,13 @@ BuildOptions terminal_hooks() {
   return hooks;
 }
 
-void finish_terminal() {
+void print_above_progress(std::string_view text) {
   if (is_line_shown.exchange(false)) std::fputs("\r\033[K", stderr);
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+void finish_terminal() {
+  print_above_progress("");
   if (caught_signal) std::raise(caught_signal);
 }
 

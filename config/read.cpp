@@ -70,14 +70,23 @@ class Reader {
     if (!node.is_table()) return settings.push_back({name, value_of(node, name), where(node)});
     for (const auto& [key, inner] : *node.as_table()) {
       std::string full(key.str());
-      if (name != "defines") {
+      if (!contains({"defines", "config", "tunables"}, name)) {
         add_setting(full.insert(0, name + "."), inner, settings);
         continue;
       }
-      const auto flag = inner.value_exact<bool>();
-      const auto value = flag ? std::to_string(int{*flag}) : text_of(inner, full);
-      settings.push_back({name, Strings{full.append("=").append(value)}, where(inner)});
+      Strings values;
+      if (name == "tunables" && inner.is_array()) {
+        for (const auto& item : *inner.as_array()) values.push_back(macro_text(item, full));
+      } else {
+        values.push_back(macro_text(inner, full));
+      }
+      settings.push_back({name, Strings{full.append("=").append(join(values, ","))}, where(inner)});
     }
+  }
+
+  std::string macro_text(const toml::node& node, const std::string& key) const {
+    const auto flag = node.value_exact<bool>();
+    return flag ? std::to_string(int{*flag}) : text_of(node, key);
   }
 
   Request read_kernel(const toml::node& entry) const {

@@ -9,6 +9,8 @@ watcher = shared_module(
   dependencies: dl_dep,
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none'],
+  install: installs_home,
+  install_dir: home_dir / 'core',
 )
 
 core_lib = static_library(
@@ -44,8 +46,10 @@ core_lib = static_library(
     'src/process/process.cpp',
     'src/process/watch.cpp',
     'src/process/work_dir.cpp',
+    'src/settings/ignored.cpp',
     'src/settings/parse.cpp',
     'src/settings/resolve.cpp',
+    'src/settings/scopes.cpp',
     'src/settings/table.cpp',
     'src/shortcut/artifact_fields.cpp',
     'src/shortcut/conditions.cpp',

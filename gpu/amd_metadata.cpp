@@ -17,11 +17,21 @@ class KernelReader : public nlohmann::json_sax<Json> {
   explicit KernelReader(const std::string& arch) : arch_(arch) {}
 
   bool start_object(std::size_t) override {
-    if (++depth_ == kernel_depth && in_kernels_) kernels.push_back({"", "", arch_});
+    if (++depth_ == kernel_depth && in_kernels_) {
+      kernels.push_back({"", "", arch_});
+      parameters.emplace_back();
+    }
+    argument_bytes_ = 0;
+    is_hidden_ = false;
     return depth_ < 16;
   }
   bool start_array(std::size_t) override { return ++depth_ < 16; }
-  bool end_object() override { return --depth_, true; }
+  bool end_object() override {
+    if (depth_-- == argument_depth && in_kernels_ && !is_hidden_ && !parameters.empty()) {
+      parameters.back().push_back(argument_bytes_);
+    }
+    return true;
+  }
   bool end_array() override { return --depth_, true; }
   bool key(std::string& name) override {
     if (depth_ == 1) in_kernels_ = name == "amdhsa.kernels";
@@ -29,6 +39,7 @@ class KernelReader : public nlohmann::json_sax<Json> {
     return true;
   }
   bool string(std::string& value) override {
+    is_hidden_ |= key_ == ".value_kind" && value.starts_with("hidden_");
     if (!is_at(".name")) return true;
     kernels.back().symbol = value;
     kernels.back().name = source_name(value);
@@ -36,6 +47,7 @@ class KernelReader : public nlohmann::json_sax<Json> {
   }
   bool number_unsigned(std::uint64_t value) override {
     const auto count = static_cast<std::int64_t>(value & 0xFFFFFFFF);
+    if (key_ == ".size") argument_bytes_ = count;
     if (is_at(".vgpr_count")) kernels.back().registers = count;
     if (is_at(".group_segment_fixed_size")) kernels.back().shared_bytes = count;
     if (is_at(".vgpr_spill_count")) kernels.back().spill_bytes = count * 4;
@@ -50,10 +62,18 @@ class KernelReader : public nlohmann::json_sax<Json> {
     return false;
   }
 
+  void read(const Elf& elf) {
+    const auto note = elf.note("AMDGPU", metadata_note);
+    if (note && !Json::sax_parse(*note, this, Json::input_format_t::msgpack, false)) {
+      refuse_format("the metadata of an AMD code object is damaged");
+    }
+  }
+
   std::vector<Kernel> kernels;
+  std::vector<ParameterSizes> parameters;  ///< Of each kernel.
 
  private:
-  static constexpr int kernel_depth = 3;
+  static constexpr int kernel_depth = 3, argument_depth = 5;
 
   bool is_at(std::string_view name) const {
     return in_kernels_ && depth_ == kernel_depth && key_ == name && !kernels.empty();
@@ -62,18 +82,25 @@ class KernelReader : public nlohmann::json_sax<Json> {
   const std::string& arch_;
   std::string key_;
   int depth_ = 0;
-  bool in_kernels_ = false;
+  std::size_t argument_bytes_ = 0;
+  bool in_kernels_ = false, is_hidden_ = false;
 };
 
 }  // namespace
 
 std::vector<Kernel> kernels_in_code_object(const Elf& elf, const std::string& arch) {
-  const auto note = elf.note("AMDGPU", metadata_note);
   KernelReader reader(arch);
-  if (note && !Json::sax_parse(*note, &reader, Json::input_format_t::msgpack, false)) {
-    refuse_format("the metadata of an AMD code object is damaged");
-  }
+  reader.read(elf);
   return std::move(reader.kernels);
+}
+
+std::optional<ParameterSizes> parameters_in_code_object(const Elf& elf, std::string_view symbol) {
+  const std::string any_arch;
+  KernelReader reader(any_arch);
+  reader.read(elf);
+  const auto found = std::ranges::find(reader.kernels, symbol, &Kernel::symbol);
+  if (found == reader.kernels.end()) return std::nullopt;
+  return reader.parameters[found - reader.kernels.begin()];
 }
 
 }  // namespace hawk::gpu

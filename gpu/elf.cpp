@@ -55,6 +55,14 @@ std::string_view Elf::content(std::string_view name) const {
   return found ? content(*found) : std::string_view();
 }
 
+std::string_view Elf::content(const Symbol& variable) const {
+  const auto& entry = variable.entry;
+  if (entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE) return {};
+  const Section& home = section_at(entry.st_shndx);
+  if (home.header.sh_type == SHT_NOBITS) return {};
+  return slice(content(home), entry.st_value - home.header.sh_addr, entry.st_size, "a variable");
+}
+
 std::vector<Elf::Symbol> Elf::symbols_in(const Section& table) const {
   const auto entries = content(table), names = content(section_at(table.header.sh_link));
   std::vector<Symbol> all;

@@ -29,6 +29,7 @@ class Elf {
   static bool matches(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
   explicit Elf(std::string_view bytes);
 
+  std::string_view bytes() const { return bytes_; }
   const Elf64_Ehdr& header() const { return header_; }
   const std::vector<Section>& sections() const { return sections_; }
   /// The first section of this name, or null.
@@ -36,6 +37,8 @@ class Elf {
   std::string_view content(const Section& section) const;
   /// The content of the first section of this name, or nothing.
   std::string_view content(std::string_view name) const;
+  /// A variable's initial bytes, or nothing if it has none.
+  std::string_view content(const Symbol& variable) const;
   /// The full symbol table, or the dynamic one if it was stripped.
   std::vector<Symbol> symbols() const;
   /// The content of the first note of this owner and type.

@@ -17,6 +17,9 @@ std::string source_name(std::string_view symbol);
 std::vector<Kernel> kernels_in_ptx(std::string_view ptx, const std::string& arch);
 /// From an AMD code object's metadata, with vector registers, LDS bytes and spilt bytes per lane.
 std::vector<Kernel> kernels_in_code_object(const Elf& elf, const std::string& arch);
+/// The bytes of each of a kernel's parameters.
+using ParameterSizes = std::vector<std::size_t>;
+std::optional<ParameterSizes> parameters_in_code_object(const Elf& elf, std::string_view symbol);
 /// The functions that a host object exports, apart from inline ones.
 std::vector<Kernel> functions_in_object(const Elf& elf, const std::string& arch);
 

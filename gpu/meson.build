@@ -27,6 +27,7 @@ gpu_reader_lib = static_library(
     'read/contents.cpp',
     'read/cubin.cpp',
     'read/decompress.cpp',
+    'read/interface.cpp',
     'read/nvidia.cpp',
     'read/scan.cpp',
     'run/devices.cpp',

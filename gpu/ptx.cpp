@@ -78,6 +78,40 @@ std::string_view ptx_pointee(std::string_view ptx, const std::string& name) {
   return value == "generic" ? take_word(ptx) : value;
 }
 
+std::optional<std::vector<std::size_t>> ptx_parameters(std::string_view ptx,
+                                                       std::string_view symbol) {
+  while (!ptx.empty() && take_word_after(ptx, ".entry") != symbol) {
+  }
+  if (!trim(ptx).starts_with('(')) return std::nullopt;
+  std::vector<std::size_t> sizes;
+  for (const auto& declaration : split(strip_ptx(ptx.substr(0, ptx.find(')'))), "(,")) {
+    if (trim(declaration).empty()) continue;
+    std::size_t bytes = 0;
+    for (const auto& word : split(declaration, " \n[]")) {
+      const bool is_type = word.size() > 2 && word[0] == '.' && holds("bfsu", word.substr(1, 1));
+      if (is_type && bytes == 0) bytes = std::strtoul(&word[2], nullptr, 10) / 8;
+      if (bytes != 0 && holds(declaration, "[" + word + "]")) {
+        bytes *= std::strtoul(word.c_str(), nullptr, 10);
+        break;
+      }
+    }
+    if (bytes == 0) return std::nullopt;
+    sizes.push_back(bytes);
+  }
+  return sizes;
+}
+
+std::string ptx_text_variable(std::string_view ptx, std::string_view name) {
+  take_word_after(ptx, name);  // Its length.
+  std::string text;
+  for (ptx = ptx.substr(0, ptx.find(';')); !ptx.empty();) {
+    const auto byte = std::strtoul(std::string(take_word(ptx)).c_str(), nullptr, 10);
+    if (byte == 0) break;
+    text += static_cast<char>(byte);
+  }
+  return text;
+}
+
 std::string strip_ptx(std::string_view ptx) {
   std::string out;
   out.reserve(ptx.size());

@@ -36,6 +36,8 @@ foreach name, sources : plugin_sources
       dependencies: gpu_dep,
       link_args: lean_link_args + ['-Wl,--version-script=' + plugin_exports],
       link_depends: plugin_exports,
+      install: installs_home,
+      install_dir: home_dir / 'plugins',
       gnu_symbol_visibility: 'inlineshidden',
     ),
   }
@@ -43,7 +45,7 @@ foreach name, sources : plugin_sources
 endforeach
 
 # Helpers run with the watcher preloaded, which a sanitizer's runtime does not allow.
-helper_options = {'dependencies': dl_dep, 'override_options': ['b_sanitize=none']}
+helper_options = {'dependencies': dl_dep, 'override_options': ['b_sanitize=none'], 'install': installs_home}
 probe_source = files('common/probe_main.c')
 subdir('nvcc')
 subdir('nvrtc')

@@ -1,7 +1,7 @@
 # Helpers, linked into the core and into each plugin.
 util_lib = static_library(
   'hawk-util',
-  files('files.cpp', 'machine.cpp', 'parallel.cpp', 'sha256.cpp', 'text.cpp'),
+  files('cpu_features.cpp', 'files.cpp', 'machine.cpp', 'parallel.cpp', 'sha256.cpp', 'text.cpp'),
   include_directories: [project_include, hawk_include],
   dependencies: crypto_dep,
   gnu_symbol_visibility: 'inlineshidden',

@@ -89,6 +89,29 @@ std::string quote(std::string_view text) {
   return std::string("'").append(text).append("'");
 }
 
+std::string table(const std::vector<Strings>& rows, std::string_view indent) {
+  const auto width_of = [](std::string_view utf8) -> std::size_t {
+    return std::ranges::count_if(utf8, [](unsigned char c) { return (c & 0xC0) != 0x80; });
+  };
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    // A row's last cell may run on, and one very long cell does not push the others out.
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
+      if (row[i].size() <= 48) widths[i] = std::max(widths[i], width_of(row[i]));
+    }
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line(indent);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line.append(row[i]).append(widths[i] - std::min(widths[i], width_of(row[i])) + 2, ' ');
+    }
+    text.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
+  }
+  return text;
+}
+
 std::vector<const char*> c_strings(const Strings& strings) {
   std::vector<const char*> pointers;
   pointers.reserve(strings.size() + 1);

@@ -29,6 +29,9 @@ bool holds(std::string_view text, std::string_view part);
 /// Whether a shell, and a tool that splits at commas, would leave the text as it is.
 bool is_shell_safe(std::string_view text);
 
+/// Rows as aligned columns.
+std::string table(const std::vector<Strings>& rows, std::string_view indent = "");
+
 /// The strings as a C array that ends with NULL. It points into them.
 std::vector<const char*> c_strings(const Strings& strings);
 /// Copies such an array. NULL is the empty one.

@@ -4,6 +4,7 @@
 
 #include "build/choose.hpp"
 #include "build/pipeline.hpp"
+#include "settings/ignored.hpp"
 #include "shortcut/recent.hpp"
 
 namespace hawk {
@@ -16,8 +17,8 @@ Value to_value(const Row& row, const Strings& items) {
 
 Setting to_setting(const Resolved& resolved) {
   const Row& row = *resolved.row;
-  // These choose the units, the compiler and its environment, and enter the key in that form.
-  const bool steers = !row.plugins.empty() || row.name == "pass_env";
+  // A plugin's rows choose the units and the compiler, and enter the key in that form.
+  const bool steers = !row.plugins.empty() || row.steers || row.is_macro;
   return {to_value(row, resolved.items),
           resolved.from,
           resolved.where,
@@ -58,8 +59,8 @@ std::string_view version() {
 }
 
 std::string_view to_string(ErrorKind kind) {
-  constexpr std::array names = {"compile", "timeout", "check",     "usage",
-                                "setting", "input",   "toolchain", "cancelled"};
+  constexpr std::array names = {"compile", "timeout",   "check",     "usage",  "setting",
+                                "input",   "toolchain", "cancelled", "runtime"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -109,14 +110,14 @@ std::vector<std::string> Context::targets(const Request& request) const {
   return choose_targets(Setup(session, request).plugins, request);
 }
 
-SettingList Context::settings(const Request& request) const {
+SettingList Context::settings(const Request& request, bool probe) const {
   Session session(*this);
   const Setup setup(session, request);
   SettingList list;
   for (const auto& [name, resolved] : setup.settings.all) {
     list.settings.emplace(name, to_setting(resolved));
   }
-  for (const auto& target : setup.plugins.targets()) {
+  for (const auto& target : probe ? setup.plugins.targets() : Strings()) {
     list.settings[target + ".arch"] = to_setting(choose_archs(setup, speaker_for(setup, target)));
   }
   if (auto& dir = list.settings.at("cache.dir"); dir.from == Origin::built_in) {
@@ -125,6 +126,7 @@ SettingList Context::settings(const Request& request) const {
   if (auto& jobs = list.settings.at("jobs"); jobs.from == Origin::built_in)
     jobs.value = setup.jobs();
   list.warnings = session.warnings.all();
+  drop_ignored(list.warnings, session.options, {&request, 1});
   return list;
 }
 
@@ -137,6 +139,7 @@ PluginList Context::plugins(bool find_toolchains) const {
     if (find_toolchains) add_toolchain(list.plugins.back(), setup, plugin);
   }
   list.warnings = session.warnings.all();
+  drop_ignored(list.warnings, session.options);
   return list;
 }
 

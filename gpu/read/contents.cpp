@@ -22,7 +22,7 @@ bool is_users_definition(const Elf::Symbol& symbol) {
 
 void Contents::add_ptx(const Image& image, std::string_view ptx) {
   const auto has = [&](const char* directive) { return !ptx_directive(ptx, directive).empty(); };
-  add(image, kernels_in_ptx(ptx, arch_name(image.arch)),
+  add(image, ptx, kernels_in_ptx(ptx, arch_name(image.arch)),
       has(".entry") || has(".func") || has(".global") || has(".const"));
 }
 
@@ -31,19 +31,21 @@ void Contents::add_elf(const Elf& elf, const std::optional<Arch>& arch) {
   if (elf.header().e_machine == EM_CUDA) {
     auto image = identify_cubin(elf);
     if (arch) image.arch = *arch;
-    return add(image, kernels_in_cubin(elf, arch_name(image.arch)), defines_anything);
+    return add(image, elf.bytes(), kernels_in_cubin(elf, arch_name(image.arch)), defines_anything);
   }
   if (elf.header().e_machine != EM_AMDGPU) refuse_format("an image is not code for a GPU");
   // An old bundle's name for it leaves out features that are fixed.
   const auto own = identify_code_object(elf);
   if (!own && !arch) refuse_format("it is for an AMD processor that this hawk does not know");
   const Image image{own ? *own : *arch};
-  add(image, kernels_in_code_object(elf, arch_name(image.arch)), defines_anything);
+  add(image, elf.bytes(), kernels_in_code_object(elf, arch_name(image.arch)), defines_anything);
 }
 
-void Contents::add(const Image& image, std::vector<Kernel> found, bool defines_anything) {
+void Contents::add(const Image& image, std::string_view code, std::vector<Kernel> found,
+                   bool defines_anything) {
   Fatbin& fatbin = fatbins.back();
   fatbin.images.push_back(image);
+  if (keeps_code) fatbin.images.back().code = code;
   fatbin.is_empty &= !defines_anything;
   for (auto& kernel : found) {
     if (fatbin.kernel.empty()) fatbin.kernel = kernel.name;

@@ -14,17 +14,19 @@ class Contents {
   std::string format;  ///< Such as "fatbin" or "shared library".
   std::vector<Fatbin> fatbins;
   std::vector<Kernel> kernels;  ///< Each symbol once for each arch.
+  bool keeps_code = false;
 
   /// Begins a fatbin, which the functions below add to.
   Fatbin& begin_fatbin() { return fatbins.emplace_back(); }
   /// Adds an image whose code was not read.
-  void add_opaque(const Image& image) { add(image, {}, true); }
+  void add_opaque(const Image& image) { add(image, {}, {}, true); }
   void add_ptx(const Image& image, std::string_view ptx);
   /// Adds a cubin or an AMD code object. The arch is the container's word for it, if there is one.
   void add_elf(const Elf& elf, const std::optional<Arch>& arch = {});
 
  private:
-  void add(const Image& image, std::vector<Kernel> found, bool defines_anything);
+  void add(const Image& image, std::string_view code, std::vector<Kernel> found,
+           bool defines_anything);
 
   std::set<std::pair<std::string, std::string>> known_;
 };

@@ -15,19 +15,39 @@ constexpr std::string_view note_owner = "NVIDIA Corp";
 constexpr unsigned char entry_symbol = 0x10;
 
 struct Attribute {
-  enum : std::uint8_t { sized_format = 4, one_chip = 9 };
+  enum : std::uint8_t {
+    sized_format = 4,
+    one_chip = 9,
+    parameter = 0x17,
+    parameter_bytes = 0x19,
+    large_parameter = 0x45,
+  };
   std::uint8_t format, name;
   std::uint16_t value;
 };
 
-bool is_marked_one_chip(std::string_view attributes) {
+// Hands each attribute, and what follows it, to `visit`.
+void for_each_attribute(std::string_view attributes, const auto& visit) {
   for (std::size_t at = 0; at < attributes.size(); at += sizeof(Attribute)) {
     const auto attribute = load<Attribute>(attributes, at, "an attribute of a cubin");
-    if (attribute.name == Attribute::one_chip) return attribute.value != 0;
+    visit(attribute, attributes.substr(at + sizeof attribute));
     if (attribute.format == Attribute::sized_format) at += attribute.value;
   }
-  return false;
 }
+
+bool is_marked_one_chip(std::string_view attributes) {
+  bool is_marked = false;
+  for_each_attribute(attributes, [&](const Attribute& attribute, auto) {
+    is_marked |= attribute.name == Attribute::one_chip && attribute.value != 0;
+  });
+  return is_marked;
+}
+
+struct ParameterRecord {
+  std::uint32_t index;
+  std::uint16_t ordinal, offset;
+  std::uint32_t bits;
+};
 
 struct VersionNote {
   std::uint16_t note_version, capability, cuda_version;
@@ -71,6 +91,22 @@ std::vector<Kernel> kernels_in_cubin(const Elf& cubin, const std::string& arch) 
     }
   }
   return kernels;
+}
+
+std::optional<ParameterSizes> parameters_in_cubin(const Elf& cubin, const std::string& symbol) {
+  const auto attributes = cubin.content(".nv.info." + symbol);
+  ParameterSizes sizes;
+  std::size_t end = 0, stated_end = 0;
+  for_each_attribute(attributes, [&](const Attribute& attribute, std::string_view data) {
+    if (attribute.name == Attribute::parameter_bytes) stated_end = attribute.value;
+    const bool is_large = attribute.name == Attribute::large_parameter;
+    if (attribute.name != Attribute::parameter && !is_large) return;
+    const auto record = load<ParameterRecord>(data, 0, "a parameter of a cubin");
+    sizes.resize(std::max<std::size_t>(sizes.size(), record.ordinal + 1));
+    sizes[record.ordinal] = is_large ? record.bits & 0xFFFF : record.bits >> 18;
+    end = std::max(end, record.offset + sizes[record.ordinal]);
+  });
+  return !attributes.empty() && end == stated_end ? std::optional(sizes) : std::nullopt;
 }
 
 std::string unpack_cubin_tables(std::string_view frame) {

@@ -35,7 +35,8 @@ void add_entry(const FatbinEntry& entry, Contents& contents) {
   if (!is_zstd && !is_lz4) return add_code(entry, entry.payload, contents);
 
   auto packed = slice(entry.payload, 0, header.compressed_bytes, "a compressed image");
-  if (is_zstd && entry.arch.form == machine_code && header.uncompressed_bytes > small_cubin_bytes) {
+  if (is_zstd && !contents.keeps_code && entry.arch.form == machine_code &&
+      header.uncompressed_bytes > small_cubin_bytes) {
     return add_code(entry, unpack_cubin_tables(packed), contents);
   }
   const auto method = is_zstd ? Compression::zstd : Compression::lz4;

@@ -71,4 +71,14 @@ Contents scan(std::string_view bytes, const MemberLoader& load_member) {
   return contents;
 }
 
+Fatbin unpack(std::string_view bytes) {
+  Contents contents;
+  contents.keeps_code = true;
+  if (!scan_file(bytes, contents) || contents.fatbins.size() != 1 ||
+      contents.fatbins.front().images.empty()) {
+    refuse_format("it is not a cubin, PTX, fatbin, code object or HIP bundle");
+  }
+  return std::move(contents.fatbins.front());
+}
+
 }  // namespace hawk::gpu

@@ -13,4 +13,7 @@ using MemberLoader = std::function<std::string_view(std::string_view path)>;
 /// Any other file, and damage, throw an input error.
 Contents scan(std::string_view bytes, const MemberLoader& load_member = {});
 
+/// The images of a cubin, PTX, fatbin, code object or HIP bundle, with their code.
+Fatbin unpack(std::string_view bytes);
+
 }  // namespace hawk::gpu

@@ -27,6 +27,7 @@ struct Image {
   Arch arch;
   int cuda_version = 0;  ///< Of the toolkit that made machine code.
   int ptx_version = 0;
+  std::string code{};  ///< Only for a loader.
 };
 
 /// The images of one piece of code, of which a device needs one: a fatbin or a HIP bundle.

@@ -37,10 +37,10 @@ std::string title(const Finished& built) {
 
 void check_budget(const Finished& built, const char* setting,
                   std::optional<std::int64_t> Kernel::* count, const char* what,
-                  Strings& complaints, Warnings& warnings) {
-  const auto& text = built.settings.text(setting);
+                  Strings& complaints) {
+  const auto& text = built.setup.settings.text(setting);
   if (text.empty()) return;
-  const auto budget = built.settings.describe(setting);
+  const auto budget = built.setup.settings.describe(setting);
   bool is_known = false;
   for (const Kernel& kernel : built.entry.kernels) {
     const auto& used = kernel.*count;
@@ -51,8 +51,8 @@ void check_budget(const Finished& built, const char* setting,
                          budget + " allows " + text);
   }
   if (is_known) return;
-  warnings.add({"not-checked", budget + " was not checked for " + title(built) +
-                                   ", which holds no kernel as final machine code"});
+  built.setup.warn({"not-checked", budget + " was not checked for " + title(built) +
+                                       ", which holds no kernel as final machine code"});
 }
 
 // The binary itself is read, since a link may have brought in more than was compiled.
@@ -61,22 +61,23 @@ std::vector<gpu::Fatbin> fatbins_of(const Finished& built) {
     return gpu::scan(built.entry.binary).fatbins;
   } catch (const Error& error) {
     throw Error(ErrorKind::check, title(built) + " cannot meet " +
-                                      built.settings.describe("must_run_on") + ": " + error.what());
+                                      built.setup.settings.describe("must_run_on") + ": " +
+                                      error.what());
   }
 }
 
 std::vector<gpu::Device> required_devices(const Finished& built) {
   try {
-    return gpu::resolve_devices(built.settings.at("must_run_on").items, built.devices);
+    return gpu::resolve_devices(built.setup.settings.at("must_run_on").items, built.devices);
   } catch (const Error& error) {
-    throw Error(error.kind(), built.settings.describe("must_run_on") + ": " + error.what());
+    throw Error(error.kind(), built.setup.settings.describe("must_run_on") + ": " + error.what());
   }
 }
 
-void check_devices(const Finished& built, Strings& complaints, Warnings& warnings) {
+void check_devices(const Finished& built, Strings& complaints) {
   const auto devices = required_devices(built);
   if (devices.empty()) return;
-  const auto setting = built.settings.describe("must_run_on");
+  const auto setting = built.setup.settings.describe("must_run_on");
   const auto is_built_for = [&](const gpu::Device& device) {
     return built.is_built_for(gpu::target_of(device.arch));
   };
@@ -91,8 +92,8 @@ void check_devices(const Finished& built, Strings& complaints, Warnings& warning
       continue;
     }
     if (target != built.target && has_other_duty) {
-      warnings.add({"not-checked", setting + " names " + device.name + ", but " + built.artifact +
-                                       " was not built for " + target});
+      built.setup.warn({"not-checked", setting + " names " + device.name + ", but " +
+                                           built.artifact + " was not built for " + target});
     } else {
       complaints.push_back(title(built) + " does not run on " + device.name + ", which " + setting +
                            " names: " + verdict.reason + "; " +
@@ -102,13 +103,12 @@ void check_devices(const Finished& built, Strings& complaints, Warnings& warning
   }
 }
 
-void check(const Finished& built, Warnings& warnings) {
+void check(const Finished& built) {
   if (!is_for_gpu(built)) return;
   Strings complaints;
-  check_devices(built, complaints, warnings);
-  check_budget(built, "max_registers", &Kernel::registers, "registers", complaints, warnings);
-  check_budget(built, "max_spill_bytes", &Kernel::spill_bytes, "bytes of spills", complaints,
-               warnings);
+  check_devices(built, complaints);
+  check_budget(built, "max_registers", &Kernel::registers, "registers", complaints);
+  check_budget(built, "max_spill_bytes", &Kernel::spill_bytes, "bytes of spills", complaints);
   if (const auto count = complaints.size(); count > most_complaints) {
     complaints.resize(most_complaints);
     complaints.push_back("and " + std::to_string(count - most_complaints) + " more");

@@ -8,6 +8,7 @@
 #include "plugins/common/layout.hpp"
 #include "plugins/common/paths.hpp"
 #include "plugins/host_gcc/precompiled.hpp"
+#include "util/cpu_features.hpp"
 #include "util/files.hpp"
 
 namespace hawk::plugin {
@@ -57,6 +58,15 @@ void parse_archs(const Host& host, const char* text) {
   host.add_arch(items.front().starts_with("-march=") ? items.front().substr(7) : items.front());
 }
 
+// What a CPU must have to run the result. A wrong flag is for the compile to report.
+void add_features(const Host& host, Strings flags) {
+  std::erase_if(flags, [](const auto& flag) { return !flag.starts_with("-m"); });
+  const auto scope = native_flags(flags).empty() ? HAWK_RUN_REMEMBER : HAWK_RUN_ABOUT_MACHINE;
+  Strings argv = {host.notes().front(), "-dM", "-E", "-x", "c++", "/dev/null"};
+  const auto macros = host.ask(argv += flags, {}, scope | HAWK_RUN_IGNORE_STATUS);
+  host.add_detail("features", join(cpu_features_in(macros), " "));
+}
+
 void plan(const Host& host, const hawk_request* request) {
   check_flags(host, "host_gcc", {"-march"}, "host.arch");
   for (const auto& flag : host.list("host_gcc.flags")) {
@@ -77,7 +87,7 @@ void plan(const Host& host, const hawk_request* request) {
                                         "? It has " + join(known, ", "));
   }
   Strings flags = {"-march=" + arch};
-  flags += host.list("host_gcc.flags");
+  add_features(host, flags += host.list("host_gcc.flags"));
   key_native_flags(host, host.notes().front(), flags += host.list("host_gcc.link_flags"));
   host.add_arch(arch);
   for (std::size_t i = 0; request->sources[i]; ++i) host.add_unit(i, "object", {arch});

@@ -47,6 +47,10 @@ std::string library_under(const std::string& place) {
 
 Strings usual_places(const Host& host) {
   Strings places;
+  // From a wheel, this plugin knows its environment even if that was never activated.
+  const auto own = helper_path("");
+  if (const auto at = own.rfind("/hawk/_home/"); at != own.npos)
+    places.push_back(own.substr(0, at));
   for (const auto* name :
        {"VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH"}) {
     for (const auto& place : split(host.variable(name), ":")) add_unique(places, place);

@@ -1,9 +1,10 @@
-plugin_files += executable('probe', probe_source, kwargs: helper_options)
+plugin_files += executable('probe', probe_source, install_dir: home_dir / 'plugins/nvrtc', kwargs: helper_options)
 plugin_files += executable(
   'worker',
   'worker.cpp',
   include_directories: project_include,
   cpp_args: '-U_FILE_OFFSET_BITS',  # It would rename fopen to fopen64.
   link_args: lean_link_args,
+  install_dir: home_dir / 'plugins/nvrtc',
   kwargs: helper_options,
 )

@@ -44,12 +44,15 @@ struct TraceEvent {
 
 /// Hooks for one call. They may be called from any thread, and must not throw.
 struct BuildOptions {
-  /// Polled while compilers run. True stops them, and the call fails as `cancelled`.
+  /// Polled while compilers run, by the calling thread too. True stops them, and the call fails as
+  /// `cancelled`.
   std::function<bool()> cancelled{};
   /// Called, one call at a time, when a compile starts or ends. A hit reports nothing.
   std::function<void(const Progress&)> progress{};
   /// Called on the thread that did the work, as it ends, and so perhaps on several at once.
   std::function<void(const TraceEvent&)> trace{};
+  /// Takes what `print_output_code` and the autotuner have to say, which else goes to stderr.
+  std::function<void(std::string_view text)> print{};
 };
 
 /// A plugin, and the toolchain that it found.
@@ -100,8 +103,9 @@ class Context {
   std::vector<std::string> devices(std::string_view target) const;
   /// The targets that a request would be built for.
   std::vector<std::string> targets(const Request& request) const;
-  /// Every setting, with the value and origin that it has for a request.
-  SettingList settings(const Request& request = {}) const;
+  /// Every setting, with the value and origin that it has for a request. Without `probe`, archs
+  /// are as they were given.
+  SettingList settings(const Request& request = {}, bool probe = true) const;
   /// Every plugin, by target and then priority. Without `find_toolchains`, only what each declares.
   PluginList plugins(bool find_toolchains = true) const;
 

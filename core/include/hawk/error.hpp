@@ -16,6 +16,7 @@ enum class ErrorKind {
   input,      ///< A file or folder is missing, too large or unusable.
   toolchain,  ///< The compiler is missing or broken.
   cancelled,  ///< The caller asked to stop.
+  runtime,    ///< A kernel, a device or its driver failed.
 };
 
 /// The kind's name, as in JSON.

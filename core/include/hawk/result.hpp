@@ -66,12 +66,16 @@ struct Result {
 /// The failure of a build, with whatever else did get built.
 class BuildError : public Error {
  public:
-  BuildError(const Error& cause, Result partial) : Error(cause), partial_(std::move(partial)) {}
+  BuildError(const Error& cause, Result partial, std::map<std::size_t, Error> failures)
+      : Error(cause), partial_(std::move(partial)), failures_(std::move(failures)) {}
 
   const Result& partial() const { return partial_; }
+  /// The first error of each request that failed, by its place in the batch.
+  const std::map<std::size_t, Error>& failures() const { return failures_; }
 
  private:
   Result partial_;
+  std::map<std::size_t, Error> failures_;
 };
 
 }  // namespace hawk

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -66,7 +67,12 @@ class [[nodiscard]] SettingsScope {
   SettingsScope& operator=(const SettingsScope&) = delete;
 
  private:
-  Settings settings_;
+  std::shared_ptr<const Settings> settings_;
 };
+
+/// As in `const auto scope = hawk::set_default_settings({{"opt_level", "O0"}});`.
+inline SettingsScope set_default_settings(Settings settings) {
+  return SettingsScope(std::move(settings));
+}
 
 }  // namespace hawk

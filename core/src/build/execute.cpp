@@ -22,7 +22,7 @@ Strings staged_objects(const Step& step) {
 }
 
 void stage(const Step& step, const std::string& work_dir) {
-  const auto write = [&](const std::string& file, const std::string& bytes) {
+  const auto write = [&](const std::string& file, std::string_view bytes) {
     const auto path = absolute_path(file, work_dir);
     make_folders(parent_of(path));
     write_file(path, bytes);
@@ -38,8 +38,9 @@ void stage(const Step& step, const std::string& work_dir) {
   const auto objects = staged_objects(step);
   for (std::size_t i = 0; i < objects.size(); ++i) write(objects[i], step.objects[i]->bytes);
   if (!step.unit) return;
-  for (const auto& [name, bytes] : step.plan.request.headers)
-    write(staged("memory/" + name), bytes);
+  for (const auto& [name, bytes] : step.plan.setup.headers) {
+    write(staged("memory/").append(name), bytes);
+  }
   if (step.source()->bytes) write(staged_source(*step.source()), *step.source()->bytes);
 }
 

@@ -6,6 +6,7 @@
 
 #include "build/job.hpp"
 #include "plugin/module.hpp"
+#include "settings/ignored.hpp"
 #include "shortcut/shortcut.hpp"
 
 namespace hawk {
@@ -18,7 +19,6 @@ struct Task {
   Ledger ledger{};
   std::optional<Setup> setup{};
   std::list<Job> jobs{};
-  bool has_failed = false;
 };
 
 class Pipeline {
@@ -37,7 +37,7 @@ class Pipeline {
     attempt(task, [&] { plan(task); });
   }
 
-  Result run() {
+  Result run(std::span<const Request> requests = {}) {
     std::vector<Step*> units, links;
     for_each_job([&](Task&, Job& job) {
       for (Step& unit : job.units) units.push_back(&unit);
@@ -54,7 +54,8 @@ class Pipeline {
     }
     std::erase_if(artifacts_, [](const Artifact& artifact) { return artifact.entries.empty(); });
     Result result{std::move(artifacts_), session_.warnings.all()};
-    if (failure_) throw BuildError(*failure_, std::move(result));
+    drop_ignored(result.warnings, session_.options, requests);
+    if (failure_) throw BuildError(*failure_, std::move(result), std::move(failures_));
     return result;
   }
 
@@ -62,9 +63,12 @@ class Pipeline {
   void plan(Task& task) {
     const Request& request = *task.request;
     const Span span(session_, "plan " + (artifact_of(task).name = artifact_name(request)));
-    const Setup& setup = task.setup.emplace(session_, request);
+    Setup& setup = task.setup.emplace(session_, request);
     const auto sources = (Ledger::Scope(ledger_of(task), [](auto&) { return true; }),
                           read_sources(session_, request));
+    for (const Module& module : modules()) {
+      if (module.amend) module.amend({setup, sources, goal_ == Goal::build});
+    }
     for (const auto& target : choose_targets(setup.plugins, request)) {
       attempt(task, [&] {
         task.jobs.emplace_back(make_plan(setup, request, sources, target), ledger_of(task));
@@ -98,11 +102,11 @@ class Pipeline {
       const Finished built{artifact.name,
                            target,
                            artifact.entries.at(target),
-                           job.plan.setup.settings,
+                           job.plan.setup,
                            [&] { return probe_devices(job.plan.setup, job.plan.plugin); },
                            is_built_for};
       for (const Module& module : modules()) {
-        if (module.check && !attempt(task, [&] { module.check(built, session_.warnings); })) {
+        if (module.check && !attempt(task, [&] { module.check(built); })) {
           failed.emplace_back(&artifact, target);
         }
       }
@@ -118,7 +122,8 @@ class Pipeline {
     const auto toolchains = std::exchange(session_.toolchains, {});
     Pipeline again(session_, Goal::look_up);
     for (Task& task : tasks_) {
-      if (task.has_failed || !task.jobs.front().plan.setup.cache().can_store()) continue;
+      if (failures_.contains(task.index) || !task.jobs.front().plan.setup.cache().can_store())
+        continue;
       const bool is_hit = std::ranges::all_of(artifact_of(task).entries,
                                               [](const auto& each) { return each.second.hit; });
       if (is_hit) {
@@ -142,7 +147,7 @@ class Pipeline {
       action();
       return true;
     } catch (const Error& error) {
-      task.has_failed = true;
+      failures_.emplace(task.index, error);
       if (!failure_ || error.kind() == ErrorKind::cancelled) {
         failure_ = error;
       } else if (failure_->kind() == ErrorKind::check && error.kind() == ErrorKind::check) {
@@ -165,6 +170,7 @@ class Pipeline {
   std::vector<Artifact> artifacts_;
   std::list<Task> tasks_;
   std::optional<Error> failure_;
+  std::map<std::size_t, Error> failures_;
 };
 
 }  // namespace
@@ -172,7 +178,7 @@ class Pipeline {
 Result run_pipeline(Session& session, std::span<const Request> requests, Goal goal) {
   Pipeline pipeline(session, goal);
   for (const Request& request : requests) pipeline.add(request);
-  return pipeline.run();
+  return pipeline.run(requests);
 }
 
 }  // namespace hawk

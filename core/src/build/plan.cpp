@@ -60,10 +60,11 @@ SourceFile read_source(const Session& session, const Request& request, const Sou
     throw Error(ErrorKind::input,
                 missing_source(path, display_path(path, session.environment.cwd)));
   }
-  const auto bytes = read_file(path, limits::source_bytes, "the source");
+  const auto bytes =
+      std::make_shared<const std::string>(read_file(path, limits::source_bytes, "the source"));
   const auto shown = display_path(path, session.project_dir);
-  check_encoding(shown, bytes);
-  return {name_of(path), shown, parent_of(path), nullptr, sha256(bytes)};
+  check_encoding(shown, *bytes);
+  return {name_of(path), shown, parent_of(path), nullptr, sha256(*bytes), bytes};
 }
 
 void plan_by_default(Plan& plan, const Strings& archs) {
@@ -144,9 +145,8 @@ Plan make_plan(const Setup& setup, const Request& request, std::vector<SourceFil
                                         " makes " + quote(output.emit) + " for one arch at a time");
   }
   if (!plugin.accepts_opt_level && setup.settings.at("opt_level").from != Origin::built_in) {
-    setup.session.warnings.add({"opt-level-ignored", setup.settings.describe("opt_level") +
-                                                         " has no effect: " + plugin.name +
-                                                         " takes no optimisation level"});
+    setup.warn({"opt-level-ignored", setup.settings.describe("opt_level") + " has no effect: " +
+                                         plugin.name + " takes no optimisation level"});
   }
   return plan;
 }

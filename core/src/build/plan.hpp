@@ -14,6 +14,9 @@ struct SourceFile {
   std::string dir;    ///< Empty for one from memory.
   const std::string* bytes = nullptr;  ///< Only for one from memory.
   Digest digest{};
+  std::shared_ptr<const std::string> file_bytes{};
+
+  std::string_view text() const { return bytes ? *bytes : *file_bytes; }
 };
 
 /// Checks a request's names and sizes, and reads its sources.

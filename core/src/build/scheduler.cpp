@@ -1,6 +1,7 @@
 #include "build/scheduler.hpp"
 
 #include <deque>
+#include <future>
 #include <set>
 #include <thread>
 
@@ -46,7 +47,7 @@ void build(Step& step) {
     const Span storing(step.plan.setup.session, "store");
     store(step, record);
   } else {
-    step.plan.setup.session.warnings.add({"uncacheable", step.label + " is not cached: " + doubt});
+    step.plan.setup.warn({"uncacheable", step.label + " is not cached: " + doubt});
   }
   step.record = std::move(record);
 }
@@ -129,15 +130,21 @@ void run_steps(Session& session, const std::vector<Step*>& steps, Goal goal) {
     step->kin = &kin;
   }
   Queue queue(session, std::move(missed));
-  std::vector<std::jthread> helpers;
+  std::vector<std::future<void>> helpers;
   for (std::size_t i = 1; i < threads; ++i) {
     try {
-      helpers.emplace_back([&] { queue.work(); });
+      helpers.push_back(std::async(std::launch::async, [&] { queue.work(); }));
     } catch (const std::system_error&) {
       break;  // Fewer threads do the same work.
     }
   }
   queue.work();
+  // Python runs its signal handlers only when this thread asks.
+  for (const auto& helper : helpers) {
+    while (helper.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout) {
+      if (session.hooks.cancelled) session.hooks.cancelled();
+    }
+  }
 }
 
 }  // namespace hawk

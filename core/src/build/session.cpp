@@ -1,5 +1,6 @@
 #include "build/session.hpp"
 
+#include "settings/ignored.hpp"
 #include "settings/parse.hpp"
 #include "shortcut/question.hpp"
 
@@ -70,6 +71,11 @@ Cache& Session::open_cache(const ResolvedSettings& settings, bool may_write) {
       .first->second;
 }
 
+void Session::print(std::string_view text) const {
+  if (hooks.print) return hooks.print(text);
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
 Span::Span(const Session& session, std::string_view name) : hooks_(session.hooks) {
   if (hooks_.trace) event_ = {std::string(name), std::chrono::steady_clock::now()};
 }
@@ -85,7 +91,14 @@ Setup::Setup(Session& owner, const Request& request)
       plugins(owner.plugins(plugin_path({owner.options, request, owner.environment}))),
       settings(
           resolve(plugins.table, {owner.options, request, owner.environment}, &owner.warnings)),
-      timeout_seconds(parse_seconds(settings.text("timeout")).value_or(0)) {}
+      timeout_seconds(parse_seconds(settings.text("timeout")).value_or(0)),
+      headers(request.headers.begin(), request.headers.end()) {
+  check_warning_names(settings, plugins);
+}
+
+void Setup::warn(const Warning& warning) const {
+  if (!contains(settings.at("ignore_warnings").items, warning.name)) session.warnings.add(warning);
+}
 
 std::uint64_t Setup::max_cache_bytes() const {
   return max_bytes(settings);

@@ -52,6 +52,7 @@ class Session {
   /// The same, found with no plugin loaded. Unless it `may_write`, it is neither made nor mended.
   Cache& cache(const Request& request, bool may_write = true);
   Context::State::Lasting& lasting() { return lasting_; }
+  void print(std::string_view text) const;
 
   const Context::State& state;
   const ContextOptions& options = state.options;
@@ -93,11 +94,15 @@ struct Setup {
   Cache& cache() const { return session.cache(settings); }
   std::uint64_t max_cache_bytes() const;
   unsigned jobs() const;
+  /// Unless this request ignores it.
+  void warn(const Warning& warning) const;
 
   Session& session;
   const PluginSet& plugins;
   ResolvedSettings settings;
   double timeout_seconds;
+  /// The headers from memory: the request's, and those that modules supply.
+  std::map<std::string_view, std::string_view> headers;
 };
 
 }  // namespace hawk

@@ -99,6 +99,21 @@ void add_settings(KeyBuilder& key, Step& step) {
   if (has_flags) step.roots.push_back({"project", plan.setup.session.project_dir});
 }
 
+// After the other settings, so that a miss is told by the setting's name and not the macro's.
+void add_macros(KeyBuilder& key, Step& step) {
+  const auto& settings = step.plan.setup.settings;
+  for (const auto& [name, setting] : settings.all) {
+    const Row& row = *setting.row;
+    if (!row.is_macro) continue;
+    key.note("setting", row.name, settings.text(name));
+    if (settings.text(name) == row.default_value) continue;
+    key.hash_list("setting", row.name, setting.items);
+    auto& defines =
+        step.overrides.try_emplace("defines", settings.at("defines").items).first->second;
+    defines.push_back(row.variable() + "=" + settings.text(name));
+  }
+}
+
 void finish(KeyBuilder& key, Step& step, const std::string& kind) {
   const auto& target = step.plan.plugin.target;
   key.hash_list("setting", target + ".emit", {kind});
@@ -107,6 +122,7 @@ void finish(KeyBuilder& key, Step& step, const std::string& kind) {
   key.note("setting", target + ".emit", step.plan.output.emit);
   key.note("setting", target + ".arch", join(step.plan.images, " "));
   add_settings(key, step);
+  if (step.unit) add_macros(key, step);
   add_toolchain(key, step);
   key.finish();
 
@@ -139,9 +155,9 @@ Step compile_step(const Plan& plan, const PlannedUnit& unit) {
   if (!source.bytes) step.roots.push_back({"source", source.dir});
 
   Strings& include_dirs = step.overrides["include_dirs"];
-  if (!plan.request.headers.empty()) include_dirs.push_back(staged("memory"));
-  for (const auto& [name, bytes] : plan.request.headers) {
-    key.add_content("header", name, name, sha256(bytes));
+  if (!plan.setup.headers.empty()) include_dirs.push_back(staged("memory"));
+  for (const auto& [name, bytes] : plan.setup.headers) {
+    key.add_content("header", std::string(name), std::string(name), sha256(bytes));
   }
   Strings shown_dirs;
   for (const auto& dir : plan.setup.settings.at("include_dirs").items) {

@@ -20,10 +20,12 @@ inline constexpr char digest = 'd';       ///< Then a hash of a path and its sta
 inline constexpr char shortcut = 's';     ///< Then a hash of a question.
 inline constexpr char conditions = 'c';   ///< Then a hash of the list.
 inline constexpr char preparation = 'p';  ///< Then a hash of what the file depends on.
+inline constexpr char journal = 'j';      ///< Then a hash of what is being tuned.
+inline constexpr char tuned = 'T';        ///< Then a hash of what was tuned.
 inline constexpr char usage = 'U';        ///< Then the key of an evictable record.
 inline constexpr char clock = 'C';
 /// The types that a repair keeps.
-inline constexpr std::array contents = {entry, history, run, digest};
+inline constexpr std::array contents = {entry, history, run, digest, tuned};
 }  // namespace record_type
 
 /// A path that a result depends on.

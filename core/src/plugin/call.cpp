@@ -151,7 +151,7 @@ void Call::lend_services() {
     serve(call, [&](Call& self) { self.record.log += text_of(text); });
   };
   warn = [](hawk_call* call, Text name, Text message) {
-    serve(call, [&](Call& self) { self.setup_.session.warnings.add({name, message}); });
+    serve(call, [&](Call& self) { self.setup_.warn({name, message}); });
   };
   fail = [](hawk_call* call, std::uint32_t kind, Text name, Text message) {
     serve(call, [&](Call& self) {

@@ -31,15 +31,6 @@ void note_code(const std::string& file) {
     Ledger::spoil();
 }
 
-// Holds hawk's plugins and helpers. The command finds it even after the tree has moved.
-const std::string& home() {
-  static const auto* const dir = [] {
-    const auto above = parent_of(parent_of(own_file()));
-    return new std::string(status_of(above + watcher_in_home) ? above : HAWK_BUILD_DIR);
-  }();
-  return *dir;
-}
-
 [[noreturn]] void refuse(const std::string& why) {
   throw Error(ErrorKind::input, why);
 }
@@ -209,6 +200,19 @@ std::vector<const Plugin*> PluginSet::of_target(std::string_view target) const {
 const std::string& own_file() {
   static const auto* const file = new std::string(find_own_file());
   return *file;
+}
+
+const std::string& home() {
+  static const auto* const dir = [] {
+    const Ledger::Scope unrecorded(nullptr);
+    // As seen from the command, from the Python module in a build folder, and from it in a wheel.
+    const auto own = parent_of(own_file()), above = parent_of(own);
+    for (const auto& place : {above, parent_of(above), own + "/_home"}) {
+      if (status_of(place + watcher_in_home)) return new std::string(place);
+    }
+    return new std::string(HAWK_BUILD_DIR);
+  }();
+  return *dir;
 }
 
 const std::string& watcher_path() {

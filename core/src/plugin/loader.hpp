@@ -50,6 +50,8 @@ PluginSet load_plugins(const Strings& folders);
 
 /// The program or library that this code is linked into.
 const std::string& own_file();
+/// The folder of hawk's plugins and helpers, which is found even after the tree has moved.
+const std::string& home();
 /// The library that is preloaded into tools.
 const std::string& watcher_path();
 

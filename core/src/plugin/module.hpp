@@ -1,19 +1,25 @@
-// How a module that is linked into the program adds settings, and checks finished results by them.
+// How a module that is linked into the program adds settings, and acts on them.
 #pragma once
 
 #include <functional>
 
-#include "hawk/result.hpp"
-#include "settings/resolve.hpp"
+#include "build/plan.hpp"
 
 namespace hawk {
+
+/// A request whose settings and headers can still change.
+struct Draft {
+  Setup& setup;
+  const std::vector<SourceFile>& sources;
+  bool is_build;  ///< Else it is only looked up.
+};
 
 /// An artifact's build for one target.
 struct Finished {
   const std::string& artifact;
   const std::string& target;
   const Entry& entry;
-  const ResolvedSettings& settings;
+  const Setup& setup;
   std::function<Strings()> devices;  ///< The archs of the target's visible devices.
   /// Whether the call has built an artifact of this name for a target.
   std::function<bool(const std::string& target)> is_built_for;
@@ -23,7 +29,9 @@ struct Finished {
 struct Module {
   std::vector<Row> (*rows)();
   /// Optional. Throws to fail the build.
-  void (*check)(const Finished& built, Warnings& warnings);
+  void (*check)(const Finished& built) = nullptr;
+  /// Optional. What it does must follow from the draft alone, or spoil the ledger.
+  void (*amend)(const Draft& draft) = nullptr;
 };
 
 /// A module adds itself here before main() begins.

@@ -141,6 +141,10 @@ std::optional<double> parse_seconds(std::string_view text) {
   return seconds ? std::optional(std::min(*seconds, 1e9)) : std::nullopt;
 }
 
+std::optional<double> parse_fraction(std::string_view text) {
+  return parse_quantity(text, {{"", 1}});
+}
+
 std::string_view define_name(std::string_view define) {
   return define.substr(0, define.find_first_of("=("));
 }

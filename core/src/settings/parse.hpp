@@ -16,6 +16,8 @@ Strings parse_value(const Row& row, const Value& value, std::string_view base);
 std::optional<std::uint64_t> parse_size(std::string_view text);
 /// Reads "1.5", "90s", "10m", "2h" or "30d".
 std::optional<double> parse_seconds(std::string_view text);
+/// A number from 0, with no unit.
+std::optional<double> parse_fraction(std::string_view text);
 /// The NAME of NAME, NAME=VALUE or NAME(a)=VALUE.
 std::string_view define_name(std::string_view define);
 

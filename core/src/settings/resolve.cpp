@@ -10,8 +10,6 @@
 namespace hawk {
 namespace {
 
-thread_local std::vector<const Settings*> scopes;
-
 std::string describe(std::string_view name, std::string_view where) {
   return std::string(name) + (where.empty() ? "" : " (" + std::string(where) + ")");
 }
@@ -72,7 +70,9 @@ class Resolver {
   }
 
   void assign_all(const Settings& settings, Origin from) {
-    for (const auto& [name, value] : settings) assign(name, value, from, "", environment_.cwd);
+    for (const auto& [name, value] : settings) {
+      assign(full_name(name), value, from, "", environment_.cwd);
+    }
   }
 
   void assign_environment() {
@@ -97,6 +97,16 @@ class Resolver {
   ResolvedSettings finish() { return std::move(settings_); }
 
  private:
+  // A keyword argument cannot hold a dot, so cache_dir stands for cache.dir.
+  std::string full_name(const std::string& name) const {
+    for (auto at = name.find('_'); at != name.npos && !table_.contains(name);
+         at = name.find('_', at + 1)) {
+      auto dotted = std::string(name).replace(at, 1, ".");
+      if (table_.contains(dotted)) return dotted;
+    }
+    return name;
+  }
+
   // No shell sees a project file, or the text after an equals sign.
   Value expand_home(const Row& row, const Value& value) const {
     using enum SettingType;
@@ -141,10 +151,6 @@ class Resolver {
 
 }  // namespace
 
-const std::vector<const Settings*>& scoped_settings() {
-  return scopes;
-}
-
 std::string project_folder(const ContextOptions& context, const Environment& environment) {
   const auto& project = context.project;
   return project ? parent_of(absolute_path(project->file.native(), environment.cwd))
@@ -163,7 +169,7 @@ ResolvedSettings resolve(const SettingsTable& table, const Layers& layers, Warni
   if (project) assign_lines(project->settings);
   assign_lines(layers.request.project_settings);
   if (layers.context.use_environment) resolver.assign_environment();
-  for (const Settings* scope : scopes) resolver.assign_all(*scope, Origin::scope);
+  for (const auto& scope : thread_scopes()) resolver.assign_all(*scope, Origin::scope);
   resolver.assign_all(layers.context.settings, Origin::call);
   resolver.assign_all(layers.request.settings, Origin::call);
   return resolver.finish();
@@ -178,14 +184,6 @@ const std::string& ResolvedSettings::text(std::string_view name) const {
 std::string ResolvedSettings::describe(std::string_view name) const {
   const auto found = all.find(name);
   return hawk::describe(name, found == all.end() ? "" : found->second.where);
-}
-
-SettingsScope::SettingsScope(Settings settings) : settings_(std::move(settings)) {
-  scopes.push_back(&settings_);
-}
-
-SettingsScope::~SettingsScope() {
-  std::erase(scopes, &settings_);
 }
 
 std::string Value::text() const {

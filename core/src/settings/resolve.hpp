@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "hawk/context.hpp"
+#include "settings/scopes.hpp"
 #include "settings/table.hpp"
 #include "support/environment.hpp"
 #include "support/warnings.hpp"
@@ -35,8 +36,6 @@ struct Layers {
   const Environment& environment;
 };
 
-/// Those of this thread's SettingsScopes, outermost first.
-const std::vector<const Settings*>& scoped_settings();
 /// The project file's folder, else the working directory.
 std::string project_folder(const ContextOptions& context, const Environment& environment);
 

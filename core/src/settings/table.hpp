@@ -39,6 +39,10 @@ struct Row {
   Strings plugins{};  ///< Those that declared it. Empty if it is for all.
   /// For a list with a grammar of its own: the checked items of a text. Throws a setting error.
   Strings (*split)(std::string_view text) = nullptr;
+  /// Unless it has its default, it is defined as a macro named like its variable, and so is keyed.
+  bool is_macro = false;
+  /// It enters keys through what it leads to.
+  bool steers = false;
 
   bool is_list() const;
   /// Whether the layers add up instead of replacing one another.

@@ -35,7 +35,7 @@ std::string question_of(const Request& request) {
   for (const auto& target : targets) out.text('t', target);
   add_lines(out, project_settings);
   add_settings(out, settings);
-  for (const Settings* scope : scoped_settings()) add_settings(out, *scope);
+  for (const auto& scope : thread_scopes()) add_settings(out, *scope);
   return out.take();
 }
 

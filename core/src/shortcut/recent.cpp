@@ -15,38 +15,38 @@ struct Table {
   std::size_t bytes = 0;
 };
 
-thread_local Table table;
+thread_local Table recents;
 
 }  // namespace
 
 const Recent* find_recent(const std::string& question, const Environment& environment) {
-  const auto found = table.answers.find(question);
-  if (found == table.answers.end()) return nullptr;
+  const auto found = recents.answers.find(question);
+  if (found == recents.answers.end()) return nullptr;
   const Recent& recent = found->second;
   if (recent.environment.get() == &environment &&
       std::chrono::steady_clock::now() < recent.trusted_until &&
       conditions_hold(recent.conditions, environment)) {
     return &recent;
   }
-  table.answers.erase(found);
+  recents.answers.erase(found);
   return nullptr;
 }
 
 bool is_repeated(const std::string& question) {
-  if (table.asked.size() > most_questions) table.asked.clear();
-  return !table.asked.insert(std::hash<std::string>()(question)).second;
+  if (recents.asked.size() > most_questions) recents.asked.clear();
+  return !recents.asked.insert(std::hash<std::string>()(question)).second;
 }
 
 void keep_recent(const std::string& question, Recent recent) {
   auto bytes = question.size() + recent.conditions.size() + 1024;
   for (const auto& [target, entry] : recent.result.artifacts.front().entries)
     bytes += entry.binary.size();
-  table.bytes += bytes;
-  if (table.bytes > most_bytes) {
-    table.answers.clear();
-    table.bytes = bytes;
+  recents.bytes += bytes;
+  if (recents.bytes > most_bytes) {
+    recents.answers.clear();
+    recents.bytes = bytes;
   }
-  if (bytes <= most_bytes) table.answers.insert_or_assign(question, std::move(recent));
+  if (bytes <= most_bytes) recents.answers.insert_or_assign(question, std::move(recent));
 }
 
 }  // namespace hawk

@@ -7,6 +7,7 @@
 
 #include "cache/fields.hpp"
 #include "cache/usage.hpp"
+#include "settings/ignored.hpp"
 #include "shortcut/answer_once.hpp"
 #include "shortcut/artifact_fields.hpp"
 #include "shortcut/question.hpp"
@@ -187,6 +188,7 @@ std::optional<Artifact> take_shortcut(Session& session, const Request& request) 
   for (const auto& each : to_touch) cache.touch(each);
   for (const auto& each : warnings) session.warnings.add(each);
   if (recent && !cache.has_warned()) {
+    drop_ignored(warnings, session.options, {&request, 1});
     recent->result = {{*artifact}, std::move(warnings)};
     keep_recent(question, std::move(*recent));
   }

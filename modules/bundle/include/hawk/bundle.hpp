@@ -15,4 +15,7 @@ std::string file_name(const Artifact& artifact, const std::string& target);
 /// whole, and one that would not change is left alone. Throws Error.
 void write(const Result& result, const std::filesystem::path& dir);
 
+/// The binaries of the bundle in `dir`, each checked against its checksum. Throws Error.
+Result read(const std::filesystem::path& dir);
+
 }  // namespace hawk::bundle

@@ -6,15 +6,12 @@
 
 #include <set>
 
-#include "modules/bundle/entry_json.hpp"
+#include "modules/bundle/manifest.hpp"
 #include "util/files.hpp"
 #include "util/sha256.hpp"
 
 namespace hawk::bundle {
 namespace {
-
-constexpr int format = 1;
-constexpr std::uint64_t max_manifest_bytes = 256 << 20;
 
 void check_distinct(const Result& result) {
   std::set<Strings> seen;
@@ -29,15 +26,6 @@ void check_distinct(const Result& result) {
   }
 }
 
-bool is_manifest(const Json& json) {
-  if (!json.is_object() || json.value("hawk_bundle", Json()) != format) return false;
-  const auto artifacts = json.find("artifacts");
-  return artifacts != json.end() && artifacts->is_array() &&
-         std::ranges::all_of(*artifacts, [](const Json& each) {
-           return each.contains("name") && each.contains("entries") && each["entries"].is_object();
-         });
-}
-
 // Keeps other writers out of a folder while it lives.
 class Writer {
  public:
@@ -50,17 +38,6 @@ class Writer {
     // Under the lock one name will do, so a killed writer's file does not stay for long.
     const bool is_locked = ::flock(lock_.get(), LOCK_EX) == 0;
     partial_ = dir_ + ".hawk-partial" + (is_locked ? "" : std::to_string(::gettid()));
-  }
-
-  Json read_manifest() const {
-    const auto path = dir_ + "manifest.json";
-    if (!status_of(path)) return {{"hawk_bundle", format}, {"artifacts", Json::array()}};
-    const auto is_shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 32; };
-    auto manifest =
-        Json::parse(read_file(path, max_manifest_bytes, "the manifest"), is_shallow, false);
-    if (is_manifest(manifest)) return manifest;
-    throw Error(ErrorKind::input, quote(path) + " is damaged, or not one that this hawk wrote; " +
-                                      "remove it, or write to another folder");
   }
 
   // By renaming, so that a program which has the old file loaded goes on unharmed.
@@ -105,7 +82,9 @@ std::string file_name(const Artifact& artifact, const std::string& target) {
 void write(const Result& result, const std::filesystem::path& dir) {
   check_distinct(result);
   const Writer writer(dir);
-  auto manifest = writer.read_manifest();
+  auto manifest = status_of(dir / manifest_name)
+                      ? read_manifest(dir, "remove it, or write to another folder")
+                      : empty_manifest();
   for (const auto& artifact : result.artifacts) {
     for (const auto& [target, entry] : artifact.entries) {
       const auto file = file_name(artifact, target);
@@ -116,7 +95,7 @@ void write(const Result& result, const std::filesystem::path& dir) {
       entries_of(manifest["artifacts"], artifact.name)[target] = std::move(item);
     }
   }
-  writer.put("manifest.json", json_text(manifest), 0666);
+  writer.put(manifest_name, json_text(manifest), 0666);
 }
 
 }  // namespace hawk::bundle

@@ -1,11 +1,13 @@
-#include "cli/routing.hpp"
+#include "modules/routing/routing.hpp"
 
 #include <algorithm>
 
+#include "build/session.hpp"
 #include "cache/fields.hpp"
+#include "settings/ignored.hpp"
 #include "shortcut/answer_once.hpp"
 
-namespace hawk::cli {
+namespace hawk {
 namespace {
 
 Strings without_host(Strings targets) {
@@ -15,22 +17,22 @@ Strings without_host(Strings targets) {
 
 class Router {
  public:
-  Router(const Options& options, const Context& context)
-      : options_(options), context_(context), plugins_(context.plugins(false).plugins) {
+  Router(const Choices& choices, const Context& context)
+      : choices_(choices), context_(context), plugins_(context.plugins(false).plugins) {
     for (const auto& plugin : plugins_) add_unique(all_, plugin.target);
   }
 
   Settings route(std::vector<Request>& requests, std::vector<Warning>& warnings) {
-    for (const auto& item : options_.plugins) route_plugin(split_prefix(item).second);
-    for (const auto& item : options_.archs) route_archs(item);
+    for (const auto& item : choices_.plugins) route_plugin(split_prefix(item).second);
+    for (const auto& item : choices_.archs) route_archs(item);
     settle_targets(requests);
     route_other_archs();
-    for (const auto& item : options_.emits) {
+    for (const auto& item : choices_.emits) {
       const auto [target, emit] = addressed("--emit", item);
       settings_[target + ".emit"] = emit;
     }
     std::map<std::string, Strings> flags;
-    for (const auto& item : options_.flags) {
+    for (const auto& item : choices_.flags) {
       const auto [target, flag] = addressed("--flag", item);
       flags[target].push_back(flag);
     }
@@ -120,18 +122,19 @@ class Router {
       Strings why;
       if (devices.size() == 1 || holds(lower(arch), "native")) {
         // The target itself says what is wrong with it.
-        give(only_target("--arch", arch, devices.empty() ? built_ : devices), arch);
+        give(only_target(arch_option_, arch, devices.empty() ? built_ : devices), arch);
       } else if (reader_of(arch, &why).empty()) {
-        throw Error(ErrorKind::setting, "--arch " + quote(arch) +
+        throw Error(ErrorKind::setting, arch_option_ + " " + quote(arch) +
                                             " belongs to no one device target; for a CPU, write " +
-                                            "--arch host=" + arch + "\n" + join(why, "\n"));
+                                            arch_option_ + " host=" + arch + "\n" +
+                                            join(why, "\n"));
       }
     }
   }
 
   void settle_targets(std::vector<Request>& requests) {
     Strings named;
-    for (const auto& item : options_.targets) {
+    for (const auto& item : choices_.targets) {
       for (const auto& target : split(item, ", ")) named.push_back(target);
     }
     if (!named.empty()) named = context_.targets({.targets = named});
@@ -145,7 +148,7 @@ class Router {
   Strings targets_of(const Request& request, const Strings& named) const {
     if (request.sources.empty()) return named.empty() ? all_ : named;
     // For a file, --target says what to make. Among a project's kernels, it picks.
-    const bool is_file = request.name.empty() || !options_.link.empty();
+    const bool is_file = request.name.empty() || choices_.is_linked;
     if (is_file && !named.empty()) return named;
     auto own = context_.targets(request);
     if (!named.empty()) {
@@ -162,16 +165,17 @@ class Router {
         std::ranges::any_of(devices, [&](const auto& target) { return !archs_.contains(target); });
     for (const auto& [target, archs] : archs_) {
       if (contains(built_, target) || devices.empty()) continue;
-      const auto message = "--arch " + join(archs, ",") + " is for " + target +
+      const auto message = arch_option_ + " " + join(archs, ",") + " is for " + target +
                            ", and this build is for " + join(built_, " and ");
       if (one_has_none && target != "host")
-        throw Error(ErrorKind::setting,
-                    message + "; name an arch of that, or add --target " + target);
+        throw Error(ErrorKind::setting, message + "; name an arch of that, or add " +
+                                            choices_.target_option + " " + target);
       warnings.push_back({"arch-unused", message});
     }
   }
 
-  const Options& options_;
+  const Choices& choices_;
+  const std::string arch_option_ = choices_.arch_option;
   const Context& context_;
   const std::vector<PluginInfo> plugins_;
   Strings all_, built_;
@@ -182,14 +186,14 @@ class Router {
 };
 
 // All that the router reads.
-std::string question_of(const Options& options, const std::vector<Request>& requests) {
+std::string question_of(const Choices& choices, const std::vector<Request>& requests) {
   FieldWriter out;
   for (const auto* list :
-       {&options.targets, &options.archs, &options.plugins, &options.emits, &options.flags}) {
+       {&choices.targets, &choices.archs, &choices.plugins, &choices.emits, &choices.flags}) {
     for (const auto& item : *list) out.text('i', item);
     out.text('.', "");
   }
-  out.text('l', options.link);
+  out.number('l', choices.is_linked).text('a', choices.arch_option);
   for (const auto& request : requests) {
     out.number('r', request.name.empty());
     for (const auto& target : request.targets) out.text('t', target);
@@ -198,10 +202,11 @@ std::string question_of(const Options& options, const std::vector<Request>& requ
   return out.take();
 }
 
-std::string route(const Options& options, const Context& context, std::vector<Request> requests) {
+std::string ask_router(const Choices& choices, const Context& context,
+                       std::vector<Request> requests) {
   std::vector<Warning> warnings;
   FieldWriter out;
-  for (const auto& [name, value] : Router(options, context).route(requests, warnings)) {
+  for (const auto& [name, value] : Router(choices, context).route(requests, warnings)) {
     out.text('n', name);
     for (const auto& item : value.items()) out.text(value.is_list() ? 'i' : 'v', item);
   }
@@ -212,13 +217,26 @@ std::string route(const Options& options, const Context& context, std::vector<Re
 
 }  // namespace
 
-// Routing asks the plugins, which a hit need not load. So its answer is kept in the cache.
-Settings route_options(const Options& options, const Context& context,
-                       std::vector<Request>& requests, std::vector<Warning>& warnings) {
-  const auto ask = [&] { return route(options, context, requests); };
-  const auto answer = options.command == "build"
-                          ? answer_once(context, question_of(options, requests), ask)
-                          : ask();
+std::vector<Request> requests_for(const std::string& input, const std::vector<Request>& kernels) {
+  std::vector<Request> found;
+  Strings names;
+  for (const auto& kernel : kernels) {
+    add_unique(names, kernel.name);
+    if (kernel.name == input) found.push_back(kernel);
+  }
+  if (!found.empty()) return found;
+  if (!names.empty() && input.find_first_of("./") == std::string::npos && !status_of(input)) {
+    throw Error(ErrorKind::input,
+                quote(input) + " is neither a file nor a kernel of hawk.toml; did you mean " +
+                    quote(nearest(input, names)) + "?");
+  }
+  return {{.sources = {{input}}}};
+}
+
+Settings route(const Choices& choices, const Context& context, std::vector<Request>& requests,
+               std::vector<Warning>& warnings, bool remember) {
+  const auto ask = [&] { return ask_router(choices, context, requests); };
+  const auto answer = remember ? answer_once(context, question_of(choices, requests), ask) : ask();
   Settings settings;
   std::string name;
   auto request = requests.begin();
@@ -234,8 +252,9 @@ Settings route_options(const Options& options, const Context& context,
     if (field.tag() == 'r') (request++)->targets = split(text, " ");
     if (field.tag() == 'm') warnings.push_back({name, text});
   }
+  if (!warnings.empty()) drop_ignored(warnings, Session(context).options, requests);
   std::erase_if(requests, [](const Request& each) { return each.targets.empty(); });
   return settings;
 }
 
-}  // namespace hawk::cli
+}  // namespace hawk

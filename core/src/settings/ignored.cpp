@@ -1,0 +1,45 @@
+#include "settings/ignored.hpp"
+
+#include <algorithm>
+
+namespace hawk {
+namespace {
+
+constexpr const char* setting = "ignore_warnings";
+constexpr std::string_view known_warnings =
+    "arch-lowered arch-raised arch-unused cache-relocated cache-repaired cache-too-small "
+    "cache-unavailable not-checked opt-level-ignored plugin-skipped project-untrusted uncacheable "
+    "unknown-table";
+
+bool ignores(const ContextOptions& context, const Request& request, const Warning& warning) try {
+  const SettingsTable table = {*core_settings().find(setting)};
+  const auto resolved = resolve(table, {context, request, *Environment::current()}, nullptr);
+  return contains(resolved.at(setting).items, warning.name);
+} catch (const Error&) {
+  return false;  // The build reports a bad value.
+}
+
+}  // namespace
+
+void check_warning_names(const ResolvedSettings& settings, const PluginSet& plugins) {
+  for (const auto& name : settings.at(setting).items) {
+    const auto known = split(known_warnings, " ");
+    const auto is_its_own = [&](const Plugin& plugin) {
+      return name.starts_with(replace_all(plugin.name, "_", "-") + "-");
+    };
+    if (contains(known, name) || std::ranges::any_of(plugins.plugins, is_its_own)) continue;
+    throw Error(ErrorKind::setting, settings.describe(setting) + ": there is no warning " +
+                                        quote(name) + "; did you mean " +
+                                        quote(nearest(name, known)) + "?");
+  }
+}
+
+void drop_ignored(std::vector<Warning>& warnings, const ContextOptions& context,
+                  std::span<const Request> requests) {
+  std::erase_if(warnings, [&](const Warning& warning) {
+    const auto ignores_it = [&](const Request& each) { return ignores(context, each, warning); };
+    return requests.empty() ? ignores_it({}) : std::ranges::all_of(requests, ignores_it);
+  });
+}
+
+}  // namespace hawk

@@ -1,0 +1,93 @@
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "hawk/bundle.hpp"
+#include "modules/bundle/manifest.hpp"
+#include "util/files.hpp"
+#include "util/limits.hpp"
+#include "util/sha256.hpp"
+
+namespace hawk::bundle {
+namespace {
+
+constexpr std::uint64_t max_manifest_bytes = 256 << 20;
+constexpr const char* build_again = "build the bundle again";
+
+bool is_manifest(const Json& json) {
+  if (!json.is_object() || json.value("hawk_bundle", Json()) != format) return false;
+  const auto artifacts = json.find("artifacts");
+  return artifacts != json.end() && artifacts->is_array() &&
+         std::ranges::all_of(*artifacts, [](const Json& each) {
+           return each.contains("name") && each.contains("entries") && each["entries"].is_object();
+         });
+}
+
+[[noreturn]] void refuse_manifest(const std::filesystem::path& dir, const char* mend) {
+  throw Error(ErrorKind::input, quote((dir / manifest_name).native()) +
+                                    " is damaged, or not one that this hawk wrote; " + mend);
+}
+
+Kernel read_kernel(const Json& json) {
+  const auto count = [&](const char* name) {
+    return json.contains(name) ? std::optional(json[name].get<std::int64_t>()) : std::nullopt;
+  };
+  return {json.at("name"),    json.at("symbol"),     json.at("arch"),
+          count("registers"), count("shared_bytes"), count("spill_bytes")};
+}
+
+Entry read_entry(const std::filesystem::path& dir, const Json& json) {
+  const std::string name = json.at("file");
+  if (holds(name, "/")) refuse_manifest(dir, build_again);
+  const auto file = dir / name;
+  Entry entry;
+  entry.hit = true;
+  entry.binary = read_file(file, limits::image_bytes, "the bundle's file");
+  if (hex(sha256(entry.binary)) != json.at("sha256")) {
+    throw Error(ErrorKind::input,
+                quote(file.native()) + " is not the file that its manifest lists; " + build_again);
+  }
+  entry.extension = name.substr(name.rfind('.') + 1);
+  json.at("key").get_to(entry.key);
+  json.at("plugin").get_to(entry.plugin);
+  json.at("toolchain").get_to(entry.toolchain);
+  json.at("emit").get_to(entry.emit);
+  json.at("opt_level").get_to(entry.opt_level);
+  json.at("ignored").get_to(entry.ignored);
+  json.at("images").get_to(entry.images);
+  json.at("details").get_to(entry.details);
+  for (const auto& kernel : json.at("kernels")) entry.kernels.push_back(read_kernel(kernel));
+  return entry;
+}
+
+}  // namespace
+
+Json read_manifest(const std::filesystem::path& dir, const char* mend) {
+  const auto is_shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 32; };
+  const auto text = read_file(dir / manifest_name, max_manifest_bytes, "the bundle's manifest");
+  auto manifest = Json::parse(text, is_shallow, false);
+  if (!is_manifest(manifest)) refuse_manifest(dir, mend);
+  return manifest;
+}
+
+Result read(const std::filesystem::path& dir) try {
+  // A writer replaces the files before the manifest.
+  const Fd lock(::open(dir.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock) {
+    throw Error(ErrorKind::input, "cannot open the bundle " + quote(dir.native()) + ": " +
+                                      last_error() + "; name the folder that holds manifest.json");
+  }
+  ::flock(lock.get(), LOCK_SH);
+  const auto manifest = read_manifest(dir, build_again);
+  Result result;
+  for (const auto& json : manifest["artifacts"]) {
+    Artifact& artifact = result.artifacts.emplace_back(Artifact{json["name"], {}});
+    for (const auto& [target, entry] : json["entries"].items()) {
+      artifact.entries.emplace(target, read_entry(dir, entry));
+    }
+  }
+  return result;
+} catch (const Json::exception&) {
+  refuse_manifest(dir, build_again);
+}
+
+}  // namespace hawk::bundle

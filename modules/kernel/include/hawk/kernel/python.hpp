@@ -1,0 +1,139 @@
+// Arithmetic with Python's meaning, for the code that @hawk.kernel generates. Integers have 64
+// bits, and where Python's would grow past that, or it would raise, the kernel fails.
+#pragma once
+
+#include "hawk/kernel/math.hpp"
+#include "hawk/kernel/vector.hpp"
+
+namespace hawk::python {
+
+using Int = long long;
+using Bits = unsigned long long;
+
+HAWK_FUNCTION Int checked(bool has_overflowed, Int result) {
+  if (has_overflowed) fail("an integer does not fit 64 bits");
+  return result;
+}
+
+#if HAWK_ON_GPU && !defined(__clang__)
+HAWK_FUNCTION Int add(Int a, Int b) {
+  const auto sum = static_cast<Int>(static_cast<Bits>(a) + static_cast<Bits>(b));
+  return checked(((a ^ sum) & (b ^ sum)) < 0, sum);
+}
+HAWK_FUNCTION Int subtract(Int a, Int b) {
+  const auto difference = static_cast<Int>(static_cast<Bits>(a) - static_cast<Bits>(b));
+  return checked(((a ^ b) & (a ^ difference)) < 0, difference);
+}
+HAWK_FUNCTION Int multiply(Int a, Int b) {
+  const auto product = static_cast<Int>(static_cast<Bits>(a) * static_cast<Bits>(b));
+  return checked(__mul64hi(a, b) != product >> 63, product);
+}
+HAWK_FUNCTION double infinity() {
+  return __longlong_as_double(0x7FF0000000000000);
+}
+HAWK_FUNCTION double not_a_number() {
+  return __longlong_as_double(0x7FF8000000000000);
+}
+#else
+#define HAWK_DETAIL_CHECKED(name, builtin)              \
+  HAWK_FUNCTION Int name(Int a, Int b) {                \
+    Int result = 0;                                     \
+    const bool has_overflowed = builtin(a, b, &result); \
+    return checked(has_overflowed, result);             \
+  }
+HAWK_DETAIL_CHECKED(add, __builtin_add_overflow)
+HAWK_DETAIL_CHECKED(subtract, __builtin_sub_overflow)
+HAWK_DETAIL_CHECKED(multiply, __builtin_mul_overflow)
+HAWK_FUNCTION double infinity() {
+  return __builtin_inf();
+}
+HAWK_FUNCTION double not_a_number() {
+  return __builtin_nan("");
+}
+#endif
+
+HAWK_FUNCTION Int absolute(Int a) {
+  return a < 0 ? subtract(0, a) : a;
+}
+
+HAWK_FUNCTION Int modulo(Int a, Int b) {
+  if (b == 0) fail("an integer is divided by zero");
+  const Int rest = b == -1 ? 0 : a % b;
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+HAWK_FUNCTION Int floor_divide(Int a, Int b) {
+  if (b == 0) fail("an integer is divided by zero");
+  if (b == -1) return subtract(0, a);
+  return (a / b) - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
+
+HAWK_FUNCTION Int power(Int base, Int exponent) {
+  if (exponent < 0) fail("an integer has a negative exponent; make the base a float");
+  Int result = 1;
+  for (; exponent > 0; exponent /= 2) {
+    if (exponent % 2) result = multiply(result, base);
+    if (exponent > 1) base = multiply(base, base);
+  }
+  return result;
+}
+
+/// The sign is the divisor's.
+template <class Real>
+HAWK_FUNCTION Real modulo(Real a, Real b) {
+  const Real rest = hawk::fmod(a, b);
+  if (rest == 0) return hawk::copysign(Real(0), b);
+  return (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+/// From the exact remainder, since a / b can round up to a whole number: 1 // 0.1 is 9.
+template <class Real>
+HAWK_FUNCTION Real floor_divide(Real a, Real b) {
+  if (b == 0) return a / b;
+  const Real rest = hawk::fmod(a, b);
+  const Real near = ((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
+  if (near == 0) return hawk::copysign(Real(0), a / b);
+  const Real below = hawk::floor(near);
+  return near - below > Real(0.5) ? below + 1 : below;
+}
+
+template <class Real>
+HAWK_FUNCTION Real power(Real a, Real b) {
+  return b == 2 ? a * a : hawk::pow(a, b);
+}
+
+HAWK_DETAIL_ELEMENTWISE(modulo, modulo(x, y))
+HAWK_DETAIL_ELEMENTWISE(floor_divide, floor_divide(x, y))
+HAWK_DETAIL_ELEMENTWISE(power, power(x, y))
+
+/// For a float that has no fraction.
+HAWK_FUNCTION Int to_int(double whole) {
+  if (!(whole >= -0x1p63 && whole < 0x1p63)) fail("a float is NaN or too large for an integer");
+  return static_cast<Int>(whole);
+}
+
+template <class To, class From, int N>
+HAWK_FUNCTION Vector<To, N> each_as(const Vector<From, N>& from) {
+  Vector<To, N> result;
+  for (int i = 0; i < N; ++i) result.items[i] = static_cast<To>(from.items[i]);
+  return result;
+}
+
+/// A negative index counts from the end.
+HAWK_FUNCTION Int index(Int given, Int length) {
+  return given < 0 ? given + length : given;
+}
+
+/// The next value of a range, or `stop` once there is none.
+HAWK_FUNCTION Int advance(Int value, Int stop, Int step) {
+  const auto size = [&](Bits bits) { return step > 0 ? bits : 0 - bits; };
+  const bool has_room = size(static_cast<Bits>(stop) - value) > size(step);
+  return has_room ? value + step : stop;
+}
+
+HAWK_FUNCTION bool is_before(Int value, Int stop, Int step) {
+  if (step == 0) fail("the step of a range is zero");
+  return step > 0 ? value < stop : value > stop;
+}
+
+}  // namespace hawk::python

@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <mutex>
+
+#include "gpu/read/interface.hpp"
+#include "gpu/read/scan.hpp"
+#include "gpu/run/judge.hpp"
+#include "modules/runtime/gpu_launch.hpp"
+
+namespace hawk::runtime {
+namespace {
+
+class GpuCode : public Code {
+ public:
+  GpuCode(std::string title, const Entry& entry)
+      : title_(std::move(title)), fatbins_{gpu::unpack(entry.binary)} {
+    std::erase_if(fatbins_.front().images, [](const auto& image) { return image.code.empty(); });
+    if (images().empty())
+      throw Error(ErrorKind::input, "it holds only code that has yet to be linked");
+  }
+  GpuCode(const GpuCode&) = delete;
+  GpuCode& operator=(const GpuCode&) = delete;
+  ~GpuCode() override {
+    for (const auto& each : modules_) {
+      Driver& driver = Driver::of(each.second.device.target);
+      release(driver, each.second.device.index, [&](std::uint64_t context) {
+        if (context == each.first) driver.unload_module(each.second.handle);
+      });
+    }
+  }
+
+  std::string_view image() const override { return images().front().code; }
+
+  const EntryPoint& find(const Kernel& kernel, const Device& device) override {
+    Driver& driver = Driver::of(device.target);
+    const auto entered = driver.enter(device.index);
+    const std::lock_guard lock(mutex_);
+    auto found = modules_.find(entered.context);
+    if (found == modules_.end()) {
+      const std::string& code = choose_image(driver, device);
+      found = modules_.try_emplace(entered.context, device, &code, driver.load_module(code)).first;
+    }
+    Module& module = found->second;
+    if (const auto known = module.entry_points.find(kernel.symbol);
+        known != module.entry_points.end()) {
+      return known->second;
+    }
+    const NativeHandles handles{module.handle, driver.function(module.handle, kernel.symbol)};
+    return module.entry_points
+        .try_emplace(kernel.symbol, kernel.name, device, handles,
+                     gpu::parameter_sizes(*module.code, kernel.symbol))
+        .first->second;
+  }
+
+ private:
+  struct Module {
+    Device device;
+    const std::string* code;
+    void* handle;
+    std::map<std::string, GpuEntryPoint> entry_points{};
+  };
+
+  const std::vector<gpu::Image>& images() const { return fatbins_.front().images; }
+
+  const std::string& choose_image(Driver& driver, const Device& device) const {
+    const auto arch = driver.arch(device.index);
+    const auto verdict = gpu::judge(fatbins_, arch, driver.version());
+    for (const auto& image : images()) {
+      if (gpu::arch_name(image.arch) == verdict.image) return image.code;
+    }
+    const auto mend =
+        "; add " + verdict.add + " to " + gpu::target_of(arch) + ".arch and build it again";
+    throw Error(ErrorKind::check, title_ + " does not run on " + to_string(device) + " (" +
+                                      driver.name(device.index) + ", " + gpu::arch_name(arch) +
+                                      "): " + verdict.reason + (verdict.add.empty() ? "" : mend));
+  }
+
+  const std::string title_;
+  std::vector<gpu::Fatbin> fatbins_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, Module> modules_;  // By context.
+};
+
+}  // namespace
+
+std::unique_ptr<Code> gpu_code(std::string title, const Entry& entry) {
+  return std::make_unique<GpuCode>(std::move(title), entry);
+}
+
+}  // namespace hawk::runtime

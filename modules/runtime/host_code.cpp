@@ -1,0 +1,92 @@
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "modules/runtime/host_call.hpp"
+#include "util/cpu_features.hpp"
+#include "util/files.hpp"
+
+namespace hawk::runtime {
+namespace {
+
+#ifdef __aarch64__
+constexpr int own_machine = EM_AARCH64;
+#else
+constexpr int own_machine = EM_X86_64;
+#endif
+
+// dlopen answers a name that it has seen with the library that it has, and descriptors' numbers
+// come back. So each load spells the path differently.
+std::string unique_path(int descriptor) {
+  static std::atomic<std::uint64_t> loads = 0;
+  // By number, so that a debugger does not take it for one of its own.
+  std::string path = real_path("/proc/self") + "/fd/";
+  for (auto bits = ++loads; bits != 0; bits >>= 1) path += bits & 1 ? "./" : "/";
+  return path + std::to_string(descriptor);
+}
+
+class HostCode : public Code {
+ public:
+  HostCode(std::string title, Entry entry) : title_(std::move(title)), entry_(std::move(entry)) {}
+  HostCode(const HostCode&) = delete;
+  HostCode& operator=(const HostCode&) = delete;
+  ~HostCode() override {
+    if (library_) ::dlclose(library_);
+  }
+
+  std::string_view image() const override { return entry_.binary; }
+
+  const EntryPoint& find(const Kernel& kernel, const Device&) override {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = entry_points_.find(kernel.symbol); known != entry_points_.end()) {
+      return known->second;
+    }
+    if (!library_) open();
+    void* address = ::dlsym(library_, kernel.symbol.c_str());
+    if (!address) refuse(ErrorKind::input, "it does not export " + quote(kernel.symbol));
+    return entry_points_.try_emplace(kernel.symbol, kernel.name, NativeHandles{library_, address})
+        .first->second;
+  }
+
+ private:
+  [[noreturn]] void refuse(ErrorKind kind, const std::string& why) const {
+    throw Error(kind, "cannot load " + title_ + ": " + why);
+  }
+
+  void check_cpu() {
+    if (gpu::Elf(entry_.binary).header().e_machine != own_machine) {
+      refuse(ErrorKind::check, "it was built for another family of CPUs");
+    }
+    const auto missing = missing_cpu_features(split(entry_.details["features"], " "));
+    if (missing.empty()) return;
+    refuse(ErrorKind::check, "it was built for host.arch = " + join(entry_.images, " ") +
+                                 ", and needs " + join(missing, ", ") + ", which this CPU lacks; " +
+                                 "build it here, or for an arch that all your machines have");
+  }
+
+  void open() {
+    check_cpu();
+    const Fd file(::memfd_create("hawk-kernel", MFD_CLOEXEC));
+    if (!file) refuse(ErrorKind::runtime, "memfd_create failed: " + last_error());
+    const auto path = unique_path(file.get());
+    write_file(path, entry_.binary);
+    library_ = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (!library_) refuse(ErrorKind::runtime, replace_all(::dlerror(), path + ": ", ""));
+  }
+
+  const std::string title_;
+  Entry entry_;
+  std::mutex mutex_;
+  void* library_ = nullptr;
+  std::map<std::string, HostEntryPoint> entry_points_;
+};
+
+}  // namespace
+
+std::unique_ptr<Code> host_code(std::string title, Entry entry) {
+  return std::make_unique<HostCode>(std::move(title), std::move(entry));
+}
+
+}  // namespace hawk::runtime

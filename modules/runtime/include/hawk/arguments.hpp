@@ -1,0 +1,132 @@
+// What a kernel is called with.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <ranges>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <variant>
+
+#include "hawk/error.hpp"
+
+namespace hawk {
+
+/// The host, or a GPU by its vendor's numbering.
+struct Device {
+  enum Target : std::uint8_t { host, cuda, hip };
+  Target target = host;
+  int index = 0;
+
+  bool operator==(const Device&) const = default;
+};
+
+/// Such as "host" or "cuda:0".
+std::string to_string(const Device& device);
+
+/// The type of a number.
+struct DType {
+  enum Kind : char {
+    floating = 'f',
+    bfloat = 'h',
+    integer = 'i',
+    unsigned_integer = 'u',
+    boolean = 'b',
+    other = 'x'
+  };
+  Kind kind = other;
+  std::uint32_t bytes = 0;
+
+  template <class T>
+  static constexpr DType of() {
+    if (std::is_same_v<T, bool>) return {boolean, 1};
+    if (std::is_integral_v<T>) return {std::is_signed_v<T> ? integer : unsigned_integer, sizeof(T)};
+    if (std::is_pointer_v<T> || std::is_null_pointer_v<T>) return {unsigned_integer, sizeof(void*)};
+    return {std::is_floating_point_v<T> ? floating : other, sizeof(T)};
+  }
+  bool operator==(const DType&) const = default;
+};
+
+/// As NumPy has it, such as "float32".
+std::string to_string(const DType& dtype);
+
+/// The lengths of up to eight dimensions.
+class Shape {
+ public:
+  Shape(std::initializer_list<std::size_t> lengths = {}) {
+    for (const auto length : lengths) push_back(length);
+  }
+
+  void push_back(std::size_t length) {
+    if (rank_ == lengths_.size()) throw Error(ErrorKind::usage, "an array has over 8 dimensions");
+    lengths_[rank_++] = length;
+  }
+  std::span<const std::size_t> lengths() const { return {lengths_.data(), rank_}; }
+  /// Their product.
+  std::size_t count() const {
+    std::size_t product = 1;
+    for (const auto length : lengths()) product *= length;
+    return product;
+  }
+  bool operator==(const Shape&) const = default;
+
+ private:
+  std::array<std::size_t, 8> lengths_{};
+  std::size_t rank_ = 0;
+};
+
+/// Somebody's memory, with the last index running fastest.
+struct Array {
+  void* data = nullptr;
+  DType dtype{};
+  Shape shape{};
+  Device device{};
+  bool is_read_only = false;
+  bool is_contiguous = true;  ///< Else no kernel takes it.
+
+  /// `count` items. An item that is a std::array, or one of those, adds to the shape.
+  template <class T>
+  static Array of(T* items, std::size_t count, Device device = {}) {
+    Array array{
+        const_cast<std::remove_const_t<T>*>(items), {}, {count}, device, std::is_const_v<T>};
+    array.describe(items);
+    return array;
+  }
+  std::size_t bytes() const { return shape.count() * dtype.bytes; }
+
+ private:
+  template <class T>
+  void describe(const T*) {
+    dtype = DType::of<T>();
+  }
+  template <class T, std::size_t N>
+  void describe(const std::array<T, N>*) {
+    shape.push_back(N);
+    describe(static_cast<const T*>(nullptr));
+  }
+};
+
+/// A number, a pointer or a struct, to be passed by value.
+struct Bytes {
+  std::string bytes;
+  DType::Kind kind = DType::other;
+  bool is_typed = true;  ///< False for Python's numbers, which only a portable kernel can take.
+};
+
+/// An array, which is not copied, or a value, which is.
+struct Argument : std::variant<Array, Bytes> {
+  Argument(const Array& array) : variant(array) {}
+  Argument(Bytes value) : variant(std::move(value)) {}
+  /// Host memory, such as a std::vector or a std::span.
+  template <std::ranges::contiguous_range Range>
+  Argument(Range&& range)
+      : variant(Array::of(std::ranges::data(range), std::ranges::size(range))) {}
+  template <class T>
+    requires(std::is_trivially_copyable_v<T> && !std::ranges::contiguous_range<T>)
+  Argument(const T& value)
+      : variant(Bytes{{reinterpret_cast<const char*>(&value), DType::of<T>().bytes},
+                      DType::of<T>().kind}) {}
+};
+
+}  // namespace hawk

@@ -1,0 +1,103 @@
+// Loading what was built, and calling it. It needs no compiler and no cache, and loads a GPU's
+// driver only when that GPU is first used. All of it is safe from several threads, and throws
+// Error.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "hawk/arguments.hpp"
+#include "hawk/result.hpp"
+
+namespace hawk {
+
+/// A size in up to three dimensions. It is unset while `x` is 0.
+struct Dim3 {
+  std::uint32_t x = 0, y = 1, z = 1;
+};
+
+/// How to launch on a GPU. A portable kernel chooses its own grid and block.
+struct Launch {
+  Dim3 grid{}, block{};
+  Dim3 cluster{};                ///< In blocks. NVIDIA only, from sm_90 on.
+  std::size_t shared_bytes = 0;  ///< Dynamic shared memory, up to all that the GPU has.
+  void* stream = nullptr;        ///< A CUstream or hipStream_t.
+  /// By default where the arrays live; without any, given a grid, the thread's current GPU.
+  std::optional<Device> device{};
+};
+
+/// A CUmodule and CUfunction, a hipModule_t and hipFunction_t, or dlopen's handle and an address.
+/// They last as long as a Function or Library that holds the code.
+struct NativeHandles {
+  void* module = nullptr;
+  void* function = nullptr;
+};
+
+/// A kernel, on every target that it was built for.
+class Function {
+ public:
+  /// Checks the arguments, and runs it. On a GPU it returns before the kernel has finished.
+  void call(std::span<const Argument> arguments, const Launch& how = {}) const;
+  template <class... Arguments>
+  void launch(const Launch& how, Arguments&&... arguments) const {
+    call(std::array<Argument, sizeof...(Arguments)>{Argument(arguments)...}, how);
+  }
+  template <class... Arguments>
+  void operator()(Arguments&&... arguments) const {
+    launch({}, arguments...);
+  }
+
+  NativeHandles native(const Device& device = {}) const;
+  const std::string& name() const;
+  /// A portable kernel's parameters' names. Empty for any other.
+  std::vector<std::string> parameters() const;
+
+  struct State;
+  explicit Function(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+/// The kernels of a build's result or of a bundle.
+class Library {
+ public:
+  explicit Library(Result result);
+
+  /// By its name in the source, its name expression or its symbol; or by the name of an artifact
+  /// that has only one kernel. Name the `artifact` if several have such a kernel.
+  Function function(std::string_view name, std::string_view artifact = {}) const;
+  Function operator[](std::string_view name) const { return function(name); }
+  /// The kernels' names, sorted.
+  std::vector<std::string> names() const;
+
+  struct State;
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+Library load(Result result);
+Library load(const std::filesystem::path& bundle);
+
+/// Waits for all work on a device, and throws if some of it failed.
+void synchronize(const Device& device);
+
+/// Memory on a device, for programs that have no other way to get it.
+class DeviceBuffer {
+ public:
+  /// A copy of an array that is on the host or on that device.
+  DeviceBuffer(const Array& from, const Device& device);
+
+  const Array& array() const { return array_; }
+  /// Waits for the device, and fills an array of the same size on the host.
+  void copy_to(const Array& to) const;
+
+ private:
+  Array array_;
+  std::shared_ptr<void> memory_;
+};
+
+}  // namespace hawk

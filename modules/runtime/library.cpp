@@ -1,0 +1,150 @@
+#include <algorithm>
+
+#include "gpu/read/interface.hpp"
+#include "hawk/bundle.hpp"
+#include "modules/runtime/function.hpp"
+#include "util/text.hpp"
+
+namespace hawk {
+
+using runtime::Form;
+
+struct Library::State {
+  std::vector<Form> forms;
+};
+
+namespace {
+
+const std::string& name_in_source(const Form& form) {
+  return form.signature ? form.signature->name : form.kernel.name;
+}
+
+// Throws why it cannot be loaded.
+std::shared_ptr<runtime::Code> code_of(const std::string& title, Device::Target target,
+                                       Entry entry) {
+  const auto loadable = split(target == Device::host   ? "shared"
+                              : target == Device::cuda ? "fatbin cubin ptx"
+                                                       : "codeobject",
+                              " ");
+  if (!contains(loadable, entry.emit)) {
+    throw Error(ErrorKind::usage, "its output is " + quote(entry.emit) + "; set " +
+                                      runtime::target_name(target) + ".emit to " +
+                                      loadable.front());
+  }
+  if (entry.binary.empty()) throw Error(ErrorKind::usage, "it was only explained, and not built");
+  return target == Device::host ? runtime::host_code(title, std::move(entry))
+                                : runtime::gpu_code(title, entry);
+}
+
+void add_signatures(std::vector<Form>& forms, std::string_view image) {
+  Strings variables;
+  for (const Form& form : forms)
+    variables.push_back(std::string(runtime::signature_prefix) + form.kernel.symbol);
+  const auto texts = gpu::text_variables(image, variables);
+  Strings unneeded;
+  for (std::size_t i = 0; i < forms.size(); ++i) {
+    if (texts[i].empty()) continue;
+    unneeded.push_back(forms[i].signature.emplace(runtime::parse_signature(texts[i])).name +
+                       "_f64");
+  }
+  std::erase_if(forms, [&](const Form& form) {
+    return !form.signature && contains(unneeded, form.kernel.symbol);
+  });
+}
+
+// A binary that cannot be loaded keeps nobody from using the others.
+std::vector<Form> forms_in(const std::string& artifact, Device::Target target, Entry entry) {
+  std::vector<Form> forms;
+  for (const Kernel& kernel : entry.kernels) {
+    const auto is_same = [&](const Form& form) { return form.kernel.symbol == kernel.symbol; };
+    if (std::ranges::none_of(forms, is_same)) forms.push_back({artifact, target, kernel});
+  }
+  const auto title = artifact + " (" + runtime::target_name(target) + ")";
+  try {
+    const auto code = code_of(title, target, std::move(entry));
+    add_signatures(forms, code->image());
+    for (Form& form : forms) form.code = code;
+  } catch (const Error& error) {
+    for (Form& form : forms) form.why_unloadable = "cannot load " + title + ": " + error.what();
+  }
+  return forms;
+}
+
+Strings names_of(const std::vector<Form>& forms) {
+  Strings names;
+  for (const Form& form : forms) names.push_back(name_in_source(form));
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  return names;
+}
+
+void check_distinct(const std::vector<Form>& forms, std::string_view name) {
+  for (const Form& form : forms) {
+    const Form& first = *std::ranges::find(forms, form.target, &Form::target);
+    if (first.artifact != form.artifact) {
+      throw Error(ErrorKind::usage, "both " + quote(first.artifact) + " and " +
+                                        quote(form.artifact) + " have a kernel " + quote(name) +
+                                        "; name the artifact too");
+    }
+    if (&first != &form && !form.signature) {
+      throw Error(ErrorKind::usage, quote(name) + " is overloaded; ask for a symbol, such as " +
+                                        quote(first.kernel.symbol) + " or " +
+                                        quote(form.kernel.symbol));
+    }
+  }
+}
+
+}  // namespace
+
+Library::Library(Result result) {
+  const auto state = std::make_shared<State>();
+  for (Artifact& artifact : result.artifacts) {
+    for (const auto target : {Device::host, Device::cuda, Device::hip}) {
+      const auto entry = artifact.entries.find(runtime::target_name(target));
+      if (entry == artifact.entries.end()) continue;
+      std::ranges::move(forms_in(artifact.name, target, std::move(entry->second)),
+                        std::back_inserter(state->forms));
+    }
+  }
+  state_ = state;
+}
+
+Function Library::function(std::string_view name, std::string_view artifact) const {
+  const auto those = [&](const auto& matches) {
+    std::vector<Form> found;
+    for (const Form& form : state_->forms) {
+      if ((artifact.empty() || form.artifact == artifact) && matches(form)) found.push_back(form);
+    }
+    return found;
+  };
+  auto forms = those(
+      [&](const Form& form) { return name_in_source(form) == name || form.kernel.symbol == name; });
+  if (forms.empty()) {
+    forms = those([&](const Form& form) { return form.artifact == name; });
+    if (names_of(forms).size() > 1) forms.clear();
+  }
+  if (forms.empty()) {
+    const auto known = names_of(those([](const Form&) { return true; }));
+    throw Error(ErrorKind::usage,
+                "there is no kernel " + quote(name) +
+                    (artifact.empty() ? "" : " in " + quote(artifact)) +
+                    (known.empty() ? ", nor any other"
+                                   : "; did you mean " + quote(nearest(name, known)) + "?"));
+  }
+  check_distinct(forms, name);
+  return Function(std::make_shared<Function::State>(std::string(name), std::move(forms)));
+}
+
+std::vector<std::string> Library::names() const {
+  return names_of(state_->forms);
+}
+
+Library load(Result result) {
+  return Library(std::move(result));
+}
+
+Library load(const std::filesystem::path& bundle) {
+  return Library(bundle::read(bundle));
+}
+
+}  // namespace hawk

@@ -1,0 +1,26 @@
+// Numbers whose type is known only at run time.
+#pragma once
+
+#include <optional>
+
+#include "hawk/arguments.hpp"
+
+namespace hawk::runtime {
+
+/// Calls `action` with a zero of the dtype's C++ type. False if it has none.
+template <class Action>
+bool visit_dtype(const DType& dtype, const Action& action) {
+  const auto attempt = [&]<class... Types>(Types... zeros) {
+    return ((dtype == DType::of<Types>() && (action(zeros), true)) || ...);
+  };
+  return attempt(0.0, 0.0F, std::int64_t{}, std::int32_t{}, std::int16_t{}, std::int8_t{},
+                 std::uint64_t{}, std::uint32_t{}, std::uint16_t{}, std::uint8_t{}, false);
+}
+
+/// Stores a number as another type. False if that would take more than rounding a float.
+bool convert(const void* from, const DType& from_type, void* to, const DType& to_type);
+
+/// As Python writes a tuple.
+std::string to_string(std::span<const std::size_t> lengths);
+
+}  // namespace hawk::runtime

@@ -1,0 +1,99 @@
+// Times a call, in the program hawk-trial. A forked child would not do: a GPU's driver does not
+// survive a fork, and a crash or a hang on a GPU ends only with its process.
+#include <algorithm>
+
+#include "hawk/bundle.hpp"
+#include "modules/runtime/driver.hpp"
+#include "modules/runtime/pack.hpp"
+#include "modules/tune/job.hpp"
+#include "modules/tune/runner.hpp"
+
+namespace hawk::tuning {
+namespace {
+
+// Copies are aligned as the user's arrays are, up to this.
+constexpr std::uintptr_t kept_alignment = 256;
+
+std::uintptr_t address_of(const Array& array) {
+  return reinterpret_cast<std::uintptr_t>(array.data);
+}
+
+class CallRunner : public Runner {
+ public:
+  CallRunner(const Setup& setup, const Workload& workload, const Device& device)
+      : Runner(setup),
+        workload_(workload),
+        device_(device),
+        job_{workload.kernel,
+             {},
+             workload.arguments,
+             std::vector<std::size_t>(workload.arguments.size()),
+             tolerance_} {
+    save_arrays();
+  }
+
+ private:
+  void measure(const Result& built, Trial& trial) override {
+    const auto& dir = folder_.path();
+    job_.launch = workload_.launch ? workload_.launch(trial.config) : Launch();
+    job_.launch.stream = nullptr;
+    job_.launch.device = device_;
+    job_.is_reference = !has_reference();
+    write_file(dir + "/job", encode(job_));
+    for (const auto* old : {"/bundle", "/outcome"}) remove_tree(dir + old);
+    bundle::write(built, dir + "/bundle");
+    if (!run_program({home() + "/modules/hawk-trial", dir}, trial)) return;
+    const auto config = std::move(trial.config);
+    trial = status_of(dir + "/outcome") ? decode_trial(read_start(dir + "/outcome"))
+                                        : Trial{{}, 0, "crashed", "it ended its process"};
+    trial.config = config;
+    // The arguments do not fit the kernel, which is no config's fault.
+    if (job_.is_reference && trial.dropped == "failed") throw Error(ErrorKind::usage, trial.reason);
+  }
+
+  // Arrays that overlap go into one block, so that their copies overlap too.
+  void save_arrays() {
+    std::multimap<std::pair<int, std::uintptr_t>, std::size_t> in_order;
+    for (std::size_t i = 0; i < job_.arguments.size(); ++i) {
+      if (const auto* array = std::get_if<Array>(&job_.arguments[i])) {
+        in_order.emplace(std::pair(array->device.target, address_of(*array)), i);
+      }
+    }
+    std::string block;
+    std::size_t count = 0;
+    std::uintptr_t start = 0;
+    const auto finish_block = [&] {
+      if (count > 0)
+        write_file(folder_.path() + "/block" + std::to_string(count - 1), std::exchange(block, {}));
+    };
+    for (const auto& [place, i] : in_order) {
+      auto& array = std::get<Array>(job_.arguments[i]);
+      if (count == 0 || address_of(array) < start || address_of(array) >= start + block.size()) {
+        finish_block();
+        start = address_of(array) / kept_alignment * kept_alignment;
+        ++count;
+      }
+      const auto offset = address_of(array) - start;
+      block.resize(std::max(block.size(), offset + array.bytes()));
+      // The call itself refuses one that is not fit, by the parameter's name.
+      if (runtime::why_unusable(array, array.device).empty())
+        runtime::copy(array, Array::of(&block[offset], array.bytes()));
+      array.data = reinterpret_cast<void*>(offset);  // NOLINT(performance-no-int-to-ptr)
+      job_.blocks[i] = count - 1;
+    }
+    finish_block();
+  }
+
+  const Workload& workload_;
+  const Device device_;
+  Job job_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> call_runner(const Setup& setup, const Workload& workload,
+                                    const Device& device) {
+  return std::make_unique<CallRunner>(setup, workload, device);
+}
+
+}  // namespace hawk::tuning

@@ -1,0 +1,40 @@
+// What the cache holds of one search: its winner, which is never evicted, and until there is one
+// the trials so far.
+#pragma once
+
+#include "cache/cache.hpp"
+#include "hawk/tune.hpp"
+#include "util/sha256.hpp"
+
+namespace hawk::tuning {
+
+/// A trial, and the binary that it was of. A header can change without changing the search's key.
+struct Remembered {
+  Trial trial;
+  Digest binary{};
+};
+
+class Memory {
+ public:
+  Memory(Cache& cache, Digest key) : cache_(cache), key_(std::move(key)) {}
+
+  std::optional<Remembered> winner() const;
+  void set_winner(const Remembered& winner);
+
+  /// Takes up an interrupted search, if the default config's binary is the same. Returns how many
+  /// trials it had.
+  std::size_t resume(const Digest& default_binary);
+  const Remembered* find(const Config& config) const;
+  void add(const Remembered& trial);
+
+  /// Waits until no other process is searching for the same.
+  FileLock lock(const std::function<bool()>& cancelled) const;
+
+ private:
+  Cache& cache_;
+  const Digest key_;
+  Digest default_binary_;
+  std::map<Config, Remembered> trials_;
+};
+
+}  // namespace hawk::tuning

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "build/session.hpp"
+#include "hawk/tune.hpp"
+#include "process/process.hpp"
+#include "process/work_dir.hpp"
+
+namespace hawk::tuning {
+
+/// Runs candidates in other processes, so that none can harm this one or the user's arrays.
+class Runner {
+ public:
+  explicit Runner(const Setup& setup);
+  virtual ~Runner() = default;
+
+  /// The first candidate is the default config: it sets the output that the others must give, and
+  /// how long they may take.
+  Trial run(const Config& config, const Result& built);
+
+ protected:
+  /// Gives the seconds, or the reason to drop it.
+  virtual void measure(const Result& built, Trial& trial) = 0;
+
+  /// Empty, with the trial dropped, unless the program ends with status 0.
+  std::optional<std::string> run_program(const Strings& argv, Trial& trial,
+                                         const Strings& variables = {});
+  bool has_reference() const { return time_limit_.has_value(); }
+
+  const Setup& setup_;
+  const WorkDir folder_;
+  const std::optional<double> tolerance_;
+
+ private:
+  using Duration = std::chrono::steady_clock::duration;
+  std::optional<Duration> time_limit_;
+  Duration longest_run_{};
+};
+
+std::unique_ptr<Runner> call_runner(const Setup& setup, const Workload& workload,
+                                    const Device& device);
+std::unique_ptr<Runner> command_runner(const Setup& setup, const Workload& workload);
+
+}  // namespace hawk::tuning

@@ -1,0 +1,125 @@
+#include "modules/tune/space.hpp"
+
+#include <algorithm>
+
+#include "settings/parse.hpp"
+
+namespace hawk::tuning {
+namespace {
+
+constexpr std::size_t most_tunables = 64, most_values = 1000;
+constexpr const char* warp_specialize = "warp_specialize";
+
+bool is_off(const std::string& value) {
+  return contains({"0", "false"}, lower(value));
+}
+
+// At the commas outside brackets, so that a value can be Pair<int, float>.
+Strings split_values(std::string_view text) {
+  Strings pieces(1), values;
+  int depth = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    const bool is_shift = text.substr(i).starts_with("<<") || (i > 0 && text[i - 1] == '<');
+    depth += c == '(' || c == '[' || c == '{' || (c == '<' && !is_shift);
+    depth -= depth > 0 && (c == ')' || c == ']' || c == '}' || c == '>');
+    c == ',' && depth == 0 ? pieces.emplace_back() : pieces.back() += c;
+  }
+  for (const auto& piece : pieces) {
+    if (!trim(piece).empty()) add_unique(values, std::string(trim(piece)));
+  }
+  return values;
+}
+
+std::vector<Tunable> read_tunables(const ResolvedSettings& settings) {
+  const auto refuse = [&](const std::string& why) {
+    throw Error(ErrorKind::setting, settings.describe("tunables") + ": " + why);
+  };
+  std::vector<Tunable> tunables;
+  for (const auto& item : settings.at("tunables").items) {
+    const std::string name(define_name(item));
+    auto values = split_values(item.substr(std::min(name.size() + 1, item.size())));
+    if (values.empty() || item[name.size()] != '=')
+      refuse(quote(name) + " has no values; write " + name + "=1,2,4");
+    if (values.size() > most_values) refuse(quote(name) + " has more than 1000 values");
+    if (name == warp_specialize && settings.text("allow_warp_specialize") == "false") {
+      std::erase_if(values, std::not_fn(is_off));
+      if (values.empty()) refuse("every config sets warp_specialize, which is not allowed here");
+    }
+    tunables.push_back({name, std::move(values)});
+  }
+  if (tunables.size() > most_tunables) refuse("there are more than 64");
+  return tunables;
+}
+
+}  // namespace
+
+Space::Space(const ResolvedSettings& settings, bool is_portable)
+    : tunables_(read_tunables(settings)), given_(config_of(settings.at("config").items)) {
+  Strings names;
+  for (const auto& tunable : tunables_) names.push_back(tunable.name);
+  for (const auto& text : settings.at("constraints").items) constraints_.emplace_back(text, names);
+  for (auto& [name, value] : given_) {
+    if (name == warp_specialize && settings.text("allow_warp_specialize") == "false") value = "0";
+    const bool is_built_in = is_portable && contains({"block_size", "unroll"}, name);
+    if (names.empty() || is_built_in || contains(names, name)) continue;
+    throw Error(ErrorKind::setting, settings.describe("config") + ": " + quote(name) +
+                                        " is no tunable; did you mean " +
+                                        quote(nearest(name, names)) + "?");
+  }
+}
+
+Config Space::config_at(const Point& point) const {
+  Config config = given_;  // It may fix what is not searched.
+  for (std::size_t i = 0; i < point.size(); ++i)
+    config[tunables_[i].name] = tunables_[i].values[point[i]];
+  return config;
+}
+
+bool Space::allows(const Point& point) const {
+  if (constraints_.empty()) return true;
+  const auto config = config_at(point);
+  return std::ranges::all_of(constraints_,
+                             [&](const auto& each) { return each.holds_for(config); });
+}
+
+Config Space::chosen() const {
+  Config config = given_;
+  config.merge(config_at(Point(tunables_.size())));
+  return checked(std::move(config), given_.empty() ? "default" : "given");
+}
+
+Config Space::checked(Config config, const char* which) const {
+  for (const auto& constraint : constraints_) {
+    if (constraint.holds_for(config)) continue;
+    throw Error(ErrorKind::setting, std::string("the ") + which + " config, " +
+                                        join(items_of(config), " ") + ", breaks the constraint " +
+                                        quote(constraint.text()) +
+                                        "; a tunable's first value is its default");
+  }
+  return config;
+}
+
+std::string Space::identity() const {
+  Strings lines;
+  for (const auto& [name, values] : tunables_) lines.push_back(name + "=" + join(values, ","));
+  for (const auto& constraint : constraints_) lines.push_back(constraint.text());
+  return join(lines, "\n");
+}
+
+Strings items_of(const Config& config) {
+  Strings items;
+  for (const auto& [name, value] : config) items.push_back(join({name, value}, "="));
+  return items;
+}
+
+Config config_of(const Strings& items) {
+  Config config;
+  for (const auto& item : items) {
+    const auto name = define_name(item);
+    config[std::string(name)] = name.size() < item.size() ? item.substr(name.size() + 1) : "1";
+  }
+  return config;
+}
+
+}  // namespace hawk::tuning

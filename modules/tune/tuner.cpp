@@ -1,0 +1,214 @@
+// Decides whether to search, and what a search is stored by.
+#include "modules/tune/tuner.hpp"
+
+#include <algorithm>
+
+#include "modules/kernel/portable.hpp"
+#include "modules/runtime/driver.hpp"
+#include "modules/runtime/function.hpp"
+#include "modules/tune/contest.hpp"
+#include "modules/tune/workload.hpp"
+#include "settings/ignored.hpp"
+#include "util/parallel.hpp"
+
+namespace hawk {
+namespace tuning {
+namespace {
+
+void check_allowed(const ResolvedSettings& settings) {
+  if (settings.text("disallow_autotuning") != "true") return;
+  throw Error(ErrorKind::setting,
+              settings.describe("disallow_autotuning") +
+                  " forbids a search; give a config, or set use_default_config");
+}
+
+std::string cpu_identity() {
+  std::string identity = std::to_string(default_threads());
+  Strings fields = {"model name", "cpu family", "model", "CPU implementer", "CPU part"};
+  for (const auto& line : split(read_start("/proc/cpuinfo"), "\n")) {
+    if (std::erase(fields, trim(line.substr(0, line.find(':')))) > 0) identity += line;
+  }
+  return identity;
+}
+
+bool can_specialize_warps(const std::string& arch) {
+  const auto nvidia = gpu::CudaArch::from_name(arch);
+  return nvidia && nvidia->major() >= 9;
+}
+
+class Tuner {
+ public:
+  Tuner(const Context& context, Request request, const Workload& workload,
+        const BuildOptions& options)
+      : context_(context),
+        request_(std::move(request)),
+        workload_(workload),
+        session_(context, options) {
+    const Setup setup(session_, request_);
+    is_portable_ = is_portable(setup, read_sources(session_, request_));
+    is_command() ? choose_target_for_command() : choose_target_for_call(setup);
+    if (setup.settings.text("static_shapes") == "true" && !is_command()) fix_sizes();
+    if (is_portable_ && is_forced(setup) && setup.settings.at("tunables").items.empty()) {
+      request_.settings["tunables"] =
+          target() == "host" ? "unroll=1,2,4,8" : "block_size=256,64,128,512,1024";
+    }
+    const auto all_macros = join(setup.settings.at("tunables").items, " ") +
+                            join(setup.settings.at("config").items, " ");
+    if (holds(all_macros, "warp_specialize") &&
+        !std::ranges::all_of(device_archs(), can_specialize_warps)) {
+      request_.settings["allow_warp_specialize"] = false;
+    }
+  }
+
+  Tuned run(std::string* summary_text) {
+    const Setup setup(session_, request_);
+    const Space space(setup.settings, is_portable_);
+    Log log(setup, artifact_name(request_));
+    Tuned tuned = choose(setup, space, log);
+    if (summary_text || !tuned.trials.empty()) {
+      const auto text = summary(tuned, tuned.trials.empty() ? Config() : space.default_config());
+      summary_text ? void(*summary_text = text) : log.say(Log::info, "done\n" + text);
+    }
+    for (auto& warning : session_.warnings.all()) {
+      auto& known = tuned.result.warnings;
+      if (std::ranges::count(known, warning.message, &Warning::message) == 0)
+        known.push_back(std::move(warning));
+    }
+    drop_ignored(tuned.result.warnings, session_.options, {&request_, 1});
+    return tuned;
+  }
+
+ private:
+  bool is_command() const { return !workload_.command.empty(); }
+  const std::string& target() const { return request_.targets.front(); }
+  static bool is_forced(const Setup& setup) {
+    return setup.settings.text("force_autotune") == "true" &&
+           setup.settings.text("use_default_config") != "true";
+  }
+
+  void choose_target_for_command() {
+    if (!holds(join(workload_.command, " "), "{}")) {
+      throw Error(ErrorKind::usage,
+                  "the command must hold {}, which stands for the candidate's binary");
+    }
+    request_.targets = context_.targets(request_);
+    if (request_.targets.size() == 1) return;
+    throw Error(ErrorKind::usage, "this kernel is for " + join(request_.targets, " and ") +
+                                      ", so say which target to tune");
+  }
+
+  void choose_target_for_call(const Setup& setup) {
+    device_ = runtime::device_of(workload_.arguments);
+    if (workload_.launch)
+      device_ =
+          workload_.launch(Space(setup.settings, is_portable_).chosen()).device.value_or(device_);
+    request_.targets = {runtime::target_name(device_.target)};
+    request_.settings[target() + ".emit"] =
+        std::array{"shared", "fatbin", "codeobject"}.at(device_.target);
+  }
+
+  void fix_sizes() {
+    Strings sizes;
+    for (const Argument& argument : workload_.arguments) {
+      const auto* array = std::get_if<Array>(&argument);
+      sizes.push_back(std::to_string(array ? array->shape.count() : 1));
+    }
+    // Among the project's lines, it adds up with the defines of every layer.
+    request_.project_settings.push_back(
+        {"defines", Strings{"HAWK_SIZES=" + join(sizes, ",")}, "static_shapes"});
+  }
+
+  Strings device_archs() const {
+    if (target() == "host") return {"host"};
+    if (!is_command())
+      return {gpu::arch_name(runtime::Driver::of(device_.target).arch(device_.index))};
+    const auto visible = context_.devices(target());
+    return visible.empty()
+               ? context_.settings(request_).settings.at(target() + ".arch").value.items()
+               : visible;
+  }
+
+  // The default config's key stands for the sources, the toolchain and the settings that count.
+  Digest key_of(const Space& space) const {
+    const auto request = with_config(request_, space.default_config());
+    Sha256 key;
+    key.add_field(context_.explain({&request, 1}).artifacts.front().entries.at(target()).key);
+    key.add_field(space.identity())
+        .add_field(workload_.kernel)
+        .add_field(join(workload_.command, "\n"));
+    // A plain kernel is told its sizes by integers.
+    key.add_field(shapes_of(workload_.arguments, !is_portable_))
+        .add_field(join(device_archs(), " "));
+    const bool is_on_host = target() == "host" || is_command();
+    return key
+        .add_field(is_on_host ? cpu_identity()
+                              : runtime::Driver::of(device_.target).name(device_.index))
+        .finish();
+  }
+
+  Tuned build(const Config& config, const char* origin) const {
+    return {config, origin, {}, context_.build(with_config(request_, config), session_.hooks)};
+  }
+
+  // A changed header or a new budget may have made the winner another kernel, or none.
+  std::optional<Tuned> recall(const Memory& memory) const try {
+    const auto winner = memory.winner();
+    if (!winner) return std::nullopt;
+    auto tuned = build(winner->trial.config, "stored");
+    return binary_digest(tuned.result) == winner->binary ? std::optional(std::move(tuned))
+                                                         : std::nullopt;
+  } catch (const BuildError& error) {
+    if (error.kind() != ErrorKind::compile && error.kind() != ErrorKind::check) throw;
+    return std::nullopt;
+  }
+
+  Tuned choose(const Setup& setup, const Space& space, Log& log) const {
+    const bool is_given = !setup.settings.at("config").items.empty();
+    if (space.tunables().empty() || setup.settings.text("use_default_config") == "true" ||
+        (is_given && !is_forced(setup))) {
+      return build(space.chosen(), is_given ? "given" : "default");
+    }
+    Memory memory(setup.cache(), key_of(space));
+    if (auto stored = is_forced(setup) ? std::nullopt : recall(memory)) return std::move(*stored);
+    check_allowed(setup.settings);
+    const auto lock = memory.lock(session_.hooks.cancelled);
+    // Whoever had the lock before may have found it.
+    if (auto stored = is_forced(setup) ? std::nullopt : recall(memory)) return std::move(*stored);
+
+    const auto runner =
+        is_command() ? command_runner(setup, workload_) : call_runner(setup, workload_, device_);
+    auto trials = Contest(context_, setup, request_, *runner, memory, log).run(space);
+    auto tuned = build(trials.front().config, "search");
+    memory.set_winner({trials.front(), binary_digest(tuned.result)});
+    tuned.trials = std::move(trials);
+    return tuned;
+  }
+
+  const Context& context_;
+  Request request_;
+  const Workload& workload_;
+  Session session_;
+  Device device_;
+  bool is_portable_ = false;
+};
+
+}  // namespace
+
+Tuned tune(const Context& context, const Request& request, const Workload& workload,
+           const BuildOptions& options, std::string* summary_text) {
+  return Tuner(context, request, workload, options).run(summary_text);
+}
+
+}  // namespace tuning
+
+Tuned tune(const Context& context, const Request& request, const Workload& workload,
+           const BuildOptions& options) {
+  return tuning::tune(context, request, workload, options, nullptr);
+}
+
+void check_autotuning_disabled(const Context& context, const Request& request) {
+  Session session(context);
+  tuning::check_allowed(Setup(session, request).settings);
+}
+
+}  // namespace hawk
