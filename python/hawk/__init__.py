@@ -1,0 +1,71 @@
+"""Builds kernels for CPUs and for NVIDIA and AMD GPUs, loads them and calls them."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+from hawk import _native, exc
+from hawk._kernel import Kernel, kernel
+from hawk._language import Matrix, Mutable, Param, Scalar, Vector, dot
+from hawk._settings import Settings, set_default_settings
+from hawk.exc import Error
+
+if TYPE_CHECKING:
+    from hawk import artifact, compile, results
+    from hawk._inspect import inspect
+    from hawk._runtime import Function, Library, load
+    from hawk._sources import Source
+    from hawk._tune import tune
+    from hawk.artifact import build
+
+__version__ = _native.version()
+__all__ = [
+    "Error",
+    "Function",
+    "Kernel",
+    "Library",
+    "Matrix",
+    "Mutable",
+    "Param",
+    "Scalar",
+    "Settings",
+    "Source",
+    "Vector",
+    "artifact",
+    "build",
+    "compile",
+    "dot",
+    "exc",
+    "inspect",
+    "kernel",
+    "load",
+    "results",
+    "set_default_settings",
+    "tune",
+]
+
+# A process that only calls a kernel need not wait for these.
+_SUBMODULES = ("artifact", "compile", "results")
+_HOMES = {
+    "Function": "_runtime",
+    "Library": "_runtime",
+    "Source": "_sources",
+    "build": "artifact",
+    "inspect": "_inspect",
+    "load": "_runtime",
+    "tune": "_tune",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBMODULES:
+            return importlib.import_module(f"hawk.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'hawk' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"hawk.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,168 @@
+"""Settings as keywords, as an object, and as a thread's defaults."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from hawk import _native, exc
+
+Values = dict[str, "str | list[str]"]
+
+_PATH_LISTS = ("include_dirs", "plugin_path")
+_ADDING_UP = (*_PATH_LISTS, "defines", "flags", "tunables", "config")
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return "1" if value else "0"
+    return os.fsdecode(value) if isinstance(value, (bytes, os.PathLike)) else str(value)
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, (str, bytes, type))
+
+
+def _macro(name: str, value: Any) -> str:
+    if value is None:
+        return name
+    return f"{name}={','.join(map(_text, value)) if _is_list(value) else _text(value)}"
+
+
+def _warning_names(item: object) -> list[str]:
+    if not isinstance(item, type):
+        return [_text(item)]
+    names = [name for name, each in exc._warning_classes().items() if issubclass(each, item)]
+    return names or [item.__name__]
+
+
+def _value(name: str, value: Any) -> str | list[str]:
+    if name == "ignore_warnings":
+        return [
+            each
+            for item in (value if _is_list(value) else [value])
+            for each in _warning_names(item)
+        ]
+    if name == "index_dtype":
+        # numpy.int32 is a class, and torch.int32 prints with its module.
+        return str(getattr(value, "__name__", value)).rpartition(".")[2]
+    if isinstance(value, Mapping):
+        return [_macro(key, item) for key, item in value.items()]
+    if not _is_list(value):
+        return _text(value)
+    items = [_text(item) for item in value]
+    return sorted(items) if isinstance(value, (set, frozenset)) else items
+
+
+def values_of(keywords: Mapping[str, Any]) -> Values:
+    """None is unset. `device_arch` goes to whichever targets understand it."""
+    values = {
+        name.replace(".", "_"): _value(name, value)
+        for name, value in keywords.items()
+        if value is not None
+    }
+    archs = values.pop("device_arch", None)
+    return {**_native.route_archs(archs), **values} if archs else values
+
+
+def _items(name: str, value: str | list[str]) -> list[str]:
+    if isinstance(value, list):
+        return value
+    import shlex
+
+    return value.split(":") if name in _PATH_LISTS else shlex.split(value)
+
+
+def merged(weaker: Values, stronger: Values) -> Values:
+    """Two sets of keywords as one."""
+    values = {**weaker, **stronger}
+    for name in weaker.keys() & stronger.keys():
+        if name.endswith(_ADDING_UP):
+            first, second = (_items(name, each[name]) for each in (weaker, stronger))
+            values[name] = second + first if name in _PATH_LISTS else first + second
+    return values
+
+
+def _typed(kind: str, value: str | list[str]) -> Any:
+    if isinstance(value, list) or not value:
+        return value if isinstance(value, list) else None
+    if kind == "boolean":
+        return value == "true"
+    return int(value) if kind in ("integer", "seconds") and value.isdigit() else value
+
+
+class Settings:
+    """Every setting's value: the keywords, over the thread's defaults, the environment and
+    hawk.toml as they are now. They are attributes, with `_` for `.`, as in `cache_dir`."""
+
+    def __init__(self, **settings: Any) -> None:
+        given = values_of(settings)
+        self._scopes = _native.thread_scopes() + ([_native.Scope(given)] if given else [])
+        self._values = {
+            name.replace(".", "_"): _typed(kind, value)
+            for name, kind, value in _native.settings(given)
+        }
+
+    @staticmethod
+    def default() -> Settings:
+        """What this thread's builds get now."""
+        return Settings()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: _copy(value) for name, value in self._values.items()}
+
+    def check_autotuning_disabled(self) -> None:
+        """Raises a SettingError if `disallow_autotuning` is set."""
+        _native.check_autotuning_disabled(
+            values_of({"disallow_autotuning": self.disallow_autotuning})
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.__dict__.get("_values", ()):
+            raise AttributeError(f"there is no setting {name!r}")
+        return _copy(self._values[name])
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"a Settings does not change; make one with {name}=... instead")
+        super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Settings) and self._values == other._values
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}={value!r}" for name, value in self._values.items() if value not in (None, [])
+        )
+        return f"Settings({', '.join(shown)})"
+
+
+def _copy(value: Any) -> Any:
+    return list(value) if isinstance(value, list) else value
+
+
+class Defaults:
+    """Puts scopes over the thread's own, until it is left as a context manager."""
+
+    def __init__(self, scopes: list[_native.Scope]) -> None:
+        self._thread, self._before = threading.get_ident(), _native.thread_scopes()
+        _native.set_thread_scopes([each for each in self._before if each not in scopes] + scopes)
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, *raised: object) -> None:
+        if threading.get_ident() != self._thread:
+            raise exc.UsageError("default settings must be restored by the thread that set them")
+        _native.set_thread_scopes(self._before)
+
+
+def set_default_settings(settings: Settings | None = None, /, **keywords: Any) -> Defaults:
+    """Gives this thread default settings at once. Used in `with`, it restores the earlier ones."""
+    if settings is not None and not isinstance(settings, Settings):
+        raise exc.UsageError(f"set_default_settings takes a Settings or keywords, not {settings!r}")
+    # Making a Settings checks the keywords.
+    own = Settings(**keywords)._scopes[-1:] if values_of(keywords) else []
+    return Defaults([*(settings._scopes if settings else []), *own])

@@ -1,0 +1,1 @@
+"""Translates a Python function into the form of hawk/kernel.hpp."""

@@ -1,0 +1,224 @@
+"""Expressions."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import numbers
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, NoReturn
+
+from hawk._translate import library, operators
+from hawk._translate.names import Outside
+from hawk._translate.operators import Unsupported, truth
+from hawk._translate.scope import Known, Scope
+from hawk._translate.source import Definition
+from hawk._translate.values import BOOL, Type, Value, bare, common_type, constant, converted
+
+_MOST_ITEMS = 1024
+_CONSTRUCTS = {
+    "ListComp": "a comprehension",
+    "SetComp": "a comprehension",
+    "DictComp": "a comprehension",
+    "GeneratorExp": "a generator",
+    "JoinedStr": "a string",
+    "NamedExpr": "the := operator",
+    "Attribute": "an attribute of a value",
+    "Starred": "unpacking with *",
+    "FunctionDef": "an inner function",
+    "ImportFrom": "import",
+    "Delete": "del",
+    "ClassDef": "class",
+}
+
+
+class Expressions:
+    def __init__(
+        self,
+        definition: Definition,
+        outside: Outside,
+        call_helper: Callable[[FunctionType, dict[str, Value]], Value],
+    ) -> None:
+        self.refuse: Callable[[ast.AST, str], NoReturn] = definition.refuse
+        self.outside, self._call_helper = outside, call_helper
+        self.scope = Scope()
+        self.known: Known = {}
+
+    def refuse_construct(self, node: ast.AST) -> NoReturn:
+        name = type(node).__name__
+        self.refuse(node, f"a kernel cannot have {_CONSTRUCTS.get(name, repr(name.lower()))}")
+
+    def value(self, node: ast.expr, use: Callable[[Value], Any] = lambda value: value) -> Any:
+        """Its Value, or what `use` makes of that."""
+        try:
+            if self.outside.holds(node):
+                return use(_value_of(self.outside.look_up(node)))
+            method = getattr(self, f"_{type(node).__name__.lower()}", None)
+            return use(method(node)) if method else self.refuse_construct(node)
+        except Unsupported as error:
+            self.refuse(node, str(error))
+
+    def condition(self, node: ast.expr) -> str:
+        if isinstance(node, ast.BoolOp):
+            sign = " && " if isinstance(node.op, ast.And) else " || "
+            return f"({sign.join(map(self.condition, node.values))})"
+        return str(self.value(node, truth))
+
+    def item(self, whole: Value, index: Value) -> Value:
+        if not whole.type.shape:
+            raise Unsupported(f"{whole.type} has no items")
+        length, place = whole.type.shape[0], operators.integer(index)
+        if index.constant is not None and not -length <= index.constant < length:
+            raise Unsupported(f"the index {index.constant} is out of range for {whole.type}")
+        place = (
+            f"py::index({bare(place)}, {length})"
+            if index.constant is None
+            else str(index.constant % length)
+        )
+        inner = Type(
+            whole.type.kind,
+            whole.type.shape[1:],
+            whole.type.is_sequence and len(whole.type.shape) > 1,
+        )
+        return Value(f"{whole.code}[{place}]", inner, sharing=whole.sharing)
+
+    def _kept(self, value: Value) -> tuple[Value, Value]:
+        """For a value that is needed twice: its first use and its later ones."""
+        if value.code.isidentifier() or value.constant is not None:
+            return value, value
+        name = self.scope.temporary(value.type)
+        return Value(f"({name} = {bare(value.code)})", value.type), Value(name, value.type)
+
+    def _constant(self, node: ast.Constant) -> Value:
+        return _value_of(node.value)
+
+    def _name(self, node: ast.Name) -> Value:
+        if node.id not in self.known:
+            raise Unsupported(f"{node.id!r} may have no value here, or values of different shapes")
+        return self.scope.variable(node.id, self.known[node.id])
+
+    def _binop(self, node: ast.BinOp) -> Value:
+        a, b = self.value(node.left), self.value(node.right)
+        if (
+            isinstance(node.op, ast.Mult)
+            and isinstance(node.left, ast.List)
+            and type(b.constant) is int
+        ):
+            items = [self.value(each, operators.number) for each in node.left.elts]
+            return _sequence(items * min(b.constant, _MOST_ITEMS + 1), is_list=True)
+        return operators.binary(node.op, a, b)
+
+    def _unaryop(self, node: ast.UnaryOp) -> Value:
+        return operators.unary(node.op, self.value(node.operand))
+
+    def _boolop(self, node: ast.BoolOp) -> Value:
+        values = [self.value(each, operators.number) for each in node.values]
+        result: Value = values.pop()
+        for value in reversed(values):
+            first, again = self._kept(value)
+            choices = (result, again) if isinstance(node.op, ast.And) else (again, result)
+            result = _choice(truth(first), *choices)
+        return result
+
+    def _compare(self, node: ast.Compare) -> Value:
+        left, parts = self.value(node.left), []
+        for op, right in zip(node.ops, node.comparators, strict=True):
+            value = self.value(right)
+            first, again = (value, value) if right is node.comparators[-1] else self._kept(value)
+            parts.append(operators.comparison(op, left, first))
+            left = again
+        return Value(parts[0] if len(parts) == 1 else f"({' && '.join(parts)})", BOOL)
+
+    def _ifexp(self, node: ast.IfExp) -> Value:
+        return _choice(self.condition(node.test), self.value(node.body), self.value(node.orelse))
+
+    def _tuple(self, node: ast.Tuple) -> Value:
+        return _sequence([self.value(each) for each in node.elts], is_list=False)
+
+    def _list(self, node: ast.List) -> Value:
+        return _sequence([self.value(each) for each in node.elts], is_list=True)
+
+    def _subscript(self, node: ast.Subscript) -> Value:
+        value: Value = self.value(node.value)
+        for index in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
+            value = self.item(value, self.value(index))
+        return value
+
+    def _call(self, node: ast.Call) -> Value:
+        if not self.outside.holds(node.func):
+            if isinstance(node.func, ast.Attribute) and node.func.attr == "copy" and not node.args:
+                value: Value = self.value(node.func.value)
+                is_shallow = value.type.is_sequence and len(value.type.shape) > 1
+                return value if is_shallow else value._replace(sharing=frozenset())
+            raise Unsupported("a kernel can call only functions that are defined outside it")
+        function = self.outside.look_up(node.func)
+        if not library.has(function) and not _is_helper(function):
+            raise Unsupported(
+                f"a kernel cannot call {ast.unparse(node.func)}{library.advice(function)}"
+            )
+        values = [self.value(each) for each in node.args]
+        if library.has(function):
+            if node.keywords:
+                raise Unsupported(f"in a kernel, {function.__name__} takes no keywords")
+            return library.translate_call(function, values)
+        named = {each.arg or "**": self.value(each.value) for each in node.keywords}
+        try:
+            bound = inspect.signature(function, follow_wrapped=False).bind(*values, **named)
+        except TypeError as error:
+            raise Unsupported(f"{function.__name__}: {error}") from None
+        bound.apply_defaults()
+        if function.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
+            raise Unsupported(f"{function.__name__} takes * or ** arguments, which a helper cannot")
+        return self._call_helper(
+            function, {name: _value_of(each) for name, each in bound.arguments.items()}
+        )
+
+
+def _is_helper(function: object) -> bool:
+    return isinstance(function, FunctionType) and not (function.__module__ or "").startswith(
+        "numpy"
+    )
+
+
+def _value_of(thing: object) -> Value:
+    if isinstance(thing, Value):
+        return thing
+    if isinstance(thing, bool):
+        return constant(thing)
+    if isinstance(thing, numbers.Real):
+        return constant(int(thing) if isinstance(thing, numbers.Integral) else float(thing))
+    if isinstance(thing, tuple):
+        return _sequence([_value_of(each) for each in thing], is_list=False)
+    raise Unsupported(
+        f"a kernel cannot use a {type(thing).__name__}; its constants are numbers and tuples of "
+        "them, and arrays must be parameters"
+    )
+
+
+def _choice(condition: str, a: Value, b: Value) -> Value:
+    type = common_type(a.type, b.type)
+    if not type:
+        raise Unsupported(f"this is either {a.type} or {b.type}")
+    return Value(
+        f"({condition} ? {converted(a, type)} : {converted(b, type)})",
+        type,
+        sharing=a.sharing | b.sharing,
+    )
+
+
+def _sequence(items: list[Value], is_list: bool) -> Value:
+    item = common_type(*(each.type for each in items))
+    if not item or len(item.shape) > 1 or len(items) * (*item.shape, 1)[0] > _MOST_ITEMS:
+        raise Unsupported(
+            f"a tuple or list holds 1 to {_MOST_ITEMS} numbers, or rows of one length"
+        )
+    # A float may be stored in a list later.
+    item = item._replace(kind="real") if is_list or item.shape else item
+    type = Type(item.kind, (len(items), *item.shape), True)
+    rows = frozenset(name for each in items if item.shape for name in each.sharing)
+    return Value(
+        f"{type.cpp}{{{{{', '.join(bare(converted(each, item)) for each in items)}}}}}",
+        type,
+        sharing=rows,
+    )

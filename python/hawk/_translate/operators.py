@@ -1,0 +1,129 @@
+"""Arithmetic with Python's meaning. hawk/kernel/python.hpp has the other half."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from hawk._translate.values import BOOL, INT, REAL, Type, Value, bare, constant, converted
+
+
+class Unsupported(Exception):
+    """Whoever catches it knows the place."""
+
+
+# In Python, for floats and for ints. A word is a function.
+_BINARY: dict[type[ast.operator], tuple[Callable[[Any, Any], Any], str, str]] = {
+    ast.Add: (operator.add, "+", "add"),
+    ast.Sub: (operator.sub, "-", "subtract"),
+    ast.Mult: (operator.mul, "*", "multiply"),
+    ast.Div: (operator.truediv, "/", ""),
+    ast.FloorDiv: (operator.floordiv, "floor_divide", "floor_divide"),
+    ast.Mod: (operator.mod, "modulo", "modulo"),
+    ast.Pow: (operator.pow, "power", "power"),
+}
+_COMPARISONS = {
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+}
+_LARGEST_FOLDED = 2**1024
+
+
+def folded(function: Callable[..., Any], *operands: Value) -> Value | None:
+    """The result, if the operands are constants. What would raise is left to the kernel."""
+    numbers = [each.constant for each in operands]
+    if None in numbers or (function in (pow, operator.pow) and abs(numbers[-1]) > 1024):
+        return None
+    try:
+        result = function(*numbers)
+    except (ArithmeticError, ValueError, TypeError):
+        return None
+    is_number = isinstance(result, float) or (
+        isinstance(result, int) and abs(result) < _LARGEST_FOLDED
+    )
+    return constant(result) if is_number else None
+
+
+def number(value: Value) -> Value:
+    if value.type.shape:
+        raise Unsupported(f"this needs one number, not {value.type}")
+    return value
+
+
+def real(value: Value) -> str:
+    return converted(value, Type("real", value.type.shape))
+
+
+def integer(value: Value) -> str:
+    if number(value).type == REAL:
+        raise Unsupported("this needs an int, not a float; int() makes one")
+    return converted(value, INT)
+
+
+def truth(value: Value) -> str:
+    return value.code if number(value).type == BOOL else f"({value.code} != 0)"
+
+
+def call(function: str, *arguments: str) -> str:
+    return f"{function}({', '.join(map(bare, arguments))})"
+
+
+def _apply(sign: str, a: str, b: str) -> str:
+    return call(f"py::{sign}", a, b) if sign[0].isalpha() else f"({a} {sign} {b})"
+
+
+def binary(op: ast.operator, a: Value, b: Value) -> Value:
+    if isinstance(op, ast.MatMult):
+        return dot(a, b)
+    if type(op) not in _BINARY:
+        raise Unsupported("a kernel has no bitwise operators; for conditions, use and, or and not")
+    function, for_reals, for_ints = _BINARY[type(op)]
+    if known := folded(function, a, b):
+        return known
+    arrays = [each.type for each in (a, b) if each.type.shape]
+    if arrays and all(each.is_sequence for each in arrays):
+        raise Unsupported("a tuple or list has no arithmetic; work on its items")
+    if len({each.shape for each in arrays}) > 1:
+        raise Unsupported(f"{a.type} and {b.type} do not have the same shape")
+    in_reals = _apply(for_reals, real(a), real(b))
+    is_negative_power = isinstance(op, ast.Pow) and (b.constant or 0) < 0
+    if arrays or REAL in (a.type, b.type) or is_negative_power:
+        return Value(in_reals, Type("real", arrays[0].shape if arrays else ()))
+    if isinstance(op, ast.Div):
+        return Value(f"Real(double({bare(a.code)}) / double({bare(b.code)}))", REAL)
+    in_ints = _apply(for_ints, integer(a), integer(b))
+    return Value(in_ints, INT, as_real=in_reals if isinstance(op, ast.Pow) else None)
+
+
+def unary(op: ast.unaryop, a: Value) -> Value:
+    if isinstance(op, ast.Not):
+        return Value(f"(!{truth(a)})", BOOL)
+    if isinstance(op, ast.Invert) or a.type.is_sequence:
+        raise Unsupported("a kernel does not have this operator")
+    is_minus = isinstance(op, ast.USub)
+    if known := folded(operator.neg if is_minus else operator.pos, a):
+        return known
+    if a.type.kind == "real":
+        return Value(f"(-{a.code})" if is_minus else a.code, a.type)
+    return binary(ast.Sub() if is_minus else ast.Add(), constant(0), a)
+
+
+def comparison(op: ast.cmpop, a: Value, b: Value) -> str:
+    if type(op) not in _COMPARISONS:
+        raise Unsupported("a kernel compares only with ==, !=, <, <=, > and >=")
+    convert = real if REAL in (number(a).type, number(b).type) else integer
+    return f"({convert(a)} {_COMPARISONS[type(op)]} {convert(b)})"
+
+
+def dot(a: Value, b: Value) -> Value:
+    if not a.type.shape or a.type.shape[-1:] != b.type.shape[:1]:
+        raise Unsupported(f"there is no product of {a.type} and {b.type}")
+    return Value(
+        call("hawk::dot", real(a), real(b)), Type("real", a.type.shape[:-1] + b.type.shape[1:])
+    )

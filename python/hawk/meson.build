@@ -1,0 +1,38 @@
+# The build folder gets a whole package too, for PYTHONPATH=build/python.
+fs = import('fs')
+
+python.extension_module(
+  '_native',
+  native_sources,
+  link_with: nanobind_lib,
+  link_args: lean_link_args + ['-Wl,--version-script=' + native_exports, '-Wl,--wrap=stderr'],
+  link_depends: native_exports,
+  dependencies: [nanobind_headers, hawk_dep, core_internal_dep],
+  install: true,
+  subdir: 'hawk',
+)
+
+package_files = [
+  '__init__.py',
+  '__main__.py',
+  '_arrays.py',
+  '_calling.py',
+  '_inspect.py',
+  '_kernel.py',
+  '_language.py',
+  '_native.pyi',
+  '_runtime.py',
+  '_settings.py',
+  '_sources.py',
+  '_tune.py',
+  'artifact.py',
+  'compile.py',
+  'exc.py',
+  'py.typed',
+  'results.py',
+]
+python.install_sources(package_files, subdir: 'hawk')
+foreach name : package_files
+  fs.copyfile(name)
+endforeach
+subdir('_translate')

@@ -1,0 +1,200 @@
+#include "python/native/arguments.hpp"
+
+#include <nanobind/ndarray.h>
+
+namespace hawk::python {
+namespace {
+
+// What DLPack's capsules point to.
+struct ManagedTensor {
+  nb::dlpack::dltensor tensor;
+};
+struct VersionedTensor {
+  static constexpr std::uint64_t read_only = 1, copied = 2;
+  std::uint32_t major, minor;
+  void *manager, *deleter;
+  std::uint64_t flags;
+  nb::dlpack::dltensor tensor;
+};
+
+[[noreturn]] void refuse_argument(const std::string& why) {
+  throw Error(ErrorKind::usage, why);
+}
+
+template <class T>
+Bytes untyped(T number) {
+  return {{reinterpret_cast<const char*>(&number), sizeof number}, DType::of<T>().kind, false};
+}
+
+Bytes from_int(PyObject* object) {
+  int overflow = 0;
+  const std::int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
+  if (overflow == 0) return untyped(number);
+  const std::uint64_t large = PyLong_AsUnsignedLongLong(object);
+  if (!PyErr_Occurred()) return untyped(large);
+  PyErr_Clear();
+  refuse_argument("an int must fit 64 bits");
+}
+
+void add_numbers(nb::handle sequence, int depth, std::string& doubles) {
+  for (const nb::handle item : sequence) {
+    if (depth == 0 && (PyTuple_Check(item.ptr()) || PyList_Check(item.ptr()))) {
+      add_numbers(item, 1, doubles);
+      continue;
+    }
+    const double number = PyFloat_AsDouble(item.ptr());
+    if (PyErr_Occurred()) throw nb::python_error();
+    doubles += untyped(number).bytes;
+  }
+}
+
+// By the struct module's letters. Numbers in the other byte order are of no known type.
+DType dtype_of(const Py_buffer& buffer) {
+  std::string_view format = buffer.format ? buffer.format : "B";
+  if (format.size() > 1 && (format[0] == '@' || format[0] == '=' || format[0] == '<'))
+    format.remove_prefix(1);
+  const auto is_among = [&](std::string_view letters) {
+    return format.size() == 1 && letters.find(format[0]) != letters.npos;
+  };
+  DType::Kind kind = DType::other;
+  if (is_among("dfe")) {
+    kind = DType::floating;
+  } else if (is_among("bhilqnc")) {
+    kind = DType::integer;
+  } else if (is_among("BHILQNPzZ") || format.starts_with('&')) {
+    kind = DType::unsigned_integer;
+  } else if (is_among("?")) {
+    kind = DType::boolean;
+  } else if (is_among("O")) {
+    refuse_argument("an array of Python objects holds no numbers");
+  }
+  return {kind, static_cast<std::uint32_t>(buffer.itemsize)};
+}
+
+DType dtype_of(const nb::dlpack::dtype& dtype) {
+  using Code = nb::dlpack::dtype_code;
+  constexpr std::pair<Code, DType::Kind> kinds[] = {{Code::Float, DType::floating},
+                                                    {Code::Bfloat, DType::bfloat},
+                                                    {Code::Int, DType::integer},
+                                                    {Code::UInt, DType::unsigned_integer},
+                                                    {Code::Bool, DType::boolean}};
+  DType known{DType::other, ((dtype.bits * dtype.lanes) + 7U) / 8};
+  for (const auto& [code, kind] : kinds) {
+    if (dtype.code == static_cast<std::uint8_t>(code) && dtype.lanes == 1 && dtype.bits % 8 == 0)
+      known.kind = kind;
+  }
+  return known;
+}
+
+Device device_of(const nb::dlpack::device& device) {
+  namespace type = nb::device;
+  switch (device.device_type) {
+    case type::cpu::value:
+    case type::cuda_host::value:
+    case type::rocm_host::value:
+      return {};
+    case type::cuda::value:
+    case type::cuda_managed::value:
+      return {Device::cuda, device.device_id};
+    case type::rocm::value:
+      return {Device::hip, device.device_id};
+    default:
+      refuse_argument("it is on a device of DLPack's type " + std::to_string(device.device_type) +
+                      ", for which hawk cannot build");
+  }
+}
+
+Array array_of(const nb::dlpack::dltensor& tensor, bool is_read_only) {
+  Array array{static_cast<char*>(tensor.data) + tensor.byte_offset,
+              dtype_of(tensor.dtype),
+              {},
+              device_of(tensor.device),
+              is_read_only};
+  for (int i = 0; i < tensor.ndim; ++i) array.shape.push_back(tensor.shape[i]);
+  std::int64_t dense = 1;
+  for (int i = tensor.ndim; tensor.strides && array.shape.count() > 0 && i-- > 0;
+       dense *= tensor.shape[i]) {
+    array.is_contiguous &= tensor.shape[i] == 1 || tensor.strides[i] == dense;
+  }
+  return array;
+}
+
+Argument by_buffer(nb::handle object, Py_buffer& buffer, bool is_array) {
+  if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) throw nb::python_error();
+  const DType dtype = dtype_of(buffer);
+  // A scalar of NumPy's or ctypes', or a struct.
+  if (!is_array && (buffer.ndim == 0 || PyBytes_Check(object.ptr()))) {
+    return Bytes{{static_cast<const char*>(buffer.buf), static_cast<std::size_t>(buffer.len)},
+                 buffer.ndim == 0 ? dtype.kind : DType::other};
+  }
+  Array array{
+      buffer.buf, dtype, {}, {}, buffer.readonly != 0, PyBuffer_IsContiguous(&buffer, 'C') != 0};
+  for (int i = 0; i < buffer.ndim; ++i) array.shape.push_back(buffer.shape[i]);
+  return array;
+}
+
+}  // namespace
+
+Arguments::Arguments(nb::handle tuple, std::optional<std::uintptr_t> stream) : stream_(stream) {
+  const auto count = static_cast<std::size_t>(PyTuple_GET_SIZE(tuple.ptr()));
+  holders_ = std::make_unique<Holder[]>(count);
+  all_.reserve(count);
+  const auto which = [&] {
+    return "argument " + std::to_string(all_.size() + 1) + " cannot be passed: ";
+  };
+  try {
+    for (std::size_t i = 0; i < count; ++i)
+      all_.push_back(convert(PyTuple_GET_ITEM(tuple.ptr(), i), holders_[i]));
+  } catch (const Error& error) {
+    refuse_argument(which() + error.what());
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    refuse_argument(which() + text_of(nb::str(error.value())));
+  }
+}
+
+Argument Arguments::convert(nb::handle object, Holder& holder) {
+  PyObject* const raw = object.ptr();
+  if (std::string_view(Py_TYPE(raw)->tp_name) == "numpy.ndarray")
+    return by_buffer(object, holder.buffer, true);
+  if (PyFloat_CheckExact(raw)) return untyped(PyFloat_AS_DOUBLE(raw));
+  if (PyLong_Check(raw)) return from_int(raw);
+  if (object.is_none()) return nullptr;
+  if (PyTuple_Check(raw) || PyList_Check(raw)) {
+    Bytes numbers{"", DType::floating, false};
+    add_numbers(object, 0, numbers.bytes);
+    return numbers;
+  }
+  const bool is_array = nb::hasattr(object, "__dlpack__");
+  if (const auto array = is_array ? by_dlpack(object, holder) : std::nullopt) return *array;
+  if (PyObject_CheckBuffer(raw)) return by_buffer(object, holder.buffer, is_array);
+  if (PyFloat_Check(raw)) return untyped(PyFloat_AS_DOUBLE(raw));
+  refuse_argument(std::string("a ") + Py_TYPE(raw)->tp_name +
+                  " is no number, and has neither DLPack nor the buffer protocol");
+}
+
+// The capsule is not consumed, so it frees the tensor itself.
+std::optional<Array> Arguments::by_dlpack(nb::handle object, Holder& holder) {
+  static const auto exporter =
+      nb::object(nb::module_::import_("hawk._arrays").attr("export")).release();
+  const nb::object answer = exporter(object, stream_ ? nb::object(nb::int_(*stream_)) : nb::none());
+  if (!answer[1].is_none()) stream_ = nb::cast<std::uintptr_t>(answer[1]);
+  holder.capsule = answer[0];
+  PyObject* const capsule = holder.capsule.ptr();
+  if (holder.capsule.is_none()) return std::nullopt;
+  if (PyCapsule_IsValid(capsule, "dltensor")) {
+    return array_of(
+        static_cast<const ManagedTensor*>(PyCapsule_GetPointer(capsule, "dltensor"))->tensor,
+        false);
+  }
+  const auto* versioned =
+      static_cast<const VersionedTensor*>(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
+  if (!versioned) throw nb::python_error();
+  if (versioned->major != 1)
+    refuse_argument("its DLPack is of version " + std::to_string(versioned->major));
+  // What is written to a copy would be lost.
+  return array_of(versioned->tensor,
+                  versioned->flags & (VersionedTensor::read_only | VersionedTensor::copied));
+}
+
+}  // namespace hawk::python
