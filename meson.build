@@ -11,6 +11,9 @@ project(
     'debug=false',
     'warning_level=2',
     'b_lundef=false',
+    # Most of a file's compile time goes to the standard headers, which a group reads once.
+    'unity=on',
+    'unity_size=12',
   ],
 )
 

@@ -7,9 +7,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import calls
 import hits
 import inspection
 import misses
+import tuning
 
 PARTS = {
     "ccache": hits.against_ccache,
@@ -21,6 +23,10 @@ PARTS = {
     "archs": misses.many_archs,
     "variants": misses.variants,
     "inspect": inspection.against_cuobjdump,
+    "call": calls.one_call,
+    "fused": calls.fused_kernel,
+    "start": calls.first_result,
+    "tune": tuning.gemm,
 }
 
 

@@ -8,7 +8,7 @@ watcher = shared_module(
   c_args: ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
   dependencies: dl_dep,
   gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none'],
+  override_options: ['b_sanitize=none', 'unity=off'],
   install: installs_home,
   install_dir: home_dir / 'core',
 )

@@ -51,7 +51,7 @@ modules_lib = static_library(
     'tune/constraint.cpp',
     'tune/contest.cpp',
     'tune/job.cpp',
-    'tune/memory.cpp',
+    'tune/findings.cpp',
     'tune/report.cpp',
     'tune/runner.cpp',
     'tune/search.cpp',

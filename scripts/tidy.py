@@ -2,15 +2,18 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[1]
+
 
 def compile_flags(build: Path) -> dict[Path, list[str]]:
-    """One set for each source, although some are compiled many times."""
+    """One set for each file, although some are compiled many times."""
     flags: dict[Path, list[str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
@@ -19,23 +22,43 @@ def compile_flags(build: Path) -> dict[Path, list[str]]:
     return flags
 
 
+def sources_in(build: Path, file: Path) -> set[Path]:
+    """A unity build compiles files that only include the sources."""
+    if build not in file.parents:
+        return {file}
+    names = re.findall(r"#include ?<(.*)>", file.read_text())
+    return {(build / name).resolve() for name in names}
+
+
+def kernel_flags(source: Path) -> list[str]:
+    """For what hawk itself builds, and so is not in the build's list."""
+    folders = [source.parents[1] / "include", ROOT / "modules/kernel/include"]
+    macros = [f"-D{name}=4" for name in ("ROWS", "VECTORS", "LANES", "DEPTH", "WIDTH")]
+    dry_run = subprocess.getoutput("nvcc --dryrun -cubin none.cu") if "gpu" in source.parts else ""
+    toolkit = [f"-isystem{each}/../include" for each in re.findall(r"_HERE_=(.*)", dry_run)]
+    return ["-std=c++20", *(f"-I{each}" for each in folders), *macros, *toolkit]
+
+
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
-    flags = compile_flags(build)
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.c", "*.cpp"]
-    sources = [Path(name).resolve() for name in subprocess.check_output(listing, text=True).split()]
+    left = {Path(name).resolve() for name in subprocess.check_output(listing, text=True).split()}
+    flags = {}
+    for file, words in compile_flags(build).items():
+        if covered := sources_in(build, file) & left:
+            flags[file], left = words, left - covered
+    flags |= {source: kernel_flags(source) for source in left}
 
     def tidy(source: Path) -> bool:
-        # Kernels are built by hawk, and so are not in the build's list.
-        words = flags.get(source, ["-std=c++17", f"-I{source.parents[1]}/include"])
-        command = ["clang-tidy-19", "--quiet", str(source), "--", *words]
+        command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(source)]
+        command += ["--", *flags[source]]
         done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             print(done.stdout or done.stderr, flush=True)
         return done.returncode == 0
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return 0 if all(list(pool.map(tidy, sources))) else 1
+        return 0 if all(list(pool.map(tidy, flags))) else 1
 
 
 if __name__ == "__main__":

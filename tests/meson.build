@@ -32,18 +32,21 @@ core_tests = executable(
     'core/coverage_test.cpp',
     'core/edits_test.cpp',
     'core/format_test.cpp',
+    'core/runtime_test.cpp',
+    'core/search_test.cpp',
     'core/settings_test.cpp',
   ),
   cpp_args: '-DFAKES_DIR="@0@"'.format(fakes_dir),
   dependencies: [support_dep, core_internal_dep, gpu_reader_dep, rapidcheck_dep],
   override_options: test_options,
 )
-foreach suite : ['abi', 'arch', 'build', 'cache', 'config', 'coverage', 'edits', 'format', 'settings']
+foreach suite : ['abi', 'arch', 'build', 'cache', 'config', 'coverage', 'edits', 'format', 'runtime',
+  'search', 'settings']
   test(
     suite,
     core_tests,
     args: '--source-file=*/@0@_test.cpp'.format(suite),
-    depends: [watcher, fakes, plugin_files],
+    depends: [watcher, fakes, plugin_files, trial_exe],
     suite: 'core',
     timeout: 900,
   )

@@ -11,7 +11,7 @@ namespace hawk::gpu {
 namespace {
 
 constexpr std::string_view thin_magic = "!<thin>\n";
-constexpr const char* what = "a member of the archive";
+constexpr const char* a_member = "a member of the archive";
 
 std::uint64_t number_in(std::string_view field) {
   std::uint64_t number = 0;
@@ -38,11 +38,12 @@ std::vector<Member> read_archive(std::string_view bytes) {
   std::vector<Member> members;
   std::string_view long_names;
   for (std::uint64_t at = SARMAG; at < bytes.size(); at += at % 2) {
-    const auto header = slice(bytes, at, sizeof(ar_hdr), what);
+    const auto header = slice(bytes, at, sizeof(ar_hdr), a_member);
     const auto name = trim(header.substr(0, sizeof(ar_hdr::ar_name)));
     const auto size = number_in(header.ends_with(ARFMAG) ? header.substr(48, 10) : "");
     const bool is_table = name == "/" || name == "//" || name == "/SYM64/";
-    const auto content = slice(bytes, at + header.size(), is_thin && !is_table ? 0 : size, what);
+    const auto content =
+        slice(bytes, at + header.size(), is_thin && !is_table ? 0 : size, a_member);
     at += header.size() + content.size();
     if (name == "//") long_names = content;
     if (is_table) continue;
@@ -51,7 +52,7 @@ std::vector<Member> read_archive(std::string_view bytes) {
     if (name.starts_with('/')) {
       member.name = long_name(long_names, number_in(name.substr(1)));
     } else if (name.starts_with("#1/")) {
-      const auto padded = slice(content, 0, number_in(name.substr(3)), what);
+      const auto padded = slice(content, 0, number_in(name.substr(3)), a_member);
       member = {padded.substr(0, padded.find('\0')), content.substr(padded.size())};
     }
     if (is_thin) member.bytes.reset();

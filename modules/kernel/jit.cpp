@@ -10,7 +10,7 @@
 #include "modules/tune/workload.hpp"
 
 namespace hawk {
-namespace {
+namespace jit {
 
 constexpr std::size_t most_situations = 16;
 
@@ -42,7 +42,9 @@ struct Situation {
   }
 };
 
-}  // namespace
+}  // namespace jit
+
+using jit::Situation;
 
 struct Jit::State {
   const Context context;
@@ -91,7 +93,7 @@ Function Jit::prepare(std::span<const Argument> arguments, const BuildOptions& o
   const std::lock_guard lock(state_->mutex);
   Situation* situation = now.is_current() ? state_->current_situation() : nullptr;
   if (!situation) situation = &state_->situations.emplace_front(std::move(now));
-  if (state_->situations.size() > most_situations) state_->situations.pop_back();
+  if (state_->situations.size() > jit::most_situations) state_->situations.pop_back();
   const Function& loaded = state_->by_binary.try_emplace(digest, function).first->second;
   situation->functions.insert_or_assign(situation->key_of(arguments), loaded);
   return loaded;

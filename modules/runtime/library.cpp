@@ -124,6 +124,10 @@ Function Library::function(std::string_view name, std::string_view artifact) con
     if (names_of(forms).size() > 1) forms.clear();
   }
   if (forms.empty()) {
+    // Its portable kernels are known only by their symbols.
+    for (const Form& form : those([](const Form& each) { return !each.code; })) {
+      if (form.kernel.symbol.starts_with(name)) throw Error(ErrorKind::usage, form.why_unloadable);
+    }
     const auto known = names_of(those([](const Form&) { return true; }));
     throw Error(ErrorKind::usage,
                 "there is no kernel " + quote(name) +

@@ -12,6 +12,7 @@ std::string to_string(const Device& device) {
 
 std::string to_string(const DType& dtype) {
   if (dtype.kind == DType::boolean) return "bool";
+  if (dtype.kind == DType::pointer) return "a pointer";
   if (dtype.kind == DType::bfloat) return "bfloat16";
   if (dtype.kind == DType::other)
     return "an unknown type of " + std::to_string(dtype.bytes) + " bytes";

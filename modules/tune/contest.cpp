@@ -45,12 +45,12 @@ std::vector<Trial> Contest::run(const Space& space) {
   const auto built = context_.build(with_config(request_, default_config), setup_.session.hooks);
   auto baseline = runner_.run(default_config, built);
   if (!baseline.dropped.empty()) refuse_default(baseline);
-  if (const auto earlier = memory_.resume(binary_digest(built))) {
+  if (const auto earlier = findings_.resume(binary_digest(built))) {
     log_.say(Log::info, "resuming after " + std::to_string(earlier) + " configs");
   }
   // The same times lead a resumed search the same way.
-  if (const auto* earlier = memory_.find(default_config)) baseline = earlier->trial;
-  memory_.add({baseline});
+  if (const auto* earlier = findings_.find(default_config)) baseline = earlier->trial;
+  findings_.add({baseline});
   add(baseline);
 
   search.run(baseline.seconds, [&](const std::vector<Point>& points) {
@@ -98,7 +98,7 @@ std::vector<std::variant<Result, Error>> Contest::build(std::span<const Config> 
 void Contest::try_all(std::span<const Config> configs) {
   std::vector<Config> waiting;
   for (const auto& config : configs) {
-    const auto* earlier = memory_.find(config);
+    const auto* earlier = findings_.find(config);
     earlier && earlier->trial.dropped == compile_timeout ? add(earlier->trial)
                                                          : waiting.push_back(config);
   }
@@ -122,14 +122,14 @@ void Contest::try_one(const Config& config, const std::variant<Result, Error>& b
     }
     const Trial trial{config, 0, compile_timeout,
                       "it took longer than autotune_compile_timeout allows"};
-    memory_.add({trial});
+    findings_.add({trial});
     return add(trial);
   }
   const auto binary = binary_digest(std::get<Result>(built));
-  const auto* earlier = memory_.find(config);
+  const auto* earlier = findings_.find(config);
   if (!earlier || earlier->binary != binary)
-    memory_.add({runner_.run(config, std::get<Result>(built)), binary});
-  add(memory_.find(config)->trial);
+    findings_.add({runner_.run(config, std::get<Result>(built)), binary});
+  add(findings_.find(config)->trial);
 }
 
 void Contest::add(const Trial& trial) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "modules/tune/memory.hpp"
+#include "modules/tune/findings.hpp"
 #include "modules/tune/report.hpp"
 #include "modules/tune/runner.hpp"
 #include "modules/tune/space.hpp"
@@ -11,12 +11,12 @@ namespace hawk::tuning {
 class Contest {
  public:
   Contest(const Context& context, const Setup& setup, const Request& request, Runner& runner,
-          Memory& memory, Log& log)
+          Findings& findings, Log& log)
       : context_(context),
         setup_(setup),
         request_(request),
         runner_(runner),
-        memory_(memory),
+        findings_(findings),
         log_(log) {}
 
   /// The trials, the winner first. Throws if the default config cannot be built or run.
@@ -34,7 +34,7 @@ class Contest {
   const Setup& setup_;
   const Request& request_;
   Runner& runner_;
-  Memory& memory_;
+  Findings& findings_;
   Log& log_;
   std::map<Config, Trial> trials_;
   std::vector<Trial> ranking_;

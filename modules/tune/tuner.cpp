@@ -151,8 +151,8 @@ class Tuner {
   }
 
   // A changed header or a new budget may have made the winner another kernel, or none.
-  std::optional<Tuned> recall(const Memory& memory) const try {
-    const auto winner = memory.winner();
+  std::optional<Tuned> recall(const Findings& findings) const try {
+    const auto winner = findings.winner();
     if (!winner) return std::nullopt;
     auto tuned = build(winner->trial.config, "stored");
     return binary_digest(tuned.result) == winner->binary ? std::optional(std::move(tuned))
@@ -168,18 +168,18 @@ class Tuner {
         (is_given && !is_forced(setup))) {
       return build(space.chosen(), is_given ? "given" : "default");
     }
-    Memory memory(setup.cache(), key_of(space));
-    if (auto stored = is_forced(setup) ? std::nullopt : recall(memory)) return std::move(*stored);
+    Findings findings(setup.cache(), key_of(space));
+    if (auto stored = is_forced(setup) ? std::nullopt : recall(findings)) return std::move(*stored);
     check_allowed(setup.settings);
-    const auto lock = memory.lock(session_.hooks.cancelled);
+    const auto lock = findings.lock(session_.hooks.cancelled);
     // Whoever had the lock before may have found it.
-    if (auto stored = is_forced(setup) ? std::nullopt : recall(memory)) return std::move(*stored);
+    if (auto stored = is_forced(setup) ? std::nullopt : recall(findings)) return std::move(*stored);
 
     const auto runner =
         is_command() ? command_runner(setup, workload_) : call_runner(setup, workload_, device_);
-    auto trials = Contest(context_, setup, request_, *runner, memory, log).run(space);
+    auto trials = Contest(context_, setup, request_, *runner, findings, log).run(space);
     auto tuned = build(trials.front().config, "search");
-    memory.set_winner({trials.front(), binary_digest(tuned.result)});
+    findings.set_winner({trials.front(), binary_digest(tuned.result)});
     tuned.trials = std::move(trials);
     return tuned;
   }

@@ -61,8 +61,10 @@ DType dtype_of(const Py_buffer& buffer) {
     kind = DType::floating;
   } else if (is_among("bhilqnc")) {
     kind = DType::integer;
-  } else if (is_among("BHILQNPzZ") || format.starts_with('&')) {
+  } else if (is_among("BHILQN")) {
     kind = DType::unsigned_integer;
+  } else if (is_among("PzZ") || format.starts_with('&')) {
+    kind = DType::pointer;
   } else if (is_among("?")) {
     kind = DType::boolean;
   } else if (is_among("O")) {

@@ -21,17 +21,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little && sizeof(Stamp) == 40);
 
-enum Tag : std::uint8_t {
-  input = 1,
-  pin,
-  blob,
-  kernel,
-  log,
-  source,
-  plugin,
-  arch,
-  fact,
-  stored_at
+struct RecordTag {
+  enum : std::uint8_t { input = 1, pin, blob, kernel, log, source, plugin, arch, fact, stored_at };
 };
 
 FieldWriter encode_input(const Input& in) {
@@ -60,18 +51,18 @@ Input decode_input(std::string_view bytes) {
 
 void decode_field(const FieldReader& field, Record& out) {
   const auto tag = field.tag();
-  if (tag == input) out.inputs.push_back(decode_input(field.text()));
-  if (tag == kernel) out.kernels.push_back(decode_kernel(field.text()));
-  if (tag == log) out.log = field.text();
-  if (tag == source) out.source = field.text();
-  if (tag == plugin) out.plugin = field.text();
-  if (tag == arch) out.archs.emplace_back(field.text());
-  if (tag == stored_at) out.stored_at = field.number();
-  if (tag == pin || tag == blob || tag == fact) {
+  if (tag == RecordTag::input) out.inputs.push_back(decode_input(field.text()));
+  if (tag == RecordTag::kernel) out.kernels.push_back(decode_kernel(field.text()));
+  if (tag == RecordTag::log) out.log = field.text();
+  if (tag == RecordTag::source) out.source = field.text();
+  if (tag == RecordTag::plugin) out.plugin = field.text();
+  if (tag == RecordTag::arch) out.archs.emplace_back(field.text());
+  if (tag == RecordTag::stored_at) out.stored_at = field.number();
+  if (tag == RecordTag::pin || tag == RecordTag::blob || tag == RecordTag::fact) {
     auto [first, second, third] = decode_texts(field.text());
-    if (tag == pin) out.pins[first] = second;
-    if (tag == fact) out.facts.push_back({first, second, third});
-    if (tag == blob) out.blobs.push_back({first, std::move(second)});
+    if (tag == RecordTag::pin) out.pins[first] = second;
+    if (tag == RecordTag::fact) out.facts.push_back({first, second, third});
+    if (tag == RecordTag::blob) out.blobs.push_back({first, std::move(second)});
   }
 }
 
@@ -107,20 +98,22 @@ Kernel decode_kernel(std::string_view bytes) {
 
 std::string encode(const Record& record) {
   FieldWriter out;
-  for (const auto& each : record.inputs) out.fields(input, encode_input(each));
+  for (const auto& each : record.inputs) out.fields(RecordTag::input, encode_input(each));
   for (const auto& [root, path] : record.pins) {
-    out.fields(pin, FieldWriter().text(1, root).text(2, path));
+    out.fields(RecordTag::pin, FieldWriter().text(1, root).text(2, path));
   }
   for (const auto& [name, bytes] : record.blobs) {
-    out.fields(blob, FieldWriter().text(1, name).text(2, bytes));
+    out.fields(RecordTag::blob, FieldWriter().text(1, name).text(2, bytes));
   }
-  for (const auto& each : record.kernels) out.text(kernel, encode_kernel(each));
-  out.text(log, record.log).text(source, record.source).text(plugin, record.plugin);
-  for (const auto& each : record.archs) out.text(arch, each);
+  for (const auto& each : record.kernels) out.text(RecordTag::kernel, encode_kernel(each));
+  out.text(RecordTag::log, record.log)
+      .text(RecordTag::source, record.source)
+      .text(RecordTag::plugin, record.plugin);
+  for (const auto& each : record.archs) out.text(RecordTag::arch, each);
   for (const auto& [what, name, value] : record.facts) {
-    out.fields(fact, FieldWriter().text(1, what).text(2, name).text(3, value));
+    out.fields(RecordTag::fact, FieldWriter().text(1, what).text(2, name).text(3, value));
   }
-  return out.number(stored_at, record.stored_at).take();
+  return out.number(RecordTag::stored_at, record.stored_at).take();
 }
 
 std::optional<Record> decode(std::string_view bytes) {

@@ -5,16 +5,16 @@
 namespace hawk {
 namespace {
 
-constexpr const char* setting = "ignore_warnings";
+constexpr const char* ignore_warnings = "ignore_warnings";
 constexpr std::string_view known_warnings =
     "arch-lowered arch-raised arch-unused cache-relocated cache-repaired cache-too-small "
     "cache-unavailable not-checked opt-level-ignored plugin-skipped project-untrusted uncacheable "
     "unknown-table";
 
 bool ignores(const ContextOptions& context, const Request& request, const Warning& warning) try {
-  const SettingsTable table = {*core_settings().find(setting)};
+  const SettingsTable table = {*core_settings().find(ignore_warnings)};
   const auto resolved = resolve(table, {context, request, *Environment::current()}, nullptr);
-  return contains(resolved.at(setting).items, warning.name);
+  return contains(resolved.at(ignore_warnings).items, warning.name);
 } catch (const Error&) {
   return false;  // The build reports a bad value.
 }
@@ -22,13 +22,13 @@ bool ignores(const ContextOptions& context, const Request& request, const Warnin
 }  // namespace
 
 void check_warning_names(const ResolvedSettings& settings, const PluginSet& plugins) {
-  for (const auto& name : settings.at(setting).items) {
+  for (const auto& name : settings.at(ignore_warnings).items) {
     const auto known = split(known_warnings, " ");
     const auto is_its_own = [&](const Plugin& plugin) {
       return name.starts_with(replace_all(plugin.name, "_", "-") + "-");
     };
     if (contains(known, name) || std::ranges::any_of(plugins.plugins, is_its_own)) continue;
-    throw Error(ErrorKind::setting, settings.describe(setting) + ": there is no warning " +
+    throw Error(ErrorKind::setting, settings.describe(ignore_warnings) + ": there is no warning " +
                                         quote(name) + "; did you mean " +
                                         quote(nearest(name, known)) + "?");
   }

@@ -13,16 +13,18 @@
 namespace hawk {
 namespace {
 
-enum Tag : std::uint8_t {
-  target = 1,
-  first_text,
-  binary = 9,
-  slice,
-  ignored,
-  image,
-  detail,
-  extra,
-  kernel
+struct EntryTag {
+  enum : std::uint8_t {
+    target = 1,
+    first_text,
+    binary = 9,
+    slice,
+    ignored,
+    image,
+    detail,
+    extra,
+    kernel
+  };
 };
 
 constexpr std::array texts = {&Entry::key,       &Entry::plugin,    &Entry::toolchain, &Entry::emit,
@@ -35,14 +37,14 @@ void encode_binary(FieldWriter& out, std::string_view bytes, const Strings& entr
     const void* found = ::memmem(stored.data(), stored.size(), bytes.data(), bytes.size());
     if (!found) continue;
     const auto offset = static_cast<const char*>(found) - stored.data();
-    out.fields(slice, FieldWriter()
-                          .text(1, key)
-                          .number(2, offset)
-                          .number(3, bytes.size())
-                          .text(4, sha256(bytes)));
+    out.fields(EntryTag::slice, FieldWriter()
+                                    .text(1, key)
+                                    .number(2, offset)
+                                    .number(3, bytes.size())
+                                    .text(4, sha256(bytes)));
     return;
   }
-  out.text(binary, bytes);
+  out.text(EntryTag::binary, bytes);
 }
 
 // Only the slice is checked, which spares hashing the entry's list of headers.
@@ -64,16 +66,18 @@ void decode_entry(std::string_view bytes, const Transaction& txn, Artifact& arti
   entry.hit = true;
   for (FieldReader field(bytes); field.next();) {
     const auto tag = field.tag();
-    if (tag == target) name = field.text();
-    if (tag >= first_text && tag < binary) entry.*texts.at(tag - first_text) = field.text();
-    if (tag == binary) entry.binary = field.text();
-    if (tag == slice) entry.binary = decode_slice(field.text(), txn);
-    if (tag == ignored) entry.ignored.emplace_back(field.text());
-    if (tag == image) entry.images.emplace_back(field.text());
-    if (tag == kernel) entry.kernels.push_back(decode_kernel(field.text()));
-    if (tag == detail || tag == extra) {
+    if (tag == EntryTag::target) name = field.text();
+    if (tag >= EntryTag::first_text && tag < EntryTag::binary)
+      entry.*texts.at(tag - EntryTag::first_text) = field.text();
+    if (tag == EntryTag::binary) entry.binary = field.text();
+    if (tag == EntryTag::slice) entry.binary = decode_slice(field.text(), txn);
+    if (tag == EntryTag::ignored) entry.ignored.emplace_back(field.text());
+    if (tag == EntryTag::image) entry.images.emplace_back(field.text());
+    if (tag == EntryTag::kernel) entry.kernels.push_back(decode_kernel(field.text()));
+    if (tag == EntryTag::detail || tag == EntryTag::extra) {
       auto [key, value, unused] = decode_texts(field.text());
-      (tag == detail ? entry.details : entry.extras).emplace(std::move(key), std::move(value));
+      (tag == EntryTag::detail ? entry.details : entry.extras)
+          .emplace(std::move(key), std::move(value));
     }
   }
   artifact.entries.emplace(std::move(name), std::move(entry));
@@ -87,16 +91,17 @@ std::string encode_artifact(const Artifact& artifact, const Strings& entries,
   all.text(1, artifact.name);
   for (const auto& [name, entry] : artifact.entries) {
     FieldWriter out;
-    out.text(target, name);
-    for (std::size_t i = 0; i < texts.size(); ++i) out.text(first_text + i, entry.*texts.at(i));
+    out.text(EntryTag::target, name);
+    for (std::size_t i = 0; i < texts.size(); ++i)
+      out.text(EntryTag::first_text + i, entry.*texts.at(i));
     encode_binary(out, entry.binary, entries, txn);
-    for (const auto& each : entry.ignored) out.text(ignored, each);
-    for (const auto& each : entry.images) out.text(image, each);
+    for (const auto& each : entry.ignored) out.text(EntryTag::ignored, each);
+    for (const auto& each : entry.images) out.text(EntryTag::image, each);
     for (const auto& [key, value] : entry.details)
-      out.fields(detail, FieldWriter().text(1, key).text(2, value));
+      out.fields(EntryTag::detail, FieldWriter().text(1, key).text(2, value));
     for (const auto& [key, value] : entry.extras)
-      out.fields(extra, FieldWriter().text(1, key).text(2, value));
-    for (const auto& each : entry.kernels) out.text(kernel, encode_kernel(each));
+      out.fields(EntryTag::extra, FieldWriter().text(1, key).text(2, value));
+    for (const auto& each : entry.kernels) out.text(EntryTag::kernel, encode_kernel(each));
     all.fields(2, out);
   }
   return all.take();

@@ -19,10 +19,12 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-enum Tag : std::uint8_t { own = 1, users, toolchain_changed, toolchain, used, warning, answer };
+struct ShortcutTag {
+  enum : std::uint8_t { own = 1, users, toolchain_changed, toolchain, used, warning, answer };
+};
 
 // A packed output is stored a second time, and beside a large one a hit's other costs are small.
-constexpr std::uint64_t most_bytes = 4 << 20;
+constexpr std::uint64_t most_shortcut_bytes = 4 << 20;
 constexpr auto trust = 1s;
 // A toolchain that changed more lately than this may be changing still, and gets no trust.
 constexpr auto quiet = 5s;
@@ -43,7 +45,7 @@ class Follower {
 
   std::optional<Artifact> follow(std::string_view shortcut) {
     for (FieldReader field(shortcut); field.next();) {
-      if (field.tag() == answer) return decode_artifact(field.text(), txn_);
+      if (field.tag() == ShortcutTag::answer) return decode_artifact(field.text(), txn_);
       if (!take(field)) break;
     }
     return std::nullopt;
@@ -55,30 +57,31 @@ class Follower {
  private:
   bool take(const FieldReader& field) {
     const auto text = field.text();
-    if (field.tag() == users || field.tag() == toolchain || field.tag() == used)
+    if (field.tag() == ShortcutTag::users || field.tag() == ShortcutTag::toolchain ||
+        field.tag() == ShortcutTag::used)
       records.push_back(text);
     switch (field.tag()) {
-      case own:
+      case ShortcutTag::own:
         if (recent_) recent_->conditions += text;
         return conditions_hold(text, environment_);
-      case toolchain_changed:
+      case ShortcutTag::toolchain_changed:
         is_quiet_ = std::chrono::nanoseconds(field.number()) + quiet <
                     std::chrono::system_clock::now().time_since_epoch();
         return true;
-      case toolchain:
+      case ShortcutTag::toolchain:
         if (is_quiet_) return is_trusted(std::string(text));
         [[fallthrough]];
-      case users:
+      case ShortcutTag::users:
         if (recent_) {
           const auto list = txn_.get(text);
           if (!list) return false;
           recent_->conditions += *list;
         }
         return session_.checked_lists.holds(std::string(text), txn_, environment_);
-      case used:
+      case ShortcutTag::used:
         // It must not outlive its entries, or `explain` and `cache list` would disagree with it.
         return !text.starts_with(record_type::entry) || !txn_.peek(text).empty();
-      case warning: {
+      case ShortcutTag::warning: {
         auto [name, message, unused] = decode_texts(text);
         warnings.push_back({std::move(name), std::move(message)});
         return true;
@@ -148,13 +151,13 @@ FieldWriter encode_ledger(const Session& session, const Request& request, const 
     }
   }
   FieldWriter out;
-  out.text(own, encode_conditions(of_sources));
-  if (!of_headers.empty()) out.text(users, add_list(lists, of_headers));
-  out.number(toolchain_changed, newest_change_ns(ledger.toolchain));
-  out.text(toolchain, add_list(lists, ledger.toolchain));
-  for (const auto& key : ledger.records) out.text(used, key);
+  out.text(ShortcutTag::own, encode_conditions(of_sources));
+  if (!of_headers.empty()) out.text(ShortcutTag::users, add_list(lists, of_headers));
+  out.number(ShortcutTag::toolchain_changed, newest_change_ns(ledger.toolchain));
+  out.text(ShortcutTag::toolchain, add_list(lists, ledger.toolchain));
+  for (const auto& key : ledger.records) out.text(ShortcutTag::used, key);
   for (const auto& [name, message] : ledger.warnings) {
-    out.fields(warning, FieldWriter().text(1, name).text(2, message));
+    out.fields(ShortcutTag::warning, FieldWriter().text(1, name).text(2, message));
   }
   return out;
 }
@@ -205,11 +208,13 @@ void offer_shortcut(Session& session, const Request& request, const Artifact& ar
   std::erase_if(entries, [](const auto& key) { return !key.starts_with(record_type::entry); });
   std::string stored;
   cache.read([&](const Transaction& txn) { stored = encode_artifact(artifact, entries, txn); });
-  if (stored.empty() || stored.size() > std::min(most_bytes, cache.max_bytes() / 64)) return;
+  if (stored.empty() || stored.size() > std::min(most_shortcut_bytes, cache.max_bytes() / 64))
+    return;
   offer_answers(session, cache);
   Records lists;
-  cache.offer(key_of(session, 'r', question_of(request)),
-              encode_ledger(session, request, ledger, lists).text(answer, stored).take());
+  cache.offer(
+      key_of(session, 'r', question_of(request)),
+      encode_ledger(session, request, ledger, lists).text(ShortcutTag::answer, stored).take());
   for (auto& [key, list] : lists) {
     cache.get(key) ? cache.touch(key) : cache.offer(key, std::move(list));
   }
@@ -222,7 +227,7 @@ std::string answer_once(const Context& context, const std::string& question,
   // A damaged store is for the build to mend, and to warn of.
   const auto stored = session.cache({}, false).get(key).value_or("");
   for (FieldReader field(stored); field.next();) {
-    if (field.tag() == answer) return std::string(field.text());
+    if (field.tag() == ShortcutTag::answer) return std::string(field.text());
     if (!conditions_hold(field.text(), session.environment)) break;
   }
   Ledger ledger;
@@ -230,7 +235,10 @@ std::string answer_once(const Context& context, const std::string& question,
   if (!ledger.is_spoilt) {
     const std::lock_guard lock(session.lasting().mutex);
     session.lasting().answers[key] =
-        FieldWriter().text(own, encode_conditions(ledger.toolchain)).text(answer, text).take();
+        FieldWriter()
+            .text(ShortcutTag::own, encode_conditions(ledger.toolchain))
+            .text(ShortcutTag::answer, text)
+            .take();
   }
   return text;
 }

@@ -3,7 +3,8 @@
 //   HAWK_KERNEL(scale, Real x, hawk::Param<Real> a, hawk::Mutable<Real> y) { y = a * x; }
 //
 // hawk supplies this header to the sources that name it. It includes no standard header, since
-// NVRTC has none. docs/kernels.md is the guide.
+// NVRTC has none, and leaves short capitals such as N to the user's macros. docs/kernels.md is the
+// guide.
 #pragma once
 
 #include "hawk/kernel/dot.hpp"

@@ -33,6 +33,7 @@ struct DType {
     integer = 'i',
     unsigned_integer = 'u',
     boolean = 'b',
+    pointer = 'p',
     other = 'x'
   };
   Kind kind = other;
@@ -42,7 +43,7 @@ struct DType {
   static constexpr DType of() {
     if (std::is_same_v<T, bool>) return {boolean, 1};
     if (std::is_integral_v<T>) return {std::is_signed_v<T> ? integer : unsigned_integer, sizeof(T)};
-    if (std::is_pointer_v<T> || std::is_null_pointer_v<T>) return {unsigned_integer, sizeof(void*)};
+    if (std::is_pointer_v<T> || std::is_null_pointer_v<T>) return {pointer, sizeof(void*)};
     return {std::is_floating_point_v<T> ? floating : other, sizeof(T)};
   }
   bool operator==(const DType&) const = default;

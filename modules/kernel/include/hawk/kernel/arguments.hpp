@@ -11,49 +11,49 @@ namespace hawk::detail {
 enum class Role { in, param, out };
 
 /// One sample of an array. It is a copy, so an input may also be passed as an output.
-template <class T>
+template <class Item>
 struct Access {
-  using Value = T;
-  using Slot = const T*;
+  using Value = Item;
+  using Slot = const Item*;
   static constexpr Role role = Role::in;
 
   HAWK_FUNCTION Access(Slot array, Index index) : value(array[index]) {}
-  HAWK_FUNCTION const T& get() const { return value; }
+  HAWK_FUNCTION const Item& get() const { return value; }
 
-  T value;
+  Item value;
 };
 
-template <class T>
-struct Access<const T&> : Access<T> {
-  HAWK_FUNCTION Access(const T* array, Index index) : Access<T>(array, index) {}
+template <class Item>
+struct Access<const Item&> : Access<Item> {
+  HAWK_FUNCTION Access(const Item* array, Index index) : Access<Item>(array, index) {}
 };
 
 /// It is always stored, even if the kernel assigns it only at times, so that loops vectorise.
-template <class T>
-struct Access<Mutable<T>> {
-  using Value = T;
-  using Slot = T*;
+template <class Item>
+struct Access<Mutable<Item>> {
+  using Value = Item;
+  using Slot = Item*;
   static constexpr Role role = Role::out;
 
   HAWK_FUNCTION Access(Slot array, Index index) : place(array + index), value(*place) {}
   HAWK_FUNCTION ~Access() { *place = value; }
-  HAWK_FUNCTION T& get() { return value; }
+  HAWK_FUNCTION Item& get() { return value; }
 
-  T* place;
-  T value;
+  Item* place;
+  Item value;
 };
 
-template <class T>
-struct Access<Param<T>> {
-  using Value = T;
-  using Slot = T;
+template <class Item>
+struct Access<Param<Item>> {
+  using Value = Item;
+  using Slot = Item;
   static constexpr Role role = Role::param;
-  static_assert(alignof(T) <= 8, "a Param can be aligned to 8 bytes at most");
+  static_assert(alignof(Item) <= 8, "a Param can be aligned to 8 bytes at most");
 
-  HAWK_FUNCTION Access(const T& slot, Index) : value(slot) {}
-  HAWK_FUNCTION Param<T> get() const { return static_cast<Param<T>>(value); }
+  HAWK_FUNCTION Access(const Item& slot, Index) : value(slot) {}
+  HAWK_FUNCTION Param<Item> get() const { return static_cast<Param<Item>>(value); }
 
-  const T& value;
+  const Item& value;
 };
 
 template <class First, class... Rest>

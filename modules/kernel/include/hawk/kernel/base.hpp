@@ -34,10 +34,10 @@ namespace detail {
 using int32 = int;
 using int64 = long long;
 
-template <class A, class B>
+template <class One, class Another>
 constexpr bool is_same = false;
-template <class A>
-constexpr bool is_same<A, A> = true;
+template <class One>
+constexpr bool is_same<One, One> = true;
 
 /// What leaves a host kernel that fails.
 struct Fault {
@@ -49,13 +49,13 @@ struct Fault {
 /// The type that counts samples: the setting `index_dtype`.
 using Index = detail::HAWK_INDEX_DTYPE;
 
-/// A parameter with one value for all samples. In the kernel it is a `const T`.
-template <class T>
-using Param = const T&&;
+/// A parameter with one value for all samples. In the kernel it is a `const Item`.
+template <class Item>
+using Param = const Item&&;
 
 /// A parameter whose sample can be read and assigned.
-template <class T>
-using Mutable = T&;
+template <class Item>
+using Mutable = Item&;
 
 /// Stops the kernel. On the host the call fails with the reason, a literal; a GPU traps.
 HAWK_FUNCTION void fail([[maybe_unused]] const char* reason) {

@@ -33,15 +33,15 @@ HAWK_FUNCTION float to_tf32(float x) {
 }  // namespace detail
 
 /// Only float is rounded. Other types are multiplied as they are.
-template <class T, int N>
-HAWK_FUNCTION T dot(const Vector<T, N>& a, const Vector<T, N>& b) {
+template <class Item, int Length>
+HAWK_FUNCTION Item dot(const Vector<Item, Length>& a, const Vector<Item, Length>& b) {
   using detail::DotPrecision, detail::to_tf32;
-  T sum = 0;
-  if constexpr (!detail::is_same<T, float> || detail::dot_precision == DotPrecision::ieee) {
-    for (int i = 0; i < N; ++i) sum += a.items[i] * b.items[i];
+  Item sum = 0;
+  if constexpr (!detail::is_same<Item, float> || detail::dot_precision == DotPrecision::ieee) {
+    for (int i = 0; i < Length; ++i) sum += a.items[i] * b.items[i];
   } else {
     float rest = 0;
-    for (int i = 0; i < N; ++i) {
+    for (int i = 0; i < Length; ++i) {
       const float x = to_tf32(a.items[i]), y = to_tf32(b.items[i]);
       sum += x * y;
       rest += (to_tf32(a.items[i] - x) * y) + (x * to_tf32(b.items[i] - y));
@@ -52,34 +52,37 @@ HAWK_FUNCTION T dot(const Vector<T, N>& a, const Vector<T, N>& b) {
   return sum;
 }
 
-template <class T, int Rows, int N>
-HAWK_FUNCTION Vector<T, Rows> dot(const Matrix<T, Rows, N>& a, const Vector<T, N>& b) {
-  Vector<T, Rows> result;
+template <class Item, int Rows, int Length>
+HAWK_FUNCTION Vector<Item, Rows> dot(const Matrix<Item, Rows, Length>& a,
+                                     const Vector<Item, Length>& b) {
+  Vector<Item, Rows> result;
   for (int row = 0; row < Rows; ++row) result.items[row] = dot(a.items[row], b);
   return result;
 }
 
-template <class T, int N, int Columns>
-HAWK_FUNCTION Vector<T, Columns> dot(const Vector<T, N>& a, const Matrix<T, N, Columns>& b) {
-  Matrix<T, Columns, N> transposed;
-  for (int row = 0; row < N; ++row) {
+template <class Item, int Length, int Columns>
+HAWK_FUNCTION Vector<Item, Columns> dot(const Vector<Item, Length>& a,
+                                        const Matrix<Item, Length, Columns>& b) {
+  Matrix<Item, Columns, Length> transposed;
+  for (int row = 0; row < Length; ++row) {
     for (int i = 0; i < Columns; ++i) transposed.items[i].items[row] = b.items[row].items[i];
   }
   return dot(transposed, a);
 }
 
-template <class T, int Rows, int N, int Columns>
-HAWK_FUNCTION Matrix<T, Rows, Columns> dot(const Matrix<T, Rows, N>& a,
-                                           const Matrix<T, N, Columns>& b) {
-  Matrix<T, Rows, Columns> result;
+template <class Item, int Rows, int Length, int Columns>
+HAWK_FUNCTION Matrix<Item, Rows, Columns> dot(const Matrix<Item, Rows, Length>& a,
+                                              const Matrix<Item, Length, Columns>& b) {
+  Matrix<Item, Rows, Columns> result;
   for (int row = 0; row < Rows; ++row) result.items[row] = dot(a.items[row], b);
   return result;
 }
 
 // Two square matrices would also fit the product of two vectors.
-template <class T, int N>
-HAWK_FUNCTION Matrix<T, N, N> dot(const Matrix<T, N, N>& a, const Matrix<T, N, N>& b) {
-  return dot<T, N, N, N>(a, b);
+template <class Item, int Length>
+HAWK_FUNCTION Matrix<Item, Length, Length> dot(const Matrix<Item, Length, Length>& a,
+                                               const Matrix<Item, Length, Length>& b) {
+  return dot<Item, Length, Length, Length>(a, b);
 }
 
 }  // namespace hawk

@@ -80,19 +80,19 @@ HAWK_FUNCTION bool is_finite(float x) {
 HAWK_FUNCTION bool is_finite(double x) {
   return fabs(x) <= 0x1.fffffffffffffp1023;
 }
-template <class T>
-HAWK_FUNCTION bool is_inf(T x) {
+template <class Item>
+HAWK_FUNCTION bool is_inf(Item x) {
   return !is_finite(x) && !is_nan(x);
 }
 
 /// As in Python: the first, unless the second is smaller.
-template <class T>
-HAWK_FUNCTION T min(T a, T b) {
+template <class Item>
+HAWK_FUNCTION Item min(Item a, Item b) {
   return b < a ? b : a;
 }
 /// The first, unless the second is larger.
-template <class T>
-HAWK_FUNCTION T max(T a, T b) {
+template <class Item>
+HAWK_FUNCTION Item max(Item a, Item b) {
   return b > a ? b : a;
 }
 

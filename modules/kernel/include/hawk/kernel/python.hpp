@@ -112,10 +112,10 @@ HAWK_FUNCTION Int to_int(double whole) {
   return static_cast<Int>(whole);
 }
 
-template <class To, class From, int N>
-HAWK_FUNCTION Vector<To, N> each_as(const Vector<From, N>& from) {
-  Vector<To, N> result;
-  for (int i = 0; i < N; ++i) result.items[i] = static_cast<To>(from.items[i]);
+template <class To, class From, int Length>
+HAWK_FUNCTION Vector<To, Length> each_as(const Vector<From, Length>& from) {
+  Vector<To, Length> result;
+  for (int i = 0; i < Length; ++i) result.items[i] = static_cast<To>(from.items[i]);
   return result;
 }
 

@@ -32,17 +32,17 @@ struct Text {
   }
 };
 
-template <class T>
+template <class Item>
 HAWK_DETAIL_CONSTANT const char* kind_of() {
-  if constexpr (__is_class(T) || __is_union(T) || __is_enum(T)) {
+  if constexpr (__is_class(Item) || __is_union(Item) || __is_enum(Item)) {
     return " x";
-  } else if constexpr (is_same<T, bool>) {
+  } else if constexpr (is_same<Item, bool>) {
     return " b";
-  } else if constexpr (is_same<T, float> || is_same<T, double>) {
+  } else if constexpr (is_same<Item, float> || is_same<Item, double>) {
     return " f";
   } else {
-    static_assert(static_cast<T>(0.5) == 0, "a parameter holds floats, doubles or integers");
-    return static_cast<T>(-1) < static_cast<T>(1) ? " i" : " u";
+    static_assert(static_cast<Item>(0.5) == 0, "a parameter holds floats, doubles or integers");
+    return static_cast<Item>(-1) < static_cast<Item>(1) ? " i" : " u";
   }
 }
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("HAWK_TEST_BUILD", ROOT / "build")).resolve()
 HAWK = BUILD / "cli/hawk"
 FAKES = BUILD / "tests/fakes"

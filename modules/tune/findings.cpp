@@ -1,7 +1,7 @@
 //   winner     := remembered
 //   journal    := 1:default_binary 2:remembered*
 //   remembered := 1:trial 2:binary
-#include "modules/tune/memory.hpp"
+#include "modules/tune/findings.hpp"
 
 #include <thread>
 
@@ -23,19 +23,19 @@ Remembered decode_remembered(std::string_view bytes) {
 
 }  // namespace
 
-std::optional<Remembered> Memory::winner() const try {
+std::optional<Remembered> Findings::winner() const try {
   const auto stored = cache_.get(record_type::tuned + key_);
   return stored ? std::optional(decode_remembered(*stored)) : std::nullopt;
 } catch (const UnreadableRecord&) {
   return std::nullopt;
 }
 
-void Memory::set_winner(const Remembered& winner) {
+void Findings::set_winner(const Remembered& winner) {
   cache_.put(
       {{record_type::tuned + key_, encode_remembered(winner)}, {record_type::journal + key_, ""}});
 }
 
-std::size_t Memory::resume(const Digest& default_binary) try {
+std::size_t Findings::resume(const Digest& default_binary) try {
   default_binary_ = default_binary;
   const auto journal = cache_.get(record_type::journal + key_).value_or("");
   for (FieldReader field(journal); field.next();) {
@@ -49,12 +49,12 @@ std::size_t Memory::resume(const Digest& default_binary) try {
   return trials_.size();
 }
 
-const Remembered* Memory::find(const Config& config) const {
+const Remembered* Findings::find(const Config& config) const {
   const auto found = trials_.find(config);
   return found == trials_.end() ? nullptr : &found->second;
 }
 
-void Memory::add(const Remembered& trial) {
+void Findings::add(const Remembered& trial) {
   trials_[trial.trial.config] = trial;
   FieldWriter journal;
   journal.text(1, default_binary_);
@@ -62,7 +62,7 @@ void Memory::add(const Remembered& trial) {
   cache_.put({{record_type::journal + key_, journal.take()}});
 }
 
-FileLock Memory::lock(const std::function<bool()>& cancelled) const {
+FileLock Findings::lock(const std::function<bool()>& cancelled) const {
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
     if (auto held = cache_.try_lock(key_)) return std::move(*held);
     if (cancelled && cancelled()) throw Error(ErrorKind::cancelled, "cancelled");

@@ -1,4 +1,4 @@
-"""Fixtures for the tests that run the command as a user would."""
+"""Fixtures for the tests of the command and of the Python package."""
 
 import shutil
 import tempfile

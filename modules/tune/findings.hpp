@@ -14,9 +14,9 @@ struct Remembered {
   Digest binary{};
 };
 
-class Memory {
+class Findings {
  public:
-  Memory(Cache& cache, Digest key) : cache_(cache), key_(std::move(key)) {}
+  Findings(Cache& cache, Digest key) : cache_(cache), key_(std::move(key)) {}
 
   std::optional<Remembered> winner() const;
   void set_winner(const Remembered& winner);
