@@ -14,6 +14,7 @@ from hawk._calling import Callee
 from hawk._settings import Defaults, Settings, Values, values_of
 from hawk._translate.names import Guard, NotYetDefined
 from hawk._translate.program import Program, read_parameters
+from hawk._translate.source import Definition
 from hawk.exc import UsageError
 
 
@@ -37,8 +38,8 @@ class Kernel(Callee):
                 f"@hawk.kernel goes on a function and takes keywords, not {function!r}"
             )
         functools.update_wrapper(self, function)
-        self._function, self._values, self._scopes = function, values, scopes
-        self._declared = read_parameters(function, namespace)
+        self._definition, self._values, self._scopes = Definition(function), values, scopes
+        self._declared = read_parameters(self._definition, namespace)
         self._source = self._bound_source = ""
         # C++ checks these before each call, so that a redefined helper or constant takes effect.
         self._guards: tuple[Guard, ...] = ()
@@ -59,7 +60,7 @@ class Kernel(Callee):
             return Settings(**self._values)
 
     def _translate(self) -> None:
-        program = Program(self._function, self._declared)
+        program = Program(self._definition, self._declared)
         self._unbind()
         self._source, self._guards = program.text, tuple(program.guards)
 

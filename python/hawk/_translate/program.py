@@ -28,10 +28,9 @@ using py::Int;
 _CONFIG_KINDS = {bool: "bool", int: "int", float: "real"}
 
 
-def read_parameters(function: FunctionType, namespace: Mapping[str, Any]) -> dict[str, Annotation]:
+def read_parameters(definition: Definition, namespace: Mapping[str, Any]) -> dict[str, Annotation]:
     """`namespace` is where it is being defined, for annotations that are text."""
-    definition = Definition(function)
-    arguments = definition.tree.args
+    function, arguments = definition.function, definition.tree.args
     if extra := arguments.vararg or arguments.kwarg or next(iter(arguments.defaults), None):
         definition.refuse(extra, "a kernel's arguments are fixed, and have no defaults")
     parameters = {}
@@ -53,12 +52,12 @@ def read_parameters(function: FunctionType, namespace: Mapping[str, Any]) -> dic
 
 
 class Program:
-    def __init__(self, function: FunctionType, parameters: dict[str, Annotation]) -> None:
+    def __init__(self, definition: Definition, parameters: dict[str, Annotation]) -> None:
         self.guards: list[Guard] = []
         self._helpers: dict[tuple[FunctionType, tuple[Type, ...]], tuple[str, Statements]] = {}
         self._texts: dict[str, str] = {}
         self._open: list[FunctionType] = []
-        kernel = self._kernel(Definition(function), parameters)
+        kernel = self._kernel(definition, parameters)
         # A loop whose types have yet to settle leaves helpers that nothing calls.
         for name, text in reversed(self._texts.items()):
             kernel = f"{text}\n{kernel}" if re.search(rf"\b{name}<", kernel) else kernel

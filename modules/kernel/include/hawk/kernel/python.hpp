@@ -5,6 +5,13 @@
 #include "hawk/kernel/math.hpp"
 #include "hawk/kernel/vector.hpp"
 
+// A GPU's fmod and pow are long, and a copy at each use makes a compile several times as slow.
+#if HAWK_ON_GPU
+#define HAWK_DETAIL_OUTLINED __device__ __attribute__((noinline))
+#else
+#define HAWK_DETAIL_OUTLINED inline
+#endif
+
 namespace hawk::python {
 
 using Int = long long;
@@ -80,7 +87,7 @@ HAWK_FUNCTION Int power(Int base, Int exponent) {
 
 /// The sign is the divisor's.
 template <class Real>
-HAWK_FUNCTION Real modulo(Real a, Real b) {
+HAWK_DETAIL_OUTLINED Real modulo(Real a, Real b) {
   const Real rest = hawk::fmod(a, b);
   if (rest == 0) return hawk::copysign(Real(0), b);
   return (rest < 0) != (b < 0) ? rest + b : rest;
@@ -88,7 +95,7 @@ HAWK_FUNCTION Real modulo(Real a, Real b) {
 
 /// From the exact remainder, since a / b can round up to a whole number: 1 // 0.1 is 9.
 template <class Real>
-HAWK_FUNCTION Real floor_divide(Real a, Real b) {
+HAWK_DETAIL_OUTLINED Real floor_divide(Real a, Real b) {
   if (b == 0) return a / b;
   const Real rest = hawk::fmod(a, b);
   const Real near = ((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
@@ -98,8 +105,13 @@ HAWK_FUNCTION Real floor_divide(Real a, Real b) {
 }
 
 template <class Real>
+HAWK_DETAIL_OUTLINED Real any_power(Real a, Real b) {
+  return hawk::pow(a, b);
+}
+
+template <class Real>
 HAWK_FUNCTION Real power(Real a, Real b) {
-  return b == 2 ? a * a : hawk::pow(a, b);
+  return b == 2 ? a * a : any_power(a, b);
 }
 
 HAWK_DETAIL_ELEMENTWISE(modulo, modulo(x, y))
