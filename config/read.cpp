@@ -1,6 +1,8 @@
 #include "util/limits.hpp"
 
 #define TOML_MAX_NESTED_VALUES hawk::limits::project_file_nesting
+// TOML++ 3.3 asserts on a table such as "[(x]", just before it would report the error.
+#define TOML_ASSERT(expression) static_assert(true)
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
@@ -27,9 +29,9 @@ class Reader {
  public:
   Reader(std::string name, std::string dir) : name_(std::move(name)), dir_(std::move(dir)) {}
 
-  void read(const toml::table& top, Project& project) const {
+  void read(const toml::table& top, bool has_kernels, Project& project) const {
     for (const auto& [key, node] : top) {
-      if (key != "kernel") {
+      if (key != "kernel" || !has_kernels) {
         add_setting(std::string(key), node, project.settings);
       } else if (const auto* kernels = node.as_array()) {
         for (const auto& kernel : *kernels) project.kernels.push_back(read_kernel(kernel));
@@ -125,17 +127,14 @@ class Reader {
   std::string name_, dir_;
 };
 
-}  // namespace
-
-Project read(const std::filesystem::path& file) {
+Project read_as(const std::filesystem::path& file, std::string_view what, bool has_kernels) {
   const auto cwd = real_path("."), path = absolute_path(file.native(), cwd);
   const auto name = display_path(path, cwd);
-  const auto text =
-      decode_text(read_file(path, limits::project_file_bytes, "the project file"), name);
+  const auto text = decode_text(read_file(path, limits::project_file_bytes, what), name);
   check_key_depth(text, name);
   try {
     Project project{path, {}, {}};
-    Reader(name, parent_of(path)).read(toml::parse(text), project);
+    Reader(name, parent_of(path)).read(toml::parse(text), has_kernels, project);
     return project;
   } catch (const toml::parse_error& error) {
     const auto lines = lines_of(text);
@@ -146,6 +145,16 @@ Project read(const std::filesystem::path& file) {
                                                  : "";
     throw Error(ErrorKind::setting, name + ":" + std::to_string(line) + ": " + why + hint);
   }
+}
+
+}  // namespace
+
+Project read(const std::filesystem::path& file) {
+  return read_as(file, "the project file", true);
+}
+
+std::vector<ProjectSetting> read_values(const std::filesystem::path& file, std::string_view what) {
+  return read_as(file, what, false).settings;
 }
 
 }  // namespace hawk::config
