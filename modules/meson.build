@@ -3,6 +3,7 @@ modules_include = include_directories(
   'inspect/include',
   'kernel/include',
   'runtime/include',
+  'tensorcore/include',
   'tune/include',
 )
 
@@ -62,10 +63,12 @@ modules_lib = static_library(
   include_directories: modules_include,
   dependencies: [config_dep, core_internal_dep, gpu_reader_dep, json_dep, ffi_dep, dl_dep],
 )
+subdir('tensorcore')
+
 # Nothing refers to these, which add themselves to the core.
 settings_lib = static_library(
   'hawk-module-settings',
-  files('checks/checks.cpp', 'kernel/portable.cpp', 'tune/settings.cpp'),
+  files('checks/checks.cpp', 'kernel/portable.cpp', 'tensorcore/settings.cpp', 'tune/settings.cpp'),
   kernel_headers,
   include_directories: modules_include,
   dependencies: [core_internal_dep, gpu_reader_dep],
@@ -73,7 +76,7 @@ settings_lib = static_library(
 
 # Everything that a program which uses hawk needs.
 hawk_dep = declare_dependency(
-  link_with: modules_lib,
+  link_with: [tensorcore_lib, modules_lib],
   link_whole: settings_lib,
   include_directories: modules_include,
   dependencies: config_dep,

@@ -10,7 +10,7 @@ if [[ -d $deps/usr ]]; then
   export PKG_CONFIG_PATH=$deps/usr/lib/$multiarch/pkgconfig:$deps/usr/share/pkgconfig:${PKG_CONFIG_PATH:-}
   export PYTHONPATH=$deps/usr/lib/python3/dist-packages${PYTHONPATH:+:$PYTHONPATH}
 fi
-export PYTHONPATH=$PWD/build/python:$deps/nanobind${PYTHONPATH:+:$PYTHONPATH}
+export PYTHONPATH=$PWD/build/python:$deps/nanobind:$deps/ml_dtypes${PYTHONPATH:+:$PYTHONPATH}
 for wheel in "$deps"/{cuda,cuobjdump}/nvidia/cu13/bin; do
   if [[ -d $wheel ]]; then export PATH=$PATH:$wheel; fi
 done

@@ -19,6 +19,7 @@ support_dep = declare_dependency(
 subdir('fakes')
 subdir('conformance')
 subdir('fuzz')
+subdir('tensorcore')
 
 core_tests = executable(
   'core-tests',

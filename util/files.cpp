@@ -46,6 +46,20 @@ std::pair<Fd, std::uint64_t> open_regular(const std::string& path, std::string_v
   return {std::move(file), status.st_size};
 }
 
+bool write_pieces(const std::string& path, std::initializer_list<std::string_view> pieces,
+                  mode_t mode) {
+  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
+  bool failed = !file;
+  for (auto bytes : pieces) {
+    while (!failed && !bytes.empty()) {
+      const auto put = ::write(file.get(), bytes.data(), bytes.size());
+      failed = put < 0 && errno != EINTR;
+      if (put > 0) bytes.remove_prefix(put);
+    }
+  }
+  return !failed;
+}
+
 }  // namespace
 
 Onlooker::Onlooker(Function function)
@@ -123,14 +137,21 @@ MappedFile::~MappedFile() {
 }
 
 void write_file(const std::string& path, std::string_view bytes, mode_t mode) {
-  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
-  bool failed = !file;
-  while (!failed && !bytes.empty()) {
-    const auto put = ::write(file.get(), bytes.data(), bytes.size());
-    failed = put < 0 && errno != EINTR;
-    if (put > 0) bytes.remove_prefix(put);
-  }
-  if (failed) throw Error(ErrorKind::input, "cannot write " + quote(path) + ": " + last_error());
+  if (!write_pieces(path, {bytes}, mode))
+    throw Error(ErrorKind::input, "cannot write " + quote(path) + ": " + last_error());
+}
+
+void replace_file(const std::string& path, std::initializer_list<std::string_view> pieces) {
+  const auto status = status_of(path);
+  const bool is_renamed = !status || S_ISREG(status->st_mode);
+  const auto target = status && is_renamed ? real_path(path) : path;
+  const auto partial = is_renamed ? target + "." + std::to_string(::getpid()) + ".partial" : target;
+  if (write_pieces(partial, pieces, status ? status->st_mode & 0777 : 0666) &&
+      (!is_renamed || ::rename(partial.c_str(), target.c_str()) == 0))
+    return;
+  const auto why = last_error();
+  if (is_renamed) ::unlink(partial.c_str());
+  throw Error(ErrorKind::input, "cannot write " + quote(path) + ": " + why);
 }
 
 Strings list_folder(const std::string& path) {

@@ -86,6 +86,8 @@ std::string read_file(const std::string& path, std::uint64_t max_bytes, std::str
 std::string read_start(const std::string& path);
 /// Replaces a file's content, or throws an input error.
 void write_file(const std::string& path, std::string_view bytes, mode_t mode = 0666);
+/// The same, except that a regular file is replaced whole or not at all.
+void replace_file(const std::string& path, std::initializer_list<std::string_view> pieces);
 /// The names in a folder, sorted. Empty if it cannot be read.
 Strings list_folder(const std::string& path);
 /// Removes a file or a tree as far as it can. Never follows a link.

@@ -14,6 +14,8 @@ inline constexpr std::size_t archs = 128;
 inline constexpr std::size_t setting_bytes = 1 << 20;
 inline constexpr std::size_t name_bytes = 200;
 inline constexpr std::uint64_t image_bytes = std::uint64_t{4} << 30;
+inline constexpr std::uint64_t array_bytes = std::uint64_t{64} << 30;
+inline constexpr std::size_t dot_line_bytes = 16 << 20;
 inline constexpr std::uint64_t watch_log_bytes = 1 << 30;
 
 }  // namespace hawk::limits

@@ -30,8 +30,8 @@ constexpr auto products = std::to_array<Products>({
      "RTX A4000, RTX A4500, RTX A5000, RTX A6000"},
     {"sm_87", true, "Jetson Orin, Jetson Orin Nano"},
     {"sm_89", true,
-     "RTX 4090, RTX 4050, RTX 4060, RTX 4070, RTX 4080, L4, L20, L40, L40S, RTX 2000 Ada, "
-     "RTX 4000 Ada, RTX 5000 Ada, RTX 6000 Ada"},
+     "RTX 4090, RTX 4050, RTX 4060, RTX 4070, RTX 4080, L4, L20, L40, L40S, RTX 1000 Ada, "
+     "RTX 2000 Ada, RTX 4000 Ada, RTX 5000 Ada, RTX 6000 Ada"},
     {"sm_90", true, "H100, H200, H20, H800, GH200"},
     {"sm_100", true, "B200, GB200"},
     {"sm_103", true, "B300, GB300"},

@@ -1,0 +1,90 @@
+// From words to exact numbers, and back.
+#pragma once
+
+#include <array>
+
+#include "hawk/tensorcore.hpp"
+
+namespace hawk::tensorcore {
+
+/// Which words of a format are not numbers.
+enum class Specials {
+  ieee,      ///< The top exponent: infinity or NaN.
+  top_nan,   ///< Only all ones after the sign: NaN.
+  sign_nan,  ///< Only what would be minus zero: NaN.
+};
+
+/// The fields of a word.
+struct Layout {
+  int bits, exponent_bits, fraction_bits, bias;
+  Specials specials;
+
+  constexpr std::uint32_t sign() const { return 1U << (bits - 1); }
+  /// Low bits that mean nothing.
+  constexpr int padding() const { return bits - 1 - exponent_bits - fraction_bits; }
+  constexpr int min_exponent() const { return 1 - bias; }
+  /// The least word without a sign that is beyond the finite ones.
+  constexpr std::uint32_t beyond() const {
+    if (specials == Specials::ieee) return sign() - (sign() >> exponent_bits);
+    return specials == Specials::top_nan ? sign() - 1 : sign();
+  }
+  constexpr std::uint32_t nan() const {
+    return specials == Specials::sign_nan ? sign() : sign() - 1;
+  }
+};
+
+inline constexpr auto layouts = std::to_array<Layout>({
+    {32, 8, 23, 127, Specials::ieee},
+    {32, 8, 10, 127, Specials::ieee},
+    {16, 8, 7, 127, Specials::ieee},
+    {16, 5, 10, 15, Specials::ieee},
+    {8, 4, 3, 7, Specials::top_nan},
+    {8, 5, 2, 15, Specials::ieee},
+    {8, 4, 3, 8, Specials::sign_nan},
+    {8, 5, 2, 16, Specials::sign_nan},
+});
+
+constexpr const Layout& layout_of(Format format) {
+  return layouts[static_cast<std::size_t>(format)];
+}
+
+/// A number worth `significand * 2^(exponent - point)`, with a sign. It need not be normalised.
+struct Term {
+  enum class Kind : std::uint8_t { finite, infinite, nan };
+
+  std::uint64_t significand = 0;
+  int exponent = 0;
+  int point = 0;
+  bool negative = false;
+  Kind kind = Kind::finite;
+
+  bool is_zero() const { return kind == Kind::finite && significand == 0; }
+};
+
+/// A subnormal keeps the least exponent and its leading zeros.
+inline Term decode(Format format, std::uint32_t word) {
+  const Layout& layout = layout_of(format);
+  const bool negative = word & layout.sign();
+  const std::uint32_t magnitude = (word & (layout.sign() - 1)) >> layout.padding();
+  const std::uint32_t beyond = layout.beyond() >> layout.padding();
+  if (layout.specials == Specials::sign_nan ? negative && magnitude == 0 : magnitude >= beyond) {
+    const bool is_infinite = layout.specials == Specials::ieee && magnitude == beyond;
+    return {.negative = negative, .kind = is_infinite ? Term::Kind::infinite : Term::Kind::nan};
+  }
+  const std::uint32_t one = 1U << layout.fraction_bits, fraction = magnitude & (one - 1);
+  const int field = static_cast<int>(magnitude >> layout.fraction_bits);
+  if (field == 0) return {fraction, layout.min_exponent(), layout.fraction_bits, negative};
+  return {one + fraction, field - layout.bias, layout.fraction_bits, negative};
+}
+
+/// Rounds to `kept_bits` of fraction. Zero keeps its sign, and overflow is infinite under any
+/// rounding.
+std::uint32_t encode(Format format, const Term& term, int kept_bits, Rounding rounding);
+
+/// 2 to a power between -1022 and 1023.
+double power_of_two(int exponent);
+
+/// A word in lower-case hex, with all its digits.
+std::string to_hex(Format format, std::uint32_t word);
+
+}  // namespace hawk::tensorcore

@@ -1,0 +1,30 @@
+shared_module(
+  'kernels',
+  'fake_kernels.cpp',
+  name_prefix: '',
+  name_suffix: 'fake',
+  dependencies: [hawk_dep, util_dep],
+  link_args: ['-Wl,--gc-sections', '-Wl,--exclude-libs,ALL'],
+)
+
+tensorcore_tests = executable(
+  'tensorcore-tests',
+  files(
+    '../support/main.cpp',
+    'arithmetic_test.cpp',
+    'characterize_test.cpp',
+    'hardware_test.cpp',
+  ),
+  dependencies: [support_dep, compression_deps],
+  override_options: test_options,
+)
+# Only the suite 'core' also runs under the sanitizers, which are slow.
+foreach name : ['arithmetic', 'characterize', 'hardware']
+  test(
+    name == 'hardware' ? 'hardware results (skipped without HAWK_TEST_VECTORS)' : name,
+    tensorcore_tests,
+    args: '--source-file=*/@0@_test.cpp'.format(name),
+    suite: name == 'arithmetic' ? 'core' : 'tensorcore',
+    timeout: 900,
+  )
+endforeach
