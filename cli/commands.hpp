@@ -22,5 +22,6 @@ void run_doctor(const Invocation& invocation, Report& report);
 void run_inspect(const Invocation& invocation, Report& report);
 void run_tune(const Invocation& invocation, Report& report);
 void run_cache(const Invocation& invocation, Report& report);
+void run_sim(const Invocation& invocation, Report& report);
 
 }  // namespace hawk::cli

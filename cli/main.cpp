@@ -20,6 +20,7 @@ void dispatch(const Options& options, Report& report) {
   if (options.command == "tune") return run_tune(invocation, report);
   if (options.command == "init") return run_init(invocation, report);
   if (options.command.starts_with("cache")) return run_cache(invocation, report);
+  if (options.command.starts_with("sim")) return run_sim(invocation, report);
   run_build(invocation, report);
 }
 

@@ -11,6 +11,8 @@ hawk_exe = executable(
     'report.cpp',
     'requests.cpp',
     'setup_commands.cpp',
+    'sim.cpp',
+    'sim_black_box.cpp',
     'terminal.cpp',
     'trace.cpp',
     'tune.cpp',

@@ -123,10 +123,100 @@ void add_command(CLI::App& parent, Options& options, const char* name, const cha
                  void (*add_own)(CLI::App&, Options&) = nullptr) {
   CLI::App* app = parent.add_subcommand(name, help);
   app->preparse_callback([app, &options, add_own](std::size_t) {
-    options.command = (app->get_parent()->get_parent() ? "cache " : "") + app->get_name();
+    options.command = (app->get_parent()->get_parent() ? app->get_parent()->get_name() + " " : "") +
+                      app->get_name();
     if (add_own) add_own(*app, options);
     add_common(*app, options);
   });
+}
+
+void add_sim_formats(CLI::App& app, Options& options) {
+  add_list(app, "--input", options.sim.inputs, "FORMAT",
+           "Of A and B: fp16, bf16, tf32, e4m3, e5m2, e4m3fnuz or e5m2fnuz");
+  add_list(app, "--output", options.sim.outputs, "FORMAT",
+           "Of C and D: fp32, the default, or fp16");
+}
+
+void add_sim_gpu(CLI::App& app, Options& options) {
+  add_list(app, "--gpu", options.sim.gpus, "GPU",
+           "A generation, product, arch or .toml file, such as hopper, h100 or sm_90");
+  add_sim_formats(app, options);
+}
+
+void add_sim_instruction(CLI::App& app, Options& options) {
+  add_text(app, "--instruction", options.sim.instruction, "NAME",
+           "Where it matters, such as wgmma or mmasync");
+}
+
+void add_sim_count(CLI::App& app, const char* name, std::size_t& count, const char* help) {
+  const auto check = [](const std::string& text) {
+    const bool is_number = text.size() < 19 && text.find_first_not_of("0123456789") == text.npos;
+    return is_number ? "" : quote(text) + " is not a whole number";
+  };
+  app.add_option(name, count, help)->type_name("N")->check(check)->take_last();
+}
+
+void add_sim_product(CLI::App& app, Options& options) {
+  app.add_option("files", options.inputs, "A, B and optionally C")
+      ->type_name("FILE.npy")
+      ->expected(2, 3)
+      ->required();
+  add_sim_gpu(app, options);
+  if (options.command == "sim matmul") {
+    add_sim_instruction(app, options);
+    add_text(app, "-o,--out", options.sim.out, "FILE", "The .npy file to write");
+    app.get_option("-o")->required();
+  } else {
+    add_text(app, "--result", options.sim.result, "FILE", "Say which GPUs could have given this");
+  }
+  app.add_flag("--round", options.sim.round, "Round values that the formats cannot hold");
+  app.add_flag("--reference", options.sim.reference, "Use only the plain, slow path");
+  add_sim_count(app, "-j,--threads", options.sim.threads, "By default the usable cores");
+}
+
+void add_sim_dot(CLI::App& app, Options& options) {
+  add_sim_gpu(app, options);
+  add_sim_instruction(app, options);
+  app.get_option("--input")->required();
+  app.footer(
+      "Example:\n  echo 3f80 4000 4040 4080 00000000 | hawk sim dot --gpu h100 --input bf16");
+}
+
+void add_sim_black_box(CLI::App& app, Options& options) {
+  auto* command = app.add_option("command", options.inputs,
+                                 "After '--', a program that answers lines as 'hawk sim dot' does");
+  add_text(app, "--device", options.sim.device, "DEVICE",
+           "Such as cuda:1; by default the first GPU");
+  command->type_name("WORD")->excludes("--device");
+  if (options.command == "sim verify") {
+    add_sim_gpu(app, options);
+    add_sim_count(app, "--tiles", options.sim.tiles, "By default 10000");
+    add_sim_count(app, "--seed", options.sim.seed, "For other random tiles");
+  } else {
+    add_sim_formats(app, options);
+    add_text(app, "-o,--out", options.sim.out, "FILE", "Also write the profile to this .toml file");
+  }
+  add_sim_instruction(app, options);
+}
+
+void add_sim_profiles(CLI::App& app, Options& options) {
+  app.add_option("gpu", options.inputs, "Print this one as TOML")
+      ->type_name("GPU")
+      ->expected(1)
+      ->allow_extra_args(false);
+}
+
+void add_sim_commands(CLI::App& app, Options& options) {
+  CLI::App& sim = *app.add_subcommand("sim", "Reproduce a GPU's tensor-core results, bit for bit");
+  sim.require_subcommand(1);
+  add_command(sim, options, "matmul", "Multiply .npy files as a GPU would", add_sim_product);
+  add_command(sim, options, "compare", "Show where GPUs disagree on a product", add_sim_product);
+  add_command(sim, options, "dot", "Answer lines of hex words 'a... b... c' with d", add_sim_dot);
+  add_command(sim, options, "profiles", "List the GPUs that hawk knows", add_sim_profiles);
+  add_command(sim, options, "characterize", "Probe a GPU or a program, and write its profile",
+              add_sim_black_box);
+  add_command(sim, options, "verify", "Check a profile against a GPU or a program",
+              add_sim_black_box);
 }
 
 void add_other_commands(CLI::App& app, Options& options) {
@@ -141,6 +231,7 @@ void add_other_commands(CLI::App& app, Options& options) {
   add_command(app, options, "plugins", "List the compilers, and what each can build");
   add_command(app, options, "doctor", "Check toolchains, devices and the cache");
   add_command(app, options, "init", "Write a hawk.toml that explains every setting", add_init);
+  add_sim_commands(app, options);
   CLI::App& cache = *app.add_subcommand("cache", "Look after the cache")->require_subcommand(1);
   add_command(cache, options, "stats", "Show its place and size");
   add_command(cache, options, "list", "List the entries, most recently used first");
@@ -191,9 +282,9 @@ bool parse_options(int argc, char** argv, Options& options) {
     options.json = contains(words, "--json");
     if (words.empty()) throw Error(ErrorKind::usage, "no command was given", app.help());
     check_command(app, words[0]);
-    if (words[0] == "cache" && words.size() > 1)
-      check_command(*app.get_subcommand("cache"), words[1]);
-    const auto command = options.command.empty() && words[0] == "cache" ? "cache" : options.command;
+    const bool is_group = words[0] == "cache" || words[0] == "sim";
+    if (is_group && words.size() > 1) check_command(*app.get_subcommand(words[0]), words[1]);
+    const auto command = options.command.empty() && is_group ? words[0] : options.command;
     throw Error(ErrorKind::usage, error.what() + ("; see 'hawk " + command) +
                                       (command.empty() ? "--help'" : " --help'"));
   }

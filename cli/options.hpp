@@ -8,6 +8,14 @@
 
 namespace hawk::cli {
 
+/// The options of `hawk sim`.
+struct SimOptions {
+  Strings gpus, inputs, outputs;
+  std::string instruction, device, result, out;
+  bool round = false, reference = false;
+  std::size_t threads = 0, tiles = 10'000, seed = 0;
+};
+
 /// The command line, as typed.
 struct Options {
   std::string command;  ///< Such as "build" or "cache stats".
@@ -27,6 +35,8 @@ struct Options {
   std::string driver;
 
   Strings tunables, constraints, program;
+
+  SimOptions sim;
 
   std::string max_size;
   std::optional<std::int64_t> unused_seconds;

@@ -230,6 +230,21 @@ class Workspace:
         self.env["PATH"] = str(folder)
 
 
+def use_newer_clang(ws):
+    """Debian's clang 19 and HIP headers, with conda-forge's device libraries."""
+    clang = need_program("clang++-19")
+    newer = ROOT / ".deps/rocm/lib/amdgcn/bitcode"
+    older = next(Path("/usr/lib").glob("*/amdgcn/bitcode/hip.bc"), None)
+    if not newer.exists() or not older:
+        pytest.skip("ROCm's newer device libraries are not installed")
+    shutil.copytree(newer, ws.root / "device libraries")
+    shutil.copy(older, ws.root / "device libraries")
+    ws.env["HAWK_HIPCC_PATH"] = clang
+    ws.env["HAWK_HIPCC_FLAGS"] = (
+        f"--rocm-path=/usr '--hip-device-lib-path={ws.root}/device libraries'"
+    )
+
+
 def process_status(pid):
     """The fields of /proc/PID/stat after the name."""
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()

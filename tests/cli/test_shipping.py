@@ -1,12 +1,10 @@
 """Building for many GPUs: checks that fail a build, diagnoses, and the vendors' tools as judges."""
 
 import re
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from harness import HOST, ROOT, installed, machine_code, need, need_program
+from harness import HOST, ROOT, installed, machine_code, need, need_program, use_newer_clang
 
 HUNGRY = """
 extern "C" __global__ void __launch_bounds__(1024, 2) hungry(float* x, int n) {
@@ -164,21 +162,6 @@ def test_the_documented_forms_of_nvcc_commands(ws):
     for command in documented_commands("nvcc"):
         assert "sm_90" in ws.run(*command).out
     assert subprocess.run([ws.dir / "hawk-out/kernel.cuda.exe"], check=False).returncode == 0
-
-
-def use_newer_clang(ws):
-    """Debian's clang 19 and HIP headers, with conda-forge's device libraries."""
-    clang = need_program("clang++-19")
-    newer = ROOT / ".deps/rocm/lib/amdgcn/bitcode"
-    older = next(Path("/usr/lib").glob("*/amdgcn/bitcode/hip.bc"), None)
-    if not newer.exists() or not older:
-        pytest.skip("ROCm's newer device libraries are not installed")
-    shutil.copytree(newer, ws.root / "device libraries")
-    shutil.copy(older, ws.root / "device libraries")
-    ws.env["HAWK_HIPCC_PATH"] = clang
-    ws.env["HAWK_HIPCC_FLAGS"] = (
-        f"--rocm-path=/usr '--hip-device-lib-path={ws.root}/device libraries'"
-    )
 
 
 def test_the_documented_forms_of_hipcc_commands(ws):
