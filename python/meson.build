@@ -33,6 +33,10 @@ native_sources = files(
   'native/results.cpp',
   'native/settings.cpp',
   'native/support.cpp',
+  'native/tensorcore.cpp',
 )
 native_exports = meson.current_source_dir() / 'native' / 'exports.map'
 subdir('hawk')
+
+python.install_sources('gpu_simulator_py.py')
+fs.copyfile('gpu_simulator_py.py')

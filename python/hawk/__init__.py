@@ -12,7 +12,7 @@ from hawk._settings import Settings, set_default_settings
 from hawk.exc import Error
 
 if TYPE_CHECKING:
-    from hawk import artifact, compile, results
+    from hawk import artifact, compile, results, tensorcore
     from hawk._inspect import inspect
     from hawk._runtime import Function, Library, load
     from hawk._sources import Source
@@ -42,11 +42,12 @@ __all__ = [
     "load",
     "results",
     "set_default_settings",
+    "tensorcore",
     "tune",
 ]
 
 # A process that only calls a kernel need not wait for these.
-_SUBMODULES = ("artifact", "compile", "results")
+_SUBMODULES = ("artifact", "compile", "results", "tensorcore")
 _HOMES = {
     "Function": "_runtime",
     "Library": "_runtime",

@@ -3,9 +3,14 @@ from typing import Any
 
 from hawk.exc import Error
 from hawk.results import Inspection, Result
+from hawk.tensorcore import Comparison, Profile, Verification
 
 _Values = dict[str, str | list[str]]
 _Device = tuple[str, int]
+_Words = tuple[str, Any]
+_Operands = tuple[_Words | None, ...]
+_Box = Callable[[_Words, _Words, _Words], _Words] | str
+_Gpu = str | Profile | None
 _Trial = tuple[dict[str, str], float, str, str]
 
 class Scope:
@@ -68,3 +73,16 @@ def tune(
     launch: Callable[[dict[str, str]], Launch] | None,
     /,
 ) -> tuple[dict[str, str], str, list[_Trial], Result, Function]: ...
+def sim_profiles() -> tuple[Profile, ...]: ...
+def sim_profile(gpu: _Gpu, /) -> Profile: ...
+def sim_toml(gpu: Profile, /) -> str: ...
+def sim_matmul(
+    operands: _Operands, gpu: _Gpu, output: str, instruction: str, threads: int, reference: bool, /
+) -> _Words: ...
+def sim_compare(
+    operands: _Operands, gpus: list[_Gpu], output: str, threads: int, /
+) -> Comparison: ...
+def sim_characterize(box: _Box, inputs: list[str], output: str, instruction: str, /) -> Profile: ...
+def sim_verify(
+    box: _Box, gpu: _Gpu, input: str, output: str, instruction: str, tiles: int, seed: int, /
+) -> Verification: ...

@@ -36,3 +36,4 @@ foreach name : package_files
   fs.copyfile(name)
 endforeach
 subdir('_translate')
+subdir('tensorcore')

@@ -24,4 +24,5 @@ NB_MODULE(_native, module) {
   bind_settings(module);
   bind_builds(module);
   bind_calls(module);
+  bind_tensorcore(module);
 }
