@@ -11,6 +11,7 @@ import calls
 import hits
 import inspection
 import misses
+import simulator
 import tuning
 
 PARTS = {
@@ -27,6 +28,7 @@ PARTS = {
     "fused": calls.fused_kernel,
     "start": calls.first_result,
     "tune": tuning.gemm,
+    "sim": simulator.against_sgemm,
 }
 
 
