@@ -42,7 +42,7 @@ Entry read_entry(const std::filesystem::path& dir, const Json& json) {
   Entry entry;
   entry.hit = true;
   entry.binary = read_file(file, limits::image_bytes, "the bundle's file");
-  if (hex(sha256(entry.binary)) != json.at("sha256")) {
+  if (hex(sha256(entry.binary)) != json.at("sha256").get<std::string>()) {
     throw Error(ErrorKind::input,
                 quote(file.native()) + " is not the file that its manifest lists; " + build_again);
   }

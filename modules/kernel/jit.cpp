@@ -30,7 +30,8 @@ struct Situation {
   bool is_current() const {
     char** item = environ;
     for (const char* variable : variables) {
-      if (!item || *item++ != variable) return false;
+      if (!item || *item != variable) return false;
+      ++item;
     }
     return (!item || !*item) && scopes == thread_scopes();
   }

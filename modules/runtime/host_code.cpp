@@ -13,8 +13,20 @@ namespace {
 
 #ifdef __aarch64__
 constexpr int own_machine = EM_AARCH64;
+unsigned float_mode() {
+  return __builtin_aarch64_get_fpcr();
+}
+void set_float_mode(unsigned mode) {
+  __builtin_aarch64_set_fpcr(mode);
+}
 #else
 constexpr int own_machine = EM_X86_64;
+unsigned float_mode() {
+  return __builtin_ia32_stmxcsr();
+}
+void set_float_mode(unsigned mode) {
+  __builtin_ia32_ldmxcsr(mode);
+}
 #endif
 
 // dlopen answers a name that it has seen with the library that it has, and descriptors' numbers
@@ -72,7 +84,10 @@ class HostCode : public Code {
     if (!file) refuse(ErrorKind::runtime, "memfd_create failed: " + last_error());
     const auto path = unique_path(file.get());
     write_file(path, entry_.binary);
+    // A library that was linked with -ffast-math would turn subnormals off for its whole thread.
+    const auto mode = float_mode();
     library_ = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    set_float_mode(mode);
     if (!library_) refuse(ErrorKind::runtime, replace_all(::dlerror(), path + ": ", ""));
   }
 

@@ -96,18 +96,14 @@ class Packer {
     const auto* array = std::get_if<Array>(&arguments_[i]);
     const auto count = parameter.shape.count(), size = count * parameter.dtype.bytes;
     char* slot = bytes_ + parameter.offset;
-    if (value && value->kind == DType::other && value->bytes.size() == size &&
-        (parameter.dtype.kind == DType::other || count > 1)) {
+    if (parameter.dtype.kind == DType::other) {
+      if (!value || value->bytes.size() != size || !value->is_typed) {
+        refuse(i, "must be a struct of " + std::to_string(size) + " bytes");
+      }
       value->bytes.copy(slot, size);
       return;
     }
-    if (parameter.dtype.kind == DType::other)
-      refuse(i, "must be a struct of " + std::to_string(size) + " bytes");
-    // Python's numbers have eight bytes, and a sequence of them comes flattened.
-    const bool fits_loosely =
-        value && !value->is_typed && value->bytes.size() == count * sizeof(double);
-    if (!fits_loosely &&
-        ((array ? array->shape : Shape()) != parameter.shape || (value && !value->is_typed))) {
+    if ((array ? array->shape : value->shape) != parameter.shape) {
       const auto wanted = parameter.shape.lengths();
       refuse(i, "is a Param, and must be " +
                     (wanted.empty() ? "one number" : "of the shape " + to_string(wanted)));

@@ -34,21 +34,55 @@ class CallRunner : public Runner {
 
  private:
   void measure(const Result& built, Trial& trial) override {
-    const auto& dir = folder_.path();
     job_.launch = workload_.launch ? workload_.launch(trial.config) : Launch();
     job_.launch.stream = nullptr;
     job_.launch.device = device_;
-    job_.is_reference = !has_reference();
-    write_file(dir + "/job", encode(job_));
-    for (const auto* old : {"/bundle", "/outcome"}) remove_tree(dir + old);
-    bundle::write(built, dir + "/bundle");
-    if (!run_program({home() + "/modules/hawk-trial", dir}, trial)) return;
-    const auto config = std::move(trial.config);
-    trial = status_of(dir + "/outcome") ? decode_trial(read_start(dir + "/outcome"))
-                                        : Trial{{}, 0, "crashed", "it ended its process"};
-    trial.config = config;
+    remove_tree(file("bundle"));
+    bundle::write(built, file("bundle"));
+    run_job(!has_reference(), trial);
     // The arguments do not fit the kernel, which is no config's fault.
-    if (job_.is_reference && trial.dropped == "failed") throw Error(ErrorKind::usage, trial.reason);
+    if (!has_reference() && trial.dropped == "failed") throw Error(ErrorKind::usage, trial.reason);
+  }
+
+  // In an output that holds the answer already, a candidate that skips work would go unnoticed. So
+  // a block that the default config leaves as it is, but fills once it is zeroed, starts as zeros.
+  void check_reference(const Result&, const Config& config) override {
+    const auto runs_well = [&] {
+      Trial trial{config};
+      run_job(true, trial);
+      return trial.dropped.empty();
+    };
+    Strings unchanged;
+    for (const auto& number : writable_blocks_) {
+      if (!was_written(number)) unchanged.push_back(number);
+    }
+    for (const auto& number : unchanged) {
+      const auto block = file("block" + number), kept = file("kept");
+      std::filesystem::rename(block, kept);
+      write_file(block, std::string(std::filesystem::file_size(kept), '\0'));
+      if (!runs_well() || !was_written(number)) std::filesystem::rename(kept, block);
+    }
+    if (unchanged.empty() || runs_well()) return;
+    throw Error(ErrorKind::check,
+                "the default config ran once, but failed on the same arrays later");
+  }
+
+  std::string file(const std::string& name) const { return folder_.path() + "/" + name; }
+
+  bool was_written(const std::string& block) const {
+    return MappedFile(file("block" + block), "an array").bytes() !=
+           MappedFile(file("after" + block), "an array").bytes();
+  }
+
+  void run_job(bool is_reference, Trial& trial) {
+    job_.is_reference = is_reference;
+    write_file(file("job"), encode(job_));
+    remove_tree(file("outcome"));
+    if (!run_program({home() + "/modules/hawk-trial", folder_.path()}, trial)) return;
+    const auto config = std::move(trial.config);
+    trial = status_of(file("outcome")) ? decode_trial(read_start(file("outcome")))
+                                       : Trial{{}, 0, "crashed", "it ended its process"};
+    trial.config = config;
   }
 
   // Arrays that overlap go into one block, so that their copies overlap too.
@@ -64,7 +98,7 @@ class CallRunner : public Runner {
     std::uintptr_t start = 0;
     const auto finish_block = [&] {
       if (count > 0)
-        write_file(folder_.path() + "/block" + std::to_string(count - 1), std::exchange(block, {}));
+        write_file(file("block" + std::to_string(count - 1)), std::exchange(block, {}));
     };
     for (const auto& [place, i] : in_order) {
       auto& array = std::get<Array>(job_.arguments[i]);
@@ -80,6 +114,7 @@ class CallRunner : public Runner {
         runtime::copy(array, Array::of(&block[offset], array.bytes()));
       array.data = reinterpret_cast<void*>(offset);  // NOLINT(performance-no-int-to-ptr)
       job_.blocks[i] = count - 1;
+      if (!array.is_read_only) add_unique(writable_blocks_, std::to_string(count - 1));
     }
     finish_block();
   }
@@ -87,6 +122,7 @@ class CallRunner : public Runner {
   const Workload& workload_;
   const Device device_;
   Job job_;
+  Strings writable_blocks_;
 };
 
 }  // namespace

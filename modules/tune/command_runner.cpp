@@ -1,4 +1,4 @@
-// Times the user's own program. What it prints is its output, apart from the lines that differ
+// Times the user's own program. What it prints is its output, apart from the words that differ
 // between two runs of the default config, and a line "hawk_seconds=X" that gives its own timing.
 #include <algorithm>
 
@@ -22,15 +22,22 @@ std::optional<double> printed_float(const std::string& word) {
   return size ? std::optional(is_negative ? -*size : *size) : std::nullopt;
 }
 
-bool lines_agree(const std::string& expected, const std::string& found, double tolerance) {
-  const auto words_agree = [&](const std::string& a, const std::string& b) {
-    if (a == b || (integer_in(a) && integer_in(b))) return a == b;
-    const auto x = printed_float(a), y = printed_float(b);
-    return x && y && is_close(*x, *y, tolerance, 0);
-  };
-  constexpr std::string_view between = " \t\r,;:=()[]{}";
-  return std::ranges::equal(split(expected, between), split(found, between), words_agree);
+Strings words_of(const std::string& line) {
+  return split(line, " \t\r,;:=()[]{}");
 }
+
+// An empty word is one that varies.
+bool words_agree(const std::string& expected, const std::string& found, double tolerance) {
+  if (expected.empty() || expected == found) return true;
+  const auto x = printed_float(expected), y = printed_float(found);
+  return x && y && !(integer_in(expected) && integer_in(found)) && is_close(*x, *y, tolerance, 0);
+}
+
+// A line of the default config's output.
+struct Line {
+  std::string text;
+  std::optional<Strings> words;  // Empty if even their number varies.
+};
 
 class CommandRunner : public Runner {
  public:
@@ -80,30 +87,48 @@ class CommandRunner : public Runner {
   }
 
   void learn(const Strings& lines, int run) {
-    if (run == 0) expected_.assign(lines.begin(), lines.end());
+    for (const auto& line : run == 0 ? lines : Strings())
+      expected_.push_back({line, words_of(line)});
     is_length_steady_ &= lines.size() == expected_.size();
     for (std::size_t i = 0; i < expected_.size(); ++i) {
-      if (i >= lines.size() || expected_[i] != lines[i]) expected_[i].reset();
+      auto& known = expected_[i].words;
+      const auto words = words_of(i < lines.size() ? lines[i] : "");
+      if (known && known->size() != words.size()) known.reset();
+      for (std::size_t j = 0; known && j < words.size(); ++j) {
+        if ((*known)[j] != words[j]) (*known)[j].clear();
+      }
     }
   }
 
+  void check_reference(const Result&, const Config&) override {
+    const auto has_number = [](const Line& line) {
+      return line.words && join(*line.words, "").find_first_of("0123456789") != std::string::npos;
+    };
+    if (std::ranges::any_of(expected_, has_number)) return;
+    setup_.warn({"not-checked",
+                 "the command prints no number that is the same in each run, so a "
+                 "wrong candidate is dropped only if the command fails"});
+  }
+
   void compare(const Strings& lines, Trial& trial) const {
+    const auto agree = [&](const auto& a, const auto& b) {
+      return words_agree(a, b, tolerance_.value_or(default_tolerance(4)));
+    };
     const auto count =
         is_length_steady_ ? std::max(lines.size(), expected_.size()) : expected_.size();
     for (std::size_t i = 0; i < count; ++i) {
-      const auto expected = i < expected_.size() ? expected_[i] : "";
+      const auto expected = i < expected_.size() ? expected_[i] : Line{"", Strings()};
       const auto found = i < lines.size() ? lines[i] : "";
-      if (!expected || lines_agree(*expected, found, tolerance_.value_or(default_tolerance(4))))
-        continue;
+      if (!expected.words || std::ranges::equal(*expected.words, words_of(found), agree)) continue;
       trial.dropped = "wrong";
-      trial.reason =
-          "it printed " + quote(found.substr(0, 100)) + " for " + quote(expected->substr(0, 100));
+      trial.reason = "it printed " + quote(found.substr(0, 100)) + " for " +
+                     quote(expected.text.substr(0, 100));
       return;
     }
   }
 
   const Strings command_;
-  std::vector<std::optional<std::string>> expected_;
+  std::vector<Line> expected_;
   bool is_length_steady_ = true;
 };
 

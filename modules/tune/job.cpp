@@ -34,6 +34,7 @@ std::string encode(const Job& job) {
   for (const Argument& argument : job.arguments) {
     if (const auto* value = std::get_if<Bytes>(&argument)) {
       out.text(value->is_typed ? 'v' : 'n', value->bytes + static_cast<char>(value->kind));
+      out.text('s', raw(value->shape));
     } else {
       out.text('a', raw(std::get<Array>(argument)));
     }
@@ -52,6 +53,7 @@ Job decode_job(std::string_view bytes) {
     if (tag == 't') job.tolerance = from_raw<double>(field);
     if (tag == 'b') job.blocks.push_back(field.number());
     if (tag == 'a') job.arguments.emplace_back(from_raw<Array>(field));
+    if (tag == 's') std::get<Bytes>(job.arguments.back()).shape = from_raw<Shape>(field);
     if (tag != 'v' && tag != 'n') continue;
     job.arguments.emplace_back(
         Bytes{{text.begin(), text.end() - 1}, static_cast<DType::Kind>(text.back()), tag == 'v'});

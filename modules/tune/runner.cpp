@@ -34,7 +34,9 @@ Runner::Runner(const Setup& setup)
 Trial Runner::run(const Config& config, const Result& built) {
   Trial trial{config};
   measure(built, trial);
-  if (!time_limit_) time_limit_ = grace + (slowdown_of_a_hang * longest_run_);
+  if (time_limit_ || !trial.dropped.empty()) return trial;
+  time_limit_ = grace + (slowdown_of_a_hang * longest_run_);
+  check_reference(built, config);
   return trial;
 }
 

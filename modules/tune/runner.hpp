@@ -21,6 +21,9 @@ class Runner {
   /// Gives the seconds, or the reason to drop it.
   virtual void measure(const Result& built, Trial& trial) = 0;
 
+  /// Called once, when the default config has been measured and the time limit is known.
+  virtual void check_reference(const Result& built, const Config& config) = 0;
+
   /// Empty, with the trial dropped, unless the program ends with status 0.
   std::optional<std::string> run_program(const Strings& argv, Trial& trial,
                                          const Strings& variables = {});

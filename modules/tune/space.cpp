@@ -61,8 +61,8 @@ Space::Space(const ResolvedSettings& settings, bool is_portable)
   for (const auto& text : settings.at("constraints").items) constraints_.emplace_back(text, names);
   for (auto& [name, value] : given_) {
     if (name == warp_specialize && settings.text("allow_warp_specialize") == "false") value = "0";
-    const bool is_built_in = is_portable && contains({"block_size", "unroll"}, name);
-    if (names.empty() || is_built_in || contains(names, name)) continue;
+    // A portable kernel may have values that are set and not searched, such as its block size.
+    if (names.empty() || is_portable || contains(names, name)) continue;
     throw Error(ErrorKind::setting, settings.describe("config") + ": " + quote(name) +
                                         " is no tunable; did you mean " +
                                         quote(nearest(name, names)) + "?");
@@ -81,6 +81,11 @@ bool Space::allows(const Point& point) const {
   const auto config = config_at(point);
   return std::ranges::all_of(constraints_,
                              [&](const auto& each) { return each.holds_for(config); });
+}
+
+bool Space::is_given() const {
+  const auto is_set = [&](const Tunable& each) { return given_.contains(each.name); };
+  return tunables_.empty() ? !given_.empty() : std::ranges::any_of(tunables_, is_set);
 }
 
 Config Space::chosen() const {

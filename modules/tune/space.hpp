@@ -24,6 +24,8 @@ class Space {
   bool allows(const Point& point) const;
   /// The setting `config`, and the defaults for the tunables that it leaves out.
   Config chosen() const;
+  /// Whether there is a `config`, other than one that only fixes what is not searched.
+  bool is_given() const;
   /// The defaults alone.
   Config default_config() const { return checked(config_at(Point(tunables_.size())), "default"); }
   /// Tells it from any other space.

@@ -129,13 +129,14 @@ class Tuner {
   }
 
   // The default config's key stands for the sources, the toolchain and the settings that count.
-  Digest key_of(const Space& space) const {
+  Digest key_of(const Setup& setup, const Space& space) const {
     const auto request = with_config(request_, space.default_config());
     Sha256 key;
     key.add_field(context_.explain({&request, 1}).artifacts.front().entries.at(target()).key);
     key.add_field(space.identity())
         .add_field(workload_.kernel)
         .add_field(join(workload_.command, "\n"));
+    key.add_field(setup.settings.text("autotune_tolerance"));
     // A plain kernel is told its sizes by integers.
     key.add_field(shapes_of(workload_.arguments, !is_portable_))
         .add_field(join(device_archs(), " "));
@@ -163,12 +164,12 @@ class Tuner {
   }
 
   Tuned choose(const Setup& setup, const Space& space, Log& log) const {
-    const bool is_given = !setup.settings.at("config").items.empty();
+    const bool is_given = space.is_given();
     if (space.tunables().empty() || setup.settings.text("use_default_config") == "true" ||
         (is_given && !is_forced(setup))) {
       return build(space.chosen(), is_given ? "given" : "default");
     }
-    Findings findings(setup.cache(), key_of(space));
+    Findings findings(setup.cache(), key_of(setup, space));
     if (auto stored = is_forced(setup) ? std::nullopt : recall(findings)) return std::move(*stored);
     check_allowed(setup.settings);
     const auto lock = findings.lock(session_.hooks.cancelled);

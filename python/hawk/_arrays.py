@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from typing import Any
 
@@ -20,30 +21,34 @@ def stream_handle(stream: Any) -> int:
     return handle
 
 
-def _current_stream(array: Any, device: int) -> int:
-    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-    if torch and isinstance(array, torch.Tensor):
-        return stream_handle(torch.cuda.current_stream(device))
-    if cupy and isinstance(array, cupy.ndarray):
-        with cupy.cuda.Device(device):
-            return stream_handle(cupy.cuda.get_current_stream())
-    return 0
-
-
 def export(array: Any, stream: int | None) -> tuple[object, int | None]:
     """An array's capsule, and the stream to launch on: the given one, else its library's current
     one. There is no capsule for host memory that the buffer protocol serves."""
     kind, device = array.__dlpack_device__()
-    options = {}
-    if kind in (_CUDA, _ROCM, _CUDA_MANAGED):
-        stream = _current_stream(array, device) if stream is None else stream
-        options["stream"] = stream or (0 if kind == _ROCM else _LEGACY_DEFAULT_STREAM)
-    elif _has_buffer(array):
-        return None, stream
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    is_tensor = torch and isinstance(array, torch.Tensor)
+    if is_tensor and array.is_neg():
+        raise UsageError("its memory holds the negated values; pass its resolve_neg()")
+    if kind not in (_CUDA, _ROCM, _CUDA_MANAGED):
+        return None if _has_buffer(array) else _capsule(array), stream
+    # PyTorch exports only from the current device, and CuPy has a current stream for each.
+    guard, current = contextlib.nullcontext(), None
+    if torch and is_tensor:
+        guard, current = torch.cuda.device(device), torch.cuda.current_stream
+    elif cupy and isinstance(array, cupy.ndarray):
+        guard, current = cupy.cuda.Device(device), cupy.cuda.get_current_stream
+    with guard:
+        if stream is None:
+            stream = stream_handle(current()) if current else 0
+        default = 0 if kind == _ROCM else _LEGACY_DEFAULT_STREAM
+        return _capsule(array, stream=stream or default), stream
+
+
+def _capsule(array: Any, **options: int) -> object:
     try:
-        return array.__dlpack__(max_version=(1, 1), **options), stream
+        return array.__dlpack__(max_version=(1, 1), **options)
     except TypeError:  # It is older than version 1.
-        return array.__dlpack__(**options), stream
+        return array.__dlpack__(**options)
 
 
 def _has_buffer(array: Any) -> bool:

@@ -11,11 +11,11 @@ from typing import Any, overload
 
 from hawk import _native
 from hawk._calling import Callee
-from hawk._settings import Defaults, Settings, Values, values_of
+from hawk._settings import Defaults, Settings, Values, macro_names, set_default_settings, values_of
 from hawk._translate.names import Guard, NotYetDefined
 from hawk._translate.program import Program, read_parameters
 from hawk._translate.source import Definition
-from hawk.exc import UsageError
+from hawk.exc import UsageError, _error
 
 
 class Kernel(Callee):
@@ -65,6 +65,17 @@ class Kernel(Callee):
         self._source, self._guards = program.text, tuple(program.guards)
 
     def _request(self, values: Values) -> _native.Request:
+        known = [each.arg for each in self._definition.tree.args.kwonlyargs] + [
+            "block_size",
+            "unroll",
+        ]
+        for setting in ("config", "tunables"):
+            if unknown := [name for name in macro_names(values, setting) if name not in known]:
+                raise _error(
+                    "setting",
+                    f"{setting}: {self.__name__} has no keyword-only parameter {unknown[0]!r}; its "
+                    f"config can have {', '.join(known)}",
+                )
         return _native.Request(f"{self.__name__}.cpp", self.source, {}, values)
 
     def _prepare(self) -> None:
@@ -106,11 +117,9 @@ def kernel(
     """Makes a kernel of a function. The keywords are settings, and `config`, `tunables` and
     `constraints`. It keeps the thread's default settings of this moment."""
     values = values_of(keywords)
-    if settings is not None and not isinstance(settings, Settings):
-        raise UsageError(f"settings= takes a hawk.Settings, not {settings!r}")
 
     def decorate(function: Callable[..., Any], depth: int = 1) -> Kernel:
-        with Defaults(settings._scopes if settings else []):
+        with set_default_settings(settings):
             scopes = _native.thread_scopes()
         if values:
             _native.settings(values)  # A misspelt one is refused here, and not at the first call.

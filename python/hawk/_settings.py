@@ -16,7 +16,7 @@ _ADDING_UP = (*_PATH_LISTS, "defines", "flags", "tunables", "config")
 
 
 def _text(value: object) -> str:
-    if isinstance(value, bool):
+    if type(value).__name__ in ("bool", "bool_"):  # NumPy's too.
         return "1" if value else "0"
     return os.fsdecode(value) if isinstance(value, (bytes, os.PathLike)) else str(value)
 
@@ -75,6 +75,10 @@ def _items(name: str, value: str | list[str]) -> list[str]:
     return value.split(":") if name in _PATH_LISTS else shlex.split(value)
 
 
+def macro_names(values: Values, setting: str) -> list[str]:
+    return [item.partition("=")[0] for item in _items(setting, values.get(setting, []))]
+
+
 def merged(weaker: Values, stronger: Values) -> Values:
     """Two sets of keywords as one."""
     values = {**weaker, **stronger}
@@ -119,6 +123,21 @@ class Settings:
             values_of({"disallow_autotuning": self.disallow_autotuning})
         )
 
+    def _as_scopes(self) -> list[_native.Scope]:
+        """Scopes that give its values here and now. What adds up is added, and the values that
+        would be in force anyway are not named, so that a default stays a default."""
+        with Defaults(self._scopes):
+            now = Settings()._values
+        differing = {
+            name: value
+            for name, value in self._values.items()
+            if value != now.get(name, value) and not name.endswith(_ADDING_UP)
+        }
+        return self._scopes + ([_native.Scope(values_of(differing))] if differing else [])
+
+    def __deepcopy__(self, memo: object) -> Settings:
+        return self
+
     def __getattr__(self, name: str) -> Any:
         if name not in self.__dict__.get("_values", ()):
             raise AttributeError(f"there is no setting {name!r}")
@@ -162,7 +181,7 @@ class Defaults:
 def set_default_settings(settings: Settings | None = None, /, **keywords: Any) -> Defaults:
     """Gives this thread default settings at once. Used in `with`, it restores the earlier ones."""
     if settings is not None and not isinstance(settings, Settings):
-        raise exc.UsageError(f"set_default_settings takes a Settings or keywords, not {settings!r}")
+        raise exc.UsageError(f"this takes a hawk.Settings or keywords, not {settings!r}")
     # Making a Settings checks the keywords.
     own = Settings(**keywords)._scopes[-1:] if values_of(keywords) else []
-    return Defaults([*(settings._scopes if settings else []), *own])
+    return Defaults([*(settings._as_scopes() if settings else []), *own])

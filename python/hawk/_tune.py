@@ -9,7 +9,7 @@ from hawk import _native, exc
 from hawk._calling import launch_of
 from hawk._kernel import Kernel
 from hawk._runtime import Function
-from hawk._settings import Defaults, values_of
+from hawk._settings import Defaults, Settings, set_default_settings, values_of
 from hawk._sources import Buildable, requests_for
 from hawk.results import Trial, Tuned
 
@@ -21,7 +21,8 @@ def tune(
     kernel: str | None = None,
     launch: Callable[[dict[str, Any]], Mapping[str, Any]] | None = None,
     headers: Mapping[str, str | bytes] | None = None,
-    **settings: Any,
+    settings: Settings | None = None,
+    **keywords: Any,
 ) -> Tuned:
     """Finds the fastest config for these arguments, searching only if it is not stored.
 
@@ -29,8 +30,11 @@ def tune(
     is needed if the source has several. For a GPU kernel that is not portable, `launch` gives a
     config's `grid`, `block` and so on as a dict. The arrays are left as they are.
     """
-    (request,) = requests_for([source], headers, values_of(settings))
-    with Defaults(source._scopes if isinstance(source, Kernel) else []):
+    (request,) = requests_for([source], headers, values_of(keywords))
+    with (
+        Defaults(source._scopes if isinstance(source, Kernel) else []),
+        set_default_settings(settings),
+    ):
         config, origin, trials, result, function = _native.tune(
             request,
             kernel or "",

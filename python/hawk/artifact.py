@@ -9,7 +9,7 @@ from typing import Any
 
 from hawk import _native, exc
 from hawk._kernel import Kernel
-from hawk._settings import Defaults, values_of
+from hawk._settings import Defaults, Settings, set_default_settings, values_of
 from hawk._sources import Buildable, requests_for
 from hawk.results import Result
 
@@ -27,7 +27,8 @@ def build(
     device_arch: str | Iterable[str] | None = None,
     headers: Mapping[str, str | bytes] | None = None,
     link: str | None = None,
-    **settings: Any,
+    settings: Settings | None = None,
+    **keywords: Any,
 ) -> Result:
     """Builds kernels, source files, source texts and hawk.toml's kernels, in parallel.
 
@@ -42,14 +43,14 @@ def build(
     )
     if not items:
         raise exc.UsageError("there is nothing to build")
-    requests = requests_for(items, headers, values_of(settings))
+    requests = requests_for(items, headers, values_of(keywords))
     scopes = [each._scopes if isinstance(each, Kernel) else [] for each in items]
     total, failure = Result(artifacts=[], warnings=[]), None
     # Kernels keep the defaults that they were defined under, and one batch has only one set.
     for kept, batch in itertools.groupby(
         zip(scopes, requests, strict=True), lambda each: scopes[0] if link else each[0]
     ):
-        with Defaults(kept):
+        with Defaults(kept), set_default_settings(settings):
             result, error = _native.build(
                 [request for _, request in batch],
                 _words(targets),

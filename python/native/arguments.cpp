@@ -36,16 +36,29 @@ Bytes from_int(PyObject* object) {
   refuse_argument("an int must fit 64 bits");
 }
 
-void add_numbers(nb::handle sequence, int depth, std::string& doubles) {
-  for (const nb::handle item : sequence) {
-    if (depth == 0 && (PyTuple_Check(item.ptr()) || PyList_Check(item.ptr()))) {
-      add_numbers(item, 1, doubles);
-      continue;
-    }
+bool is_sequence(nb::handle object) {
+  return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
+}
+
+// A vector, or a matrix by rows.
+Bytes from_sequence(nb::handle sequence) {
+  Bytes numbers{"", DType::floating, false, {nb::len(sequence)}};
+  const auto add = [&](nb::handle item) {
     const double number = PyFloat_AsDouble(item.ptr());
     if (PyErr_Occurred()) throw nb::python_error();
-    doubles += untyped(number).bytes;
+    numbers.bytes += untyped(number).bytes;
+  };
+  if (nb::len(sequence) == 0 || !is_sequence(sequence[0])) {
+    for (const nb::handle item : sequence) add(item);
+    return numbers;
   }
+  numbers.shape.push_back(nb::len(nb::object(sequence[0])));
+  for (const nb::handle row : sequence) {
+    if (nb::len(row) != numbers.shape.lengths().back())
+      refuse_argument("its rows differ in length");
+    for (const nb::handle item : row) add(item);
+  }
+  return numbers;
 }
 
 // By the struct module's letters. Numbers in the other byte order are of no known type.
@@ -162,11 +175,7 @@ Argument Arguments::convert(nb::handle object, Holder& holder) {
   if (PyFloat_CheckExact(raw)) return untyped(PyFloat_AS_DOUBLE(raw));
   if (PyLong_Check(raw)) return from_int(raw);
   if (object.is_none()) return nullptr;
-  if (PyTuple_Check(raw) || PyList_Check(raw)) {
-    Bytes numbers{"", DType::floating, false};
-    add_numbers(object, 0, numbers.bytes);
-    return numbers;
-  }
+  if (is_sequence(object)) return from_sequence(object);
   const bool is_array = nb::hasattr(object, "__dlpack__");
   if (const auto array = is_array ? by_dlpack(object, holder) : std::nullopt) return *array;
   if (PyObject_CheckBuffer(raw)) return by_buffer(object, holder.buffer, is_array);

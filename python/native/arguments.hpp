@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "hawk/runtime.hpp"
 #include "python/native/support.hpp"
 
@@ -19,9 +21,7 @@ class Arguments {
 
   std::span<const Argument> all() const { return all_; }
   /// The given one, else the current one of the first GPU array's library.
-  void* stream() const {
-    return reinterpret_cast<void*>(stream_.value_or(0));
-  }  // NOLINT(performance-no-int-to-ptr)
+  void* stream() const { return std::bit_cast<void*>(stream_.value_or(0)); }
 
  private:
   // It must not move once it is filled in.

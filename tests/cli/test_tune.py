@@ -10,7 +10,7 @@ PROGRAM = r"""
 int main() {
   if (MODE == 1) abort();
   while (MODE == 2) sleep(1);
-  printf("run %d\n", getpid());
+  printf("run %d, ", getpid());
   printf("sum = %.9f, count = %d\n", MODE == 6 ? 1.0000001 : 1.0, MODE == 3 ? 100001 : 100000);
   printf("hawk_seconds=%g\n", MODE == 6 ? 1e-3 : 4e-3);
   return MODE == 4;
@@ -78,6 +78,7 @@ def test_a_candidate_over_the_register_budget_is_dropped(ws):
     ]
     outcome = ws.run("tune", "k.cu", *options, "--", "test", "-s", "{}")
     assert "COUNT=64: dropped (check): k (cuda): 'k' has" in outcome.err
+    assert "prints no number that is the same in each run" in outcome.err
     assert "these dropped: 1 check" in outcome.out
 
 

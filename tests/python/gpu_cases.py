@@ -4,6 +4,7 @@ Those in ANYWHERE run on real GPUs and on the fake drivers, which also log what 
 The fakes have two devices: sm_90 and sm_86, or gfx90a and gfx1030.
 """
 
+import contextlib
 import ctypes
 import gc
 import os
@@ -222,16 +223,18 @@ def ptx_serves_a_later_gpu_if_the_driver_knows_it(gpu):
 @ON_FAKES.append
 def a_launch_joins_the_current_stream_of_the_arrays_library(gpu):
     class Tensor(DeviceArray):
-        pass
+        def is_neg(self):
+            return False
 
     class CuPyArray(DeviceArray):
         pass
 
     space = types.SimpleNamespace
     sys.modules["torch"] = space(
-        Tensor=Tensor, cuda=space(current_stream=lambda _: space(cuda_stream=11))
+        Tensor=Tensor,
+        cuda=space(device=contextlib.nullcontext, current_stream=lambda: space(cuda_stream=11)),
     )
-    cuda = space(Device=lambda _: memoryview(b""), get_current_stream=lambda: space(ptr=22))
+    cuda = space(Device=contextlib.nullcontext, get_current_stream=lambda: space(ptr=22))
     sys.modules["cupy"] = space(ndarray=CuPyArray, cuda=cuda)
     count_up = gpu.plain()["count_up"]
     for kind in (Tensor, CuPyArray):

@@ -64,6 +64,7 @@ def test_pytorch():
     assert y.tolist() == [0, 4, 6, 8, 10, 0, 0, 0]
     for bad, message in [
         (x[::2], "not contiguous"),
+        (torch.tensor([1 + 2j]).conj().imag, "resolve_neg"),
         (x[:4].bfloat16(), "is bfloat16"),
         (torch.ones(4, requires_grad=True), "argument 1.*detach"),
     ]:
@@ -121,6 +122,9 @@ def test_vectors_keywords_and_working_in_place():
         (lambda y: axpy(X, X, y), "'a' is a Param, and must be one number"),
         (lambda y: axpy(X, "1", y), "argument 2 .* a str is no number"),
         (lambda y: axpy(X, None, y), "'a' is a pointer and does not fit float64"),
+        (lambda y: pick(X[:3], [[0], [0], [0]], 0, y[:1]), r"'offset' .* the shape \(3,\)"),
+        (lambda y: pick(X[:3], [[0], [0, 0]], 0, y[:1]), "rows differ in length"),
+        (lambda y: pick(X[:3], bytes(24), 0, y[0, ...]), r"'offset' .* the shape \(3,\)"),
         (lambda y: axpy(X, y), r"takes 3 arguments \(x, a, y\), and got 2"),
         (lambda y: axpy(X, 1, y, a=2), "'a' is given twice"),
         (lambda y: axpy(X, y=y), "'a' is missing"),
@@ -230,6 +234,11 @@ def test_a_plain_function_takes_typed_numbers():
     assert ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(library["twice"].native()[1])(21) == 42
     with pytest.raises(KeyError, match="did you mean 'twice'"):
         library["twcie"]
+
+
+def test_loading_fast_math_leaves_subnormals_alone():
+    hawk.load(hawk.build(axpy, host_gcc_flags=["-ffast-math"]))["axpy"](X, 1, X.copy())
+    assert (numpy.float64(5e-324) * 1).tobytes() != bytes(8)
 
 
 def test_each_load_is_of_its_own_code():

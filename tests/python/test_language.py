@@ -21,6 +21,18 @@ def clamp(v, low=0, high=1.5):
 def parts(v):
     whole = math.floor(v)
     return whole, v - whole
+def draw(seed):
+    if seed < 0:
+        return draw_from(-seed)
+    return draw_from(seed)
+def draw_from(seed):
+    seed = seed * 48271 % 2147483647
+    return seed, seed / 2147483647, (seed, 1.5)
+def fresh(v):
+    w = [v[1], v[0]]
+    return w
+def twice(v):
+    return v, v
 def same(v):
     return v
 def forever(v):
@@ -54,6 +66,9 @@ BODIES = [
     "y = 5\nif x < 0:\n    return\nelif x < 1:\n    y = 6\nelse:\n    pass",
     "v = [0.0] * 3\nfor i in range(len(v)):\n    v[TABLE[i] - 1] += x * i\n"
     "p, q, r = v\ny = p - q * r + v[-1]",
+    "s = int(x) * 2**40 + 1\nfor i in range(3):\n    s, u, pair = draw(s % 2**45 + 2**30)\n"
+    "y = u + TABLE[draw(s)[0] % 3] + pair[1]",
+    "r = parts(x)\nv = [x, r[1]]\nw = fresh(v)\nw[0] += 1\ny = w[0] + v[0] + (x < float('-inf'))",
     "y = WEIGHTS[x > 0][int(x) % 2]",
     "new = double = α = linux = t1 = x\ny: float = new + double + α + linux + t1",  # noqa: RUF001
 ]
@@ -118,6 +133,12 @@ def test_vectors_and_matrices_are_numpys(module):
     numpy.testing.assert_allclose(z, [each[1] for each in expected], 1e-13)
 
 
+def test_integers_stay_exact_beside_float32(module):
+    body = "s, u, pair = draw(16777217)\ny = s % 1000 + (-1) ** (16777216 + int(x)) * 0.5"
+    module(HELPERS + function("k", body)).k(numpy.array(1, "f4"), y := numpy.array(0, "f4"))
+    assert y == 16777217 * 48271 % 2147483647 % 1000 - 0.5
+
+
 def test_where_python_would_raise_or_grow_the_kernel_fails(module):
     reasons = {
         "y = 1 // int(x - 3)": "divided by zero",
@@ -165,6 +186,9 @@ def test_where_python_would_raise_or_grow_the_kernel_fails(module):
         ("a = [x, x]\nb = a\na[0] = 1", "b", "share its items"),
         ("a = [x, x]\nb = same(a)\nb[0] = 1", "b", "share its items"),
         ("a = b = [x, x]\nb[0] = 1", "a", "share its items"),
+        ("m = [[x], [x]]\nm[0] = m[1]", "m[0]", "share its items"),
+        ("m = [[x], [x]]\nm[0], m[1] = m[1], m[0]", "m[0]", "yet to be assigned"),
+        ("a, b = twice([x])", "v, v", "one vector twice"),
         ("y = clamp(x, 1, 2, 3)", "clamp(x, 1, 2, 3)", "too many positional"),
         ("y = forever(x)", "forever(v)", "recursive"),
         ("y = lacking(x)", "def lacking(v):", "on every path"),

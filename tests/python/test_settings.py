@@ -228,6 +228,15 @@ def test_a_bad_setting_is_refused_at_once(make):
     assert hawk._native.thread_scopes() == []
 
 
+def test_a_settings_gives_the_values_that_it_shows(monkeypatch):
+    plain = hawk.Settings()
+    monkeypatch.setenv("HAWK_OPT_LEVEL", "O1")
+    with hawk.set_default_settings(dot_precision="ieee"), hawk.set_default_settings(plain):
+        assert hawk.Settings() == plain
+    assert entry(hawk.build(hawk.kernel(double), settings=plain)).opt_level == "O3"
+    assert hawk.kernel(double, settings=plain).settings == plain
+
+
 def test_defaults_are_per_thread_and_nest_and_are_restored():
     level, seen = hawk.compile.opt_level, []
     with hawk.set_default_settings(opt_level=1, defines={"A": 1}):

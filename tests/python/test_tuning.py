@@ -191,7 +191,16 @@ def test_autotune_log_level(capsys):
 
 def test_autotune_tolerance():
     assert drops(tune((0, 3, 6), autotune_tolerance=0)) == {0: None, 3: "wrong", 6: "wrong"}
-    assert drops(tune((0, 3, 6), autotune_tolerance=0.01, force_autotune=True))[3] is None
+    assert drops(tune((0, 3, 6), autotune_tolerance=0.01))[3] is None
+
+
+def test_skipping_work_is_wrong_even_if_the_output_holds_the_answer():
+    source = """extern "C" void k(const int* steps, const float* x, int* y) {
+      for (int i = 0; i < COUNT; i += steps[0]) y[i] = 100 / steps[0] * x[i];
+    }"""
+    given = numpy.ones(1, "i"), numpy.ones(8, "f4"), numpy.full(8, 100, "i")
+    tuned = hawk.tune(source, given, tunables={"COUNT": [8, 7]})
+    assert [each.dropped for each in tuned.trials] == [None, "wrong"]
 
 
 def test_a_budget_and_constraints_limit_the_search():
@@ -239,8 +248,11 @@ def test_a_kernel_tunes_itself_when_it_is_called(capsys):
         hawk.kernel(series, tunables={"terms": [3000, 2, 8]})(x, y)
         assert y == pytest.approx(1 / 0.99, rel=1e-12)
         assert ('config={"terms": 8}' in capsys.readouterr().err) == is_searched
-    hawk.kernel(series, force_autotune=True)(x, y)
-    assert '"unroll":' in capsys.readouterr().err
+    for searching in ({"force_autotune": True}, {"tunables": {"unroll": [1, 2]}}):
+        hawk.kernel(series, config={"terms": 1}, **searching)(x, y)
+        assert 'config={"terms": 1, "unroll":' in capsys.readouterr().err
+    with pytest.raises(hawk.exc.SettingError, match="no keyword-only parameter 'trems'"):
+        hawk.kernel(series, config={"trems": 1})(x, y)
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,8 @@ class Assignments:
         self, tree: ast.FunctionDef, expressions: Expressions, outputs: set[str], inputs: set[str]
     ) -> None:
         self._expressions, self._outputs, self._inputs = expressions, outputs, inputs
+        self.borrowed = set(inputs)
+        """The variables that may be the caller's vectors."""
         self._changed_in_place = {
             _root(node.target if isinstance(node, ast.AugAssign) else node)
             for node in ast.walk(tree)
@@ -31,17 +33,11 @@ class Assignments:
 
     def assign(self, targets: list[ast.expr], source: ast.expr) -> list[str]:
         first, *others = targets
-        lines: list[str] = []
-        if (
-            isinstance(first, ast.Tuple)
-            and isinstance(source, ast.Tuple)
-            and len(first.elts) == len(source.elts)
-            and not others
-        ):
-            values = [self._saved(self._expressions.value(each), lines) for each in source.elts]
-            return lines + [
-                line for pair in zip(first.elts, values, strict=True) for line in self.store(*pair)
-            ]
+        if isinstance(first, (ast.Tuple, ast.List)) and not others:
+            lines, parts = self._expressions.parts(source) or ([], [])
+            if len(parts) == len(first.elts):
+                return lines + self._store_pairwise(first.elts, parts)
+        lines = []
         value = self._expressions.value(source)
         if others:
             shared = value.sharing | {each.id for each in targets if isinstance(each, ast.Name)}
@@ -75,11 +71,26 @@ class Assignments:
                 raise Unsupported(f"this is {place.type}, and cannot be given {value.type}")
             if place.type.kind != "real":
                 raise Unsupported("a tuple cannot be changed")
-            if place.type.is_sequence:
-                self._check_unshared(_root(target), value)
+            whole = self._expressions.known[_root(target)]
+            if whole.is_sequence and value.type.shape and value.sharing:
+                raise Unsupported("a list would share its items with this row; assign a .copy()")
             return [f"{place.code} = {bare(converted(value, place.type))};"]
         except Unsupported as error:
             self._expressions.refuse(target, str(error))
+
+    def _store_pairwise(self, targets: list[ast.expr], parts: list[Value]) -> list[str]:
+        lines: list[str] = []
+        values = [self._saved(each, lines) for each in parts]
+        for place, (target, value) in enumerate(zip(targets, values, strict=True)):
+            later = (each for each in values[place + 1 :] if each.type.shape)
+            if isinstance(target, ast.Subscript) and any(
+                _root(target) in each.sharing for each in later
+            ):
+                self._expressions.refuse(
+                    target, "this changes a row that is yet to be assigned; give that a .copy()"
+                )
+            lines += self.store(target, value)
+        return lines
 
     def _saved(self, value: Value, lines: list[str]) -> Value:
         if value.constant is not None:
@@ -99,6 +110,8 @@ class Assignments:
 
     def _bind(self, name: str, value: Value) -> list[str]:
         self._check_unshared(name, value)
+        if value.type.shape and value.sharing - {name}:
+            self.borrowed.add(name)
         self._expressions.known[name] = value.type
         return [f"{self._expressions.scope.variable(name, value.type).code} = {bare(value.code)};"]
 

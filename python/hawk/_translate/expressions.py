@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import numbers
+import re
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NoReturn
@@ -17,6 +18,7 @@ from hawk._translate.source import Definition
 from hawk._translate.values import BOOL, Type, Value, bare, common_type, constant, converted
 
 _MOST_ITEMS = 1024
+_SPECIAL_FLOATS = re.compile(r"float\('([+-]?(inf|infinity|nan))'\)", re.IGNORECASE)
 _CONSTRUCTS = {
     "ListComp": "a comprehension",
     "SetComp": "a comprehension",
@@ -52,12 +54,44 @@ class Expressions:
     def value(self, node: ast.expr, use: Callable[[Value], Any] = lambda value: value) -> Any:
         """Its Value, or what `use` makes of that."""
         try:
-            if self.outside.holds(node):
-                return use(_value_of(self.outside.look_up(node)))
-            method = getattr(self, f"_{type(node).__name__.lower()}", None)
-            return use(method(node)) if method else self.refuse_construct(node)
+            return use(self._as_one(self._translate(node)))
         except Unsupported as error:
             self.refuse(node, str(error))
+
+    def parts(self, node: ast.expr) -> tuple[list[str], list[Value]] | None:
+        """Of a tuple, or of a helper's several results: the lines to run first, and the items,
+        which keep their own types."""
+        if isinstance(node, ast.Tuple):
+            return [], [self.value(each) for each in node.elts]
+        whole = self._translate(node)
+        if not whole.type.parts:
+            return None
+        saving, parts = self._split(whole)
+        return [f"{saving};"], parts
+
+    def _translate(self, node: ast.expr) -> Value:
+        name = f"_{type(node).__name__.lower()}"
+        method: Callable[[Any], Value] = getattr(self, name, self.refuse_construct)
+        try:
+            return (
+                _value_of(self.outside.look_up(node)) if self.outside.holds(node) else method(node)
+            )
+        except Unsupported as error:
+            self.refuse(node, str(error))
+
+    def _split(self, whole: Value) -> tuple[str, list[Value]]:
+        name = self.scope.temporary(whole.type)
+        return f"{name} = {whole.code}", [
+            Value(f"{name}{'.rest' * place}.first", type, sharing=whole.sharing)
+            for place, type in enumerate(whole.type.parts)
+        ]
+
+    def _as_one(self, whole: Value) -> Value:
+        if not whole.type.parts:
+            return whole
+        saving, parts = self._split(whole)
+        vector = _sequence(parts, is_list=False)
+        return vector._replace(code=f"({saving}, {vector.code})")
 
     def condition(self, node: ast.expr) -> str:
         if isinstance(node, ast.BoolOp):
@@ -140,7 +174,13 @@ class Expressions:
         return _sequence([self.value(each) for each in node.elts], is_list=True)
 
     def _subscript(self, node: ast.Subscript) -> Value:
-        value: Value = self.value(node.value)
+        value = self._translate(node.value)
+        if value.type.parts and not isinstance(node.slice, ast.Tuple):
+            place, count = self.value(node.slice).constant, len(value.type.parts)
+            if isinstance(place, int) and -count <= place < count:
+                code = f"{value.code}{'.rest' * (place % count)}.first"
+                return Value(code, value.type.parts[place], sharing=value.sharing)
+        value = self._as_one(value)
         for index in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
             value = self.item(value, self.value(index))
         return value
@@ -157,6 +197,8 @@ class Expressions:
             raise Unsupported(
                 f"a kernel cannot call {ast.unparse(node.func)}{library.advice(function)}"
             )
+        if function is float and (text := _SPECIAL_FLOATS.fullmatch(ast.unparse(node))):
+            return constant(float(text[1]))
         values = [self.value(each) for each in node.args]
         if library.has(function):
             if node.keywords:
@@ -176,9 +218,8 @@ class Expressions:
 
 
 def _is_helper(function: object) -> bool:
-    return isinstance(function, FunctionType) and not (function.__module__ or "").startswith(
-        "numpy"
-    )
+    is_numpys = str(getattr(function, "__module__", "")).startswith("numpy")
+    return isinstance(function, FunctionType) and not is_numpys
 
 
 def _value_of(thing: object) -> Value:
@@ -207,12 +248,19 @@ def _choice(condition: str, a: Value, b: Value) -> Value:
     )
 
 
+def check_apart(items: list[Value]) -> None:
+    shared = [each.code for each in items if each.type.shape and each.sharing]
+    if len(set(shared)) < len(shared):
+        raise Unsupported("this holds one vector twice; make one of them a .copy()")
+
+
 def _sequence(items: list[Value], is_list: bool) -> Value:
     item = common_type(*(each.type for each in items))
     if not item or len(item.shape) > 1 or len(items) * (*item.shape, 1)[0] > _MOST_ITEMS:
         raise Unsupported(
             f"a tuple or list holds 1 to {_MOST_ITEMS} numbers, or rows of one length"
         )
+    check_apart(items)
     # A float may be stored in a list later.
     item = item._replace(kind="real") if is_list or item.shape else item
     type = Type(item.kind, (len(items), *item.shape), True)

@@ -98,7 +98,8 @@ def binary(op: ast.operator, a: Value, b: Value) -> Value:
     if isinstance(op, ast.Div):
         return Value(f"Real(double({bare(a.code)}) / double({bare(b.code)}))", REAL)
     in_ints = _apply(for_ints, integer(a), integer(b))
-    return Value(in_ints, INT, as_real=in_reals if isinstance(op, ast.Pow) else None)
+    in_doubles = f"Real(py::power(double({bare(a.code)}), double({bare(b.code)})))"
+    return Value(in_ints, INT, as_real=in_doubles if isinstance(op, ast.Pow) else None)
 
 
 def unary(op: ast.unaryop, a: Value) -> Value:

@@ -25,6 +25,7 @@ _PREAMBLE = """\
 namespace py = hawk::python;
 using py::Int;
 """
+_FORMS = {"in": "{}", "out": "hawk::Mutable<{}>", "param": "hawk::Param<{}>"}
 _CONFIG_KINDS = {bool: "bool", int: "int", float: "real"}
 
 
@@ -87,9 +88,7 @@ class Program:
         first: Lines = []
         for name, annotation in parameters.items():
             type = expressions.known[name] = Type(annotation.kind, annotation.shape)
-            form = {"in": "{}", "out": "hawk::Mutable<{}>", "param": "hawk::Param<{}>"}[
-                annotation.role
-            ]
+            form = _FORMS[annotation.role]
             own = expressions.scope.parameter(name, type)
             declared.append(f"{form.format(type.cpp)} {own}")
             if annotation.role == "param" and name in assigned:
@@ -153,9 +152,9 @@ class Program:
         self, function: FunctionType, arguments: dict[str, Value]
     ) -> tuple[str, Statements]:
         definition = Definition(function)
-        self.guards.append(
-            (function, "__code__", function.__code__)
-        )  # As a notebook's autoreload does.
+        # A notebook's autoreload replaces these in the function itself.
+        for attribute in ("__code__", "__defaults__", "__kwdefaults__"):
+            self.guards.append((function, attribute, getattr(function, attribute)))
         expressions = self._expressions(definition)
         expressions.known = {name: value.type for name, value in arguments.items()}
         declared = [

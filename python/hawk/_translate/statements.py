@@ -6,8 +6,8 @@ import ast
 from collections.abc import Callable
 
 from hawk._translate.assignments import Assignments
-from hawk._translate.expressions import Expressions
-from hawk._translate.operators import integer
+from hawk._translate.expressions import Expressions, check_apart
+from hawk._translate.operators import Unsupported, integer
 from hawk._translate.scope import Known, Lines, common_types, sure_on
 from hawk._translate.values import INT, Type, Value, bare, common_type, constant, converted
 
@@ -26,7 +26,12 @@ class Statements:
         self._loops: list[_Loop] = []
         self.is_reachable = True
         self.result: Type | None = None
-        self.result_shares = False
+        self._returned: set[str] = set()
+
+    @property
+    def result_shares(self) -> bool:
+        """Whether a result may be one of the arguments."""
+        return bool(self._returned & self._assignments.borrowed)
 
     def block(self, nodes: list[ast.stmt], known: Known) -> Lines:
         self._expressions.known, self.is_reachable = dict(known), True
@@ -60,18 +65,33 @@ class Statements:
 
     def _return(self, node: ast.Return) -> Lines:
         self.is_reachable = False
-        if self._is_kernel and node.value:
+        source = None if ast.unparse(node) == "return None" else node.value
+        if self._is_kernel and source:
             self._refuse(node, "a kernel returns nothing; assign its results to Mutable parameters")
         if self._is_kernel:
             return ["return;"]
-        value: Value = self._expressions.value(
-            node.value or self._refuse(node, "a helper must return a value")
-        )
-        earlier, self.result = self.result, common_type(value.type, self.result or value.type)
+        source = source or self._refuse(node, "a helper must return a value")
+        lines, parts = self._expressions.parts(source) or ([], [])
+        try:
+            check_apart(parts)
+        except Unsupported as error:
+            self._refuse(source, str(error))
+        values: list[Value] = parts or [self._expressions.value(source)]
+        own = Type("tuple", parts=tuple(each.type for each in parts)) if parts else values[0].type
+        earlier, self.result = self.result, common_type(own, self.result or own)
         if not self.result:
-            self._refuse(node, f"this returns {value.type}, but elsewhere it returns {earlier}")
-        self.result_shares |= bool(value.sharing and value.type.shape)
-        return [lambda: [f"return {bare(converted(value, self.result or value.type))};"]]
+            self._refuse(node, f"this returns {own}, but elsewhere it returns {earlier}")
+        self._returned.update(*(each.sharing for each in values if each.type.shape))
+
+        def statement() -> list[str]:
+            result = self.result or own
+            codes = [
+                bare(converted(*pair))
+                for pair in zip(values, result.parts or [result], strict=True)
+            ]
+            return [f"return {'{' + ', {'.join(codes) + '}' * len(codes) if parts else codes[0]};"]
+
+        return [*lines, statement]
 
     def _if(self, node: ast.If) -> Lines:
         condition, before = bare(self._expressions.condition(node.test)), self._expressions.known

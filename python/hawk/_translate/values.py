@@ -13,16 +13,22 @@ class Type(NamedTuple):
     shape: tuple[int, ...] = ()
     is_sequence: bool = False
     """A tuple or list, for which + and * would not be arithmetic."""
+    parts: tuple[Any, ...] = ()
+    """The Types of the results of a helper that has several. No variable is of such a type."""
 
     @property
     def cpp(self) -> str:
+        if self.parts:
+            return f"py::Tuple<{', '.join(each.cpp for each in self.parts)}>"
         number = {"bool": "bool", "int": "Int", "real": "Real"}[self.kind]
+        if not self.shape:
+            return number
         lengths = ", ".join(map(str, self.shape))
-        return (number, f"hawk::Vector<{number}, {lengths}>", f"hawk::Matrix<{number}, {lengths}>")[
-            len(self.shape)
-        ]
+        return f"hawk::{'Vector' if len(self.shape) == 1 else 'Matrix'}<{number}, {lengths}>"
 
     def __str__(self) -> str:
+        if self.parts:
+            return " with ".join(map(str, self.parts))
         if self.shape:
             return f"a {'Vector' if len(self.shape) == 1 else 'Matrix'}{list(self.shape)}"
         return {"bool": "a bool", "int": "an int", "real": "a float"}[self.kind]
@@ -45,8 +51,11 @@ class Value(NamedTuple):
 
 def common_type(*types: Type) -> Type | None:
     """The type that holds them all."""
-    if len({each.shape for each in types}) != 1:
+    if len({(each.shape, len(each.parts)) for each in types}) != 1:
         return None
+    if types[0].parts:
+        parts = [common_type(*column) for column in zip(*(t.parts for t in types), strict=True)]
+        return None if None in parts else Type("tuple", parts=tuple(parts))
     kind = max((each.kind for each in types), key=_KINDS.index)
     return Type(kind, types[0].shape, any(each.is_sequence for each in types))
 

@@ -113,6 +113,7 @@ struct Bytes {
   std::string bytes;
   DType::Kind kind = DType::other;
   bool is_typed = true;  ///< False for Python's numbers, which only a portable kernel can take.
+  Shape shape{};         ///< Of a sequence of those.
 };
 
 /// An array, which is not copied, or a value, which is.

@@ -124,6 +124,17 @@ HAWK_FUNCTION Int to_int(double whole) {
   return static_cast<Int>(whole);
 }
 
+/// Several results of a helper.
+template <class First, class... Rest>
+struct Tuple {
+  First first;
+  Tuple<Rest...> rest;
+};
+template <class Last>
+struct Tuple<Last> {
+  Last first;
+};
+
 template <class To, class From, int Length>
 HAWK_FUNCTION Vector<To, Length> each_as(const Vector<From, Length>& from) {
   Vector<To, Length> result;

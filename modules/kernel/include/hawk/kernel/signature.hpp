@@ -80,10 +80,12 @@ HAWK_DETAIL_CONSTANT auto describe(const Arguments<Parameters...>*,
 #define HAWK_DETAIL_KEPT __attribute__((used, visibility("default")))
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define HAWK_DETAIL_SIGNATURE(symbol, kernel, real, declaration)                                \
   extern "C" {                                                                                  \
   HAWK_DETAIL_KEPT auto symbol = hawk::detail::describe<hawk::detail::is_needed<kernel, real>>( \
       static_cast<const hawk::detail::ArgumentsOf<kernel<real>>*>(nullptr), declaration);       \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace hawk::detail

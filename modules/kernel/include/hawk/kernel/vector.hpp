@@ -40,7 +40,7 @@ template <class Item>
 using NumberIn = typename Layout<Item>::Number;
 
 template <class Item>
-HAWK_FUNCTION const Item& item(const Item& number, int) {
+HAWK_FUNCTION Item item(const Item& number, int) {
   return number;
 }
 template <class Item, int Length>
@@ -69,12 +69,14 @@ HAWK_FUNCTION const Item& item(const Vector<Item, Length>& vector, int index) {
     }                                                        \
     return result;                                           \
   }
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define HAWK_DETAIL_ARITHMETIC(sign)                                                               \
   HAWK_DETAIL_ELEMENTWISE(operator sign, x sign y)                                                 \
   template <class Item, int Length, class Other>                                                   \
   HAWK_FUNCTION Vector<Item, Length>& operator sign##=(Vector<Item, Length>& a, const Other & b) { \
     return a = a sign b;                                                                           \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 HAWK_DETAIL_ARITHMETIC(+)
 HAWK_DETAIL_ARITHMETIC(-)
