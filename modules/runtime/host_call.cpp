@@ -17,7 +17,7 @@ using Seconds = std::chrono::duration<double>;
 // A thread is woken only for this much work, which is several times what waking it costs.
 constexpr Seconds share = std::chrono::microseconds(50);
 // Pieces start at multiples of this, so that two threads seldom write to one cache line.
-constexpr std::size_t first_piece = 64, most_pieces_per_thread = 16;
+constexpr std::size_t first_piece = 64, most_pieces_per_thread = 128;
 constexpr std::size_t small_static_shape = 1024;
 
 ffi_type* ffi_type_of(const Argument& argument) {

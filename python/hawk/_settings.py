@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import threading
+from _thread import get_ident  # threading takes a millisecond to import.
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -166,14 +166,14 @@ class Defaults:
     """Puts scopes over the thread's own, until it is left as a context manager."""
 
     def __init__(self, scopes: list[_native.Scope]) -> None:
-        self._thread, self._before = threading.get_ident(), _native.thread_scopes()
+        self._thread, self._before = get_ident(), _native.thread_scopes()
         _native.set_thread_scopes([each for each in self._before if each not in scopes] + scopes)
 
     def __enter__(self) -> None:
         return None
 
     def __exit__(self, *raised: object) -> None:
-        if threading.get_ident() != self._thread:
+        if get_ident() != self._thread:
             raise exc.UsageError("default settings must be restored by the thread that set them")
         _native.set_thread_scopes(self._before)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import inspect
 import numbers
 import re
 from collections.abc import Callable
@@ -204,6 +203,8 @@ class Expressions:
             if node.keywords:
                 raise Unsupported(f"in a kernel, {function.__name__} takes no keywords")
             return library.translate_call(function, values)
+        import inspect  # It is slow to import, and only helpers need it.
+
         named = {each.arg or "**": self.value(each.value) for each in node.keywords}
         try:
             bound = inspect.signature(function, follow_wrapped=False).bind(*values, **named)

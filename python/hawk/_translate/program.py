@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Mapping
 from types import FunctionType
 from typing import Any
@@ -61,7 +60,7 @@ class Program:
         kernel = self._kernel(definition, parameters)
         # A loop whose types have yet to settle leaves helpers that nothing calls.
         for name, text in reversed(self._texts.items()):
-            kernel = f"{text}\n{kernel}" if re.search(rf"\b{name}<", kernel) else kernel
+            kernel = f"{text}\n{kernel}" if f"{name}<" in kernel else kernel
         self.text = f"{_PREAMBLE}\n{kernel}"
 
     def _translate(

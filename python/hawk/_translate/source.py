@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import ast
-import inspect
-import linecache
+import contextlib
+import itertools
 import os
 import sys
 import time
 import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from hawk.exc import TranslationError
 
@@ -24,14 +24,24 @@ class Definition:
         self.function, self._code = function, function.__code__
         self._lines = self._read_lines()
         first = self._code.co_firstlineno
-        block = "".join(inspect.getblock(self._lines[first - 1 :]))
-        # Dedenting would move the columns, and would fail on a comment at the margin.
-        is_indented = block[:1].isspace()
-        top = ast.parse("if 1:\n" * is_indented + block).body[0]
+        is_indented = self._lines[first - 1][:1].isspace()
+        top = self._parse_from(first, is_indented)
         tree = top.body[0] if isinstance(top, ast.If) else top
         if not isinstance(tree, ast.FunctionDef):
             self._refuse_function("is not defined by a plain def")
         self.tree = ast.increment_lineno(tree, first - 1 - is_indented)
+
+    def _parse_from(self, first: int, is_indented: bool) -> ast.stmt:
+        """The statement that starts on a line. It ends before some line that is indented no more,
+        unless that lies within brackets or a string."""
+        lines = self._lines[first - 1 :]
+        margin = len(lines[0]) - len(lines[0].lstrip())
+        ends = (end for end, line in enumerate(lines) if line[: margin + 1].strip()[:1] not in "#")
+        for end in itertools.chain(ends, [len(lines)]):
+            # Dedenting would move the columns.
+            with contextlib.suppress(SyntaxError, IndexError):
+                return ast.parse("if 1:\n" * is_indented + "".join(lines[:end])).body[0]
+        self._refuse_function("cannot be read from its source")
 
     def refuse(
         self, node: ast.AST, why: str, kind: type[TranslationError] = TranslationError
@@ -61,8 +71,7 @@ class Definition:
         name = self._code.co_filename
         if self._code.co_name == "<lambda>":
             self._refuse_function("cannot be translated; write it with def")
-        linecache.checkcache(name)
-        lines = linecache.getlines(name, self.function.__globals__)
+        lines = _lines_of(name, self.function.__globals__)
         if not lines:
             # python -c
             commands = (each for each in sys.orig_argv if "def " in each and self._is_in(each))
@@ -91,6 +100,17 @@ class Definition:
         return is_rewritten or any(
             _essence(each) == _essence(self._code) for each in _codes_in(module)
         )
+
+
+def _lines_of(name: str, namespace: dict[str, Any]) -> list[str]:
+    # linecache knows notebooks, archives and other encodings, but is slow to import.
+    with contextlib.suppress(OSError, UnicodeError), open(name, encoding="ascii") as file:
+        if "linecache" not in sys.modules:
+            return file.readlines()
+    import linecache
+
+    linecache.checkcache(name)
+    return linecache.getlines(name, namespace)
 
 
 def _codes_in(code: CodeType) -> Iterator[CodeType]:
