@@ -69,6 +69,7 @@ BODIES = [
     "s = int(x) * 2**40 + 1\nfor i in range(3):\n    s, u, pair = draw(s % 2**45 + 2**30)\n"
     "y = u + TABLE[draw(s)[0] % 3] + pair[1]",
     "r = parts(x)\nv = [x, r[1]]\nw = fresh(v)\nw[0] += 1\ny = w[0] + v[0] + (x < float('-inf'))",
+    "y = 1 - int(x) - " + " + ".join(f"{i}.1 * x - (x - 1)" for i in range(300)),
     "y = WEIGHTS[x > 0][int(x) % 2]",
     "new = double = α = linux = t1 = x\ny: float = new + double + α + linux + t1",  # noqa: RUF001
 ]

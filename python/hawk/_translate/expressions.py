@@ -131,7 +131,22 @@ class Expressions:
             raise Unsupported(f"{node.id!r} may have no value here, or values of different shapes")
         return self.scope.variable(node.id, self.known[node.id])
 
+    def _sum(self, node: ast.BinOp) -> Value:
+        """Without recursion or nested brackets, as generated code has sums of many terms."""
+        steps, first = [node], node.left
+        while isinstance(first, ast.BinOp) and isinstance(first.op, (ast.Add, ast.Sub)):
+            steps.append(first)
+            first = first.left
+        total: Value = self.value(first)
+        for step in reversed(steps):
+            if step is not steps[-1] and total.type.kind == "real":
+                total = total._replace(code=bare(total.code))
+            total = operators.binary(step.op, total, self.value(step.right))
+        return total
+
     def _binop(self, node: ast.BinOp) -> Value:
+        if isinstance(node.op, (ast.Add, ast.Sub)):
+            return self._sum(node)
         a, b = self.value(node.left), self.value(node.right)
         if (
             isinstance(node.op, ast.Mult)

@@ -40,7 +40,10 @@ class Statements:
             method = getattr(
                 self, f"_{type(node).__name__.lower()}", self._expressions.refuse_construct
             )
-            lines += method(node) if self.is_reachable else []
+            try:
+                lines += method(node) if self.is_reachable else []
+            except RecursionError:
+                self._refuse(node, "this is nested too deeply; give its parts names")
         return lines
 
     def _pass(self, node: ast.Pass) -> list[str]:
