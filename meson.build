@@ -40,7 +40,8 @@ foreach name : ['libzstd', 'liblz4', 'zlib']
 endforeach
 # Debian's libffi.a cannot go into a shared library, so it has a second one that can.
 ffi_dep = dependency('libffi', include_type: 'system')
-ffi_pic = cpp.find_library('ffi_pic', static: true, required: false)
+ffi_folder = ffi_dep.get_variable('libdir') / host_machine.cpu_family() + '-linux-gnu'
+ffi_pic = cpp.find_library('ffi_pic', dirs: ffi_folder, static: true, required: false)
 if ffi_pic.found()
   ffi_dep = [ffi_dep.partial_dependency(compile_args: true, includes: true), ffi_pic]
 endif

@@ -49,6 +49,7 @@ foreach suite : ['abi', 'arch', 'build', 'cache', 'config', 'coverage', 'edits',
     args: '--source-file=*/@0@_test.cpp'.format(suite),
     depends: [watcher, fakes, plugin_files, trial_exe],
     suite: 'core',
+    priority: suite == 'edits' ? 1 : 0,  # The longest goes first.
     timeout: 900,
   )
 endforeach
