@@ -55,9 +55,11 @@ class Function {
   std::vector<std::string> parameters() const;
 
   struct State;
-  explicit Function(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
  private:
+  friend class Library;
+  explicit Function(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
   std::shared_ptr<const State> state_;
 };
 
@@ -73,9 +75,8 @@ class Library {
   /// The kernels' names, sorted.
   std::vector<std::string> names() const;
 
-  struct State;
-
  private:
+  struct State;
   std::shared_ptr<const State> state_;
 };
 
