@@ -5,6 +5,8 @@
 #include <array>
 
 #include "cli/commands.hpp"
+#include "modules/remote/archive.hpp"
+#include "modules/remote/upkeep.hpp"
 
 namespace hawk::cli {
 namespace {
@@ -20,6 +22,41 @@ void show_stats(const cache::Stats& stats, Report& report) {
              {"records", size_text(stats.bytes)},
              {"on disk", size_text(stats.disk_bytes) + " of " + size_text(stats.max_bytes)}});
   report.text += stats.problem;
+}
+
+void show_remote(const std::optional<remote::Stats>& stats, Report& report) {
+  if (!stats) return;
+  const auto* mode = stats->is_writable ? "on" : "read-only";
+  Json& json = report.json["remote"] = {{"address", stats->address},
+                                        {"mode", mode},
+                                        {"signed", stats->is_signed},
+                                        {"paused_seconds", stats->pause_left.count()},
+                                        {"problem", stats->problem}};
+  std::vector<Strings> rows;
+  for (std::size_t i = 0; i < stats->counters.size(); ++i) {
+    const std::string name = remote::counter_names.at(i);
+    const auto count = stats->counters.at(i);
+    json[name] = count;
+    rows.push_back({replace_all(name, "_", " "),
+                    name.starts_with("bytes") ? size_text(count) : std::to_string(count)});
+  }
+  if (!stats->problem.empty()) rows.push_back({"last problem", stats->problem});
+  if (const auto left = stats->pause_left.count())
+    rows.push_back({"left alone for", fmt::format("{} s more", left)});
+  if (!report.text.ends_with('\n')) report.text += '\n';
+  report.text += fmt::format("remote {} ({}, {})\n{}", stats->address, mode,
+                             stats->is_signed ? "signed" : "not signed", table(rows, "    "));
+}
+
+void show_archive(const Options& options, const remote::Archived& done, Report& report) {
+  report.warn(done.warnings);
+  report.json = {{"path", options.inputs.front()},
+                 {"entries", done.entries},
+                 {"tuning_results", done.tuning_results},
+                 {"bytes", done.bytes}};
+  report.text = fmt::format("{}ed entries: {}; tuning results: {}; {}: {}",
+                            options.command.substr(options.command.find(' ') + 1), done.entries,
+                            done.tuning_results, options.inputs.front(), size_text(done.bytes));
 }
 
 std::string utc_text(std::chrono::system_clock::time_point when) {
@@ -64,13 +101,21 @@ void show_removal(const cache::Report& done, Report& report) {
 
 void run_cache(const Invocation& invocation, Report& report) {
   const auto& [options, context_options, context] = invocation;
-  if (options.command == "cache stats") return show_stats(cache::stats(context), report);
+  if (options.command == "cache stats") {
+    show_stats(cache::stats(context), report);
+    return show_remote(remote::stats(context), report);
+  }
+  if (!options.inputs.empty()) {
+    const auto action =
+        options.command == "cache export" ? remote::export_archive : remote::import_archive;
+    return show_archive(options, action(context, options.inputs.front()), report);
+  }
   if (options.command == "cache list") return show_list(cache::list(context), report);
   if (options.command == "cache verify") return show_verdict(cache::verify(context), report);
   if (options.command == "cache clear") return show_removal(cache::clear(context), report);
   std::optional<std::chrono::seconds> unused_for;
   if (options.unused_seconds) unused_for.emplace(*options.unused_seconds);
-  show_removal(cache::prune(context, unused_for), report);
+  show_removal((options.remote ? remote::prune : cache::prune)(context, unused_for), report);
 }
 
 }  // namespace hawk::cli

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "hawk/cache.hpp"
+#include "modules/remote/upkeep.hpp"
 
 namespace hawk::cli {
 namespace {
@@ -45,6 +46,22 @@ void check_cache(const Context& context, Findings& findings) {
   } catch (const Error& error) {
     findings.push_back({Status::problem, "cache", error.what()});
   }
+}
+
+void check_remote(const Context& context, Findings& findings) {
+  const auto stats = remote::stats(context);
+  if (!stats) return;
+  const auto problem = remote::check(context);
+  if (!problem.empty()) {
+    return findings.push_back({Status::problem, "remote", stats->address + ": " + problem});
+  }
+  findings.push_back(
+      {Status::ok, "remote",
+       stats->address + " can be read" + (stats->is_writable ? " and written" : "")});
+  if (stats->is_signed) return;
+  findings.push_back({Status::note, "remote",
+                      "whoever can write there chooses the code that you run; see "
+                      "cache.remote_key_file"});
 }
 
 // With the arch that a build would get, so that a GPU which the compiler lacks shows up.
@@ -109,10 +126,12 @@ void run_doctor(const Invocation& invocation, Report& report) {
   // Toolchains are tried without the cache, which could answer for them, or be damaged.
   ContextOptions uncached = invocation.context_options;
   uncached.settings["cache.mode"] = "off";
+  uncached.settings["compile"] = true;
   Findings findings;
   if (uncached.project) findings.push_back({Status::ok, "project", uncached.project->file});
   check_plugins(Context(uncached), findings);
   check_cache(invocation.context, findings);
+  check_remote(invocation.context, findings);
 
   std::vector<Strings> rows;
   Strings troubled;

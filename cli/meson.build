@@ -3,7 +3,9 @@ hawk_exe = executable(
   files(
     'build.cpp',
     'cache.cpp',
+    'depfile.cpp',
     'doctor.cpp',
+    'embed.cpp',
     'inspect.cpp',
     'kernels.cpp',
     'main.cpp',

@@ -66,6 +66,9 @@ void add_build(CLI::App& app, Options& options) {
   add_text(app, "-o,--out", options.out, "DIR", "Where the bundle goes; by default hawk-out");
   add_text(app, "--link", options.link, "NAME", "Link all the sources into one artifact");
   add_compile(app, options);
+  // `explain` takes them too, so that a build's command line can be explained as it is.
+  add_text(app, "--embed", options.embed, "FILE", "Write a C source that holds the binaries");
+  add_text(app, "--depfile", options.depfile, "FILE", "Write the inputs, for Make or Ninja");
   if (options.command == "build") {
     add_text(app, "--trace", options.trace, "FILE",
              "Write a timeline, for Perfetto or chrome://tracing");
@@ -116,6 +119,15 @@ void add_prune(CLI::App& app, Options& options) {
       ->transform(
           CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::UNIT_REQUIRED).description(""))
       ->type_name("TIME");
+  app.add_flag("--remote", options.remote, "Prune the folder in cache.remote instead");
+}
+
+void add_archive(CLI::App& app, Options& options) {
+  app.add_option("file", options.inputs, "The archive")
+      ->type_name("FILE")
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->required();
 }
 
 // Options are declared only for the command that is run, which saves a hit some time.
@@ -238,6 +250,9 @@ void add_other_commands(CLI::App& app, Options& options) {
   add_command(cache, options, "verify", "Check every record, and repair any damage");
   add_command(cache, options, "prune", "Evict old entries and give their space back", add_prune);
   add_command(cache, options, "clear", "Remove every entry");
+  add_command(cache, options, "export", "Write the entries and tuning results to a file",
+              add_archive);
+  add_command(cache, options, "import", "Add those of such a file", add_archive);
 }
 
 // CLI11 would only say that a command is required.
@@ -274,6 +289,7 @@ bool parse_options(int argc, char** argv, Options& options) {
   }
   try {
     app.parse(argc, argv);
+    if (options.out.empty() && options.embed.empty()) options.out = "hawk-out";
     return true;
   } catch (const CLI::Success& done) {
     app.exit(done);

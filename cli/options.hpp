@@ -28,8 +28,8 @@ struct Options {
   Strings archs, plugins, emits, flags, include_dirs, defines;
 
   Strings inputs, targets;
-  std::string link, trace;
-  std::string out = "hawk-out";
+  std::string link, trace, depfile, embed;
+  std::string out;  ///< Empty if no bundle is to be written.
 
   Strings devices;
   std::string driver;
@@ -38,6 +38,7 @@ struct Options {
 
   SimOptions sim;
 
+  bool remote = false;
   std::string max_size;
   std::optional<std::int64_t> unused_seconds;
 };

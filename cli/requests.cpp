@@ -22,7 +22,10 @@ ContextOptions context_options(const Options& options, std::vector<Warning>& war
     }
   }
   if (!options.cache_dir.empty()) context.settings["cache.dir"] = options.cache_dir;
-  if (!options.max_size.empty()) context.settings["cache.max_size"] = options.max_size;
+  if (!options.max_size.empty()) {
+    context.settings[options.remote ? "cache.remote_max_size" : "cache.max_size"] =
+        options.max_size;
+  }
   if (options.command == "init") return context;
   const auto file = options.project.empty() ? config::find(".", warnings) : options.project;
   if (file) context.project = config::read(is_directory(*file) ? *file / config::file_name : *file);

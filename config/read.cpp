@@ -72,7 +72,7 @@ class Reader {
     if (!node.is_table()) return settings.push_back({name, value_of(node, name), where(node)});
     for (const auto& [key, inner] : *node.as_table()) {
       std::string full(key.str());
-      if (!contains({"defines", "config", "tunables"}, name)) {
+      if (!contains({"defines", "config", "tunables", "immutable_include_dirs"}, name)) {
         add_setting(full.insert(0, name + "."), inner, settings);
         continue;
       }

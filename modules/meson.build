@@ -30,6 +30,8 @@ modules_lib = static_library(
   'hawk-modules',
   files(
     'bundle/entry_json.cpp',
+    'bundle/prebuilt.cpp',
+    'bundle/provenance.cpp',
     'bundle/read.cpp',
     'bundle/write.cpp',
     'inspect/inspect.cpp',
@@ -63,12 +65,20 @@ modules_lib = static_library(
   include_directories: modules_include,
   dependencies: [config_dep, core_internal_dep, gpu_reader_dep, json_dep, ffi_dep, dl_dep],
 )
+subdir('remote')
 subdir('tensorcore')
 
 # Nothing refers to these, which add themselves to the core.
 settings_lib = static_library(
   'hawk-module-settings',
-  files('checks/checks.cpp', 'kernel/portable.cpp', 'tensorcore/settings.cpp', 'tune/settings.cpp'),
+  files(
+    'bundle/settings.cpp',
+    'checks/checks.cpp',
+    'kernel/portable.cpp',
+    'remote/settings.cpp',
+    'tensorcore/settings.cpp',
+    'tune/settings.cpp',
+  ),
   kernel_headers,
   include_directories: modules_include,
   dependencies: [core_internal_dep, gpu_reader_dep],
@@ -76,7 +86,7 @@ settings_lib = static_library(
 
 # Everything that a program which uses hawk needs.
 hawk_dep = declare_dependency(
-  link_with: [tensorcore_lib, modules_lib],
+  link_with: [tensorcore_lib, remote_lib, modules_lib],
   link_whole: settings_lib,
   include_directories: modules_include,
   dependencies: config_dep,

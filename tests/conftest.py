@@ -5,7 +5,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from fleet import Fleet
 from harness import PLUGINS, Workspace, need
+from redis_server import Redis
 
 
 @pytest.fixture
@@ -20,3 +22,15 @@ def ws():
 @pytest.fixture(params=list(PLUGINS))
 def plugin(request):
     return need(request.param)
+
+
+@pytest.fixture
+def redis(ws):
+    server = Redis(ws.root)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def fleet(ws, redis):
+    return Fleet(ws, redis.url)

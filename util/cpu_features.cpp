@@ -1,5 +1,7 @@
 #include "util/cpu_features.hpp"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -95,6 +97,17 @@ Strings missing_cpu_features(const Strings& features) {
   Strings missing = features;
   std::erase_if(missing, [](const auto& name) { return !contains(lacking, name); });
   return missing;
+}
+
+std::string cpu_misfit(int machine, std::string_view features) {
+#ifdef __aarch64__
+  constexpr int own_machine = EM_AARCH64;
+#else
+  constexpr int own_machine = EM_X86_64;
+#endif
+  if (machine != own_machine) return "it was built for another family of CPUs";
+  const auto missing = missing_cpu_features(split(features, " "));
+  return missing.empty() ? "" : "it needs " + join(missing, ", ") + ", which this CPU lacks";
 }
 
 }  // namespace hawk

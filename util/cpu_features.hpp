@@ -9,5 +9,7 @@ namespace hawk {
 Strings cpu_features_in(std::string_view macros);
 /// Those that this CPU lacks. A name that hawk does not know is passed over.
 Strings missing_cpu_features(const Strings& features);
+/// Why this CPU cannot run code for an ELF machine that needs these features. Empty if it can.
+std::string cpu_misfit(int machine, std::string_view features);
 
 }  // namespace hawk

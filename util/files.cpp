@@ -46,18 +46,22 @@ std::pair<Fd, std::uint64_t> open_regular(const std::string& path, std::string_v
   return {std::move(file), status.st_size};
 }
 
-bool write_pieces(const std::string& path, std::initializer_list<std::string_view> pieces,
-                  mode_t mode) {
+[[noreturn]] void refuse_write(const std::string& path) {
+  throw Error(ErrorKind::input, "cannot write " + quote(path) + ": " + last_error());
+}
+
+// Errors name the file as `shown`.
+void write_pieces(const std::string& path, const std::string& shown, mode_t mode,
+                  const std::function<void(const PieceWriter&)>& produce) {
   const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
-  bool failed = !file;
-  for (auto bytes : pieces) {
-    while (!failed && !bytes.empty()) {
+  if (!file) refuse_write(shown);
+  produce([&](std::string_view bytes) {
+    while (!bytes.empty()) {
       const auto put = ::write(file.get(), bytes.data(), bytes.size());
-      failed = put < 0 && errno != EINTR;
+      if (put < 0 && errno != EINTR) refuse_write(shown);
       if (put > 0) bytes.remove_prefix(put);
     }
-  }
-  return !failed;
+  });
 }
 
 }  // namespace
@@ -137,21 +141,25 @@ MappedFile::~MappedFile() {
 }
 
 void write_file(const std::string& path, std::string_view bytes, mode_t mode) {
-  if (!write_pieces(path, {bytes}, mode))
-    throw Error(ErrorKind::input, "cannot write " + quote(path) + ": " + last_error());
+  write_pieces(path, path, mode, [&](const PieceWriter& write) { write(bytes); });
 }
 
 void replace_file(const std::string& path, std::initializer_list<std::string_view> pieces) {
+  replace_file(path, [&](const PieceWriter& write) { std::ranges::for_each(pieces, write); });
+}
+
+void replace_file(const std::string& path, const std::function<void(const PieceWriter&)>& produce) {
   const auto status = status_of(path);
   const bool is_renamed = !status || S_ISREG(status->st_mode);
   const auto target = status && is_renamed ? real_path(path) : path;
   const auto partial = is_renamed ? target + "." + std::to_string(::getpid()) + ".partial" : target;
-  if (write_pieces(partial, pieces, status ? status->st_mode & 0777 : 0666) &&
-      (!is_renamed || ::rename(partial.c_str(), target.c_str()) == 0))
-    return;
-  const auto why = last_error();
-  if (is_renamed) ::unlink(partial.c_str());
-  throw Error(ErrorKind::input, "cannot write " + quote(path) + ": " + why);
+  try {
+    write_pieces(partial, path, status ? status->st_mode & 0777 : 0666, produce);
+    if (is_renamed && ::rename(partial.c_str(), target.c_str()) != 0) refuse_write(path);
+  } catch (...) {
+    if (is_renamed) ::unlink(partial.c_str());
+    throw;
+  }
 }
 
 Strings list_folder(const std::string& path) {
@@ -215,6 +223,14 @@ std::optional<std::string_view> path_below(std::string_view path, std::string_vi
   if (path.empty()) return path;
   if (path.front() != '/') return std::nullopt;
   return path.substr(1);
+}
+
+bool stays_in(std::string_view path, std::string_view dir) {
+  const auto rest = path_below(path, dir);
+  int depth = 0;
+  return rest && std::ranges::all_of(split(*rest, "/"), [&](const std::string& part) {
+           return (depth += part == ".." ? -1 : int{part != "."}) >= 0;
+         });
 }
 
 std::string display_path(std::string_view path, std::string_view dir) {

@@ -88,6 +88,9 @@ std::string read_start(const std::string& path);
 void write_file(const std::string& path, std::string_view bytes, mode_t mode = 0666);
 /// The same, except that a regular file is replaced whole or not at all.
 void replace_file(const std::string& path, std::initializer_list<std::string_view> pieces);
+/// The same for pieces that `produce` hands over one at a time. It may throw.
+using PieceWriter = std::function<void(std::string_view)>;
+void replace_file(const std::string& path, const std::function<void(const PieceWriter&)>& produce);
 /// The names in a folder, sorted. Empty if it cannot be read.
 Strings list_folder(const std::string& path);
 /// Removes a file or a tree as far as it can. Never follows a link.
@@ -104,6 +107,8 @@ std::string parent_of(std::string_view path);
 std::string name_of(std::string_view path);
 /// The rest of `path` if it is `dir` or lies in it, judged by the text alone.
 std::optional<std::string_view> path_below(std::string_view path, std::string_view dir);
+/// Whether `path` starts from `dir`, and no `..` leads out of it.
+bool stays_in(std::string_view path, std::string_view dir);
 /// `path` relative to `dir` if it lies in it, else unchanged.
 std::string display_path(std::string_view path, std::string_view dir);
 

@@ -32,6 +32,16 @@ Digest sha256(std::string_view bytes) {
   return Sha256().add(bytes).finish();
 }
 
+// RFC 2104. OpenSSL's own goes through EVP.
+Digest hmac_sha256(std::string_view key, std::string_view message) {
+  std::string inner = key.size() > SHA256_CBLOCK ? sha256(key) : std::string(key);
+  inner.resize(SHA256_CBLOCK);
+  std::string outer = inner;
+  for (char& byte : inner) byte ^= 0x36;
+  for (char& byte : outer) byte ^= 0x5C;
+  return Sha256().add(outer).add(Sha256().add(inner).add(message).finish()).finish();
+}
+
 std::string hex(std::string_view bytes) {
   std::string out;
   for (const unsigned char byte : bytes) {

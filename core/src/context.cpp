@@ -12,7 +12,8 @@ namespace {
 
 Value to_value(const Row& row, const Strings& items) {
   if (row.is_list()) return items;
-  return items.empty() ? "" : items.front();
+  if (items.empty()) return "";
+  return row.censor ? row.censor(items.front()) : items.front();
 }
 
 Setting to_setting(const Resolved& resolved) {

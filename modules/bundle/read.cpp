@@ -3,6 +3,7 @@
 
 #include "hawk/bundle.hpp"
 #include "modules/bundle/manifest.hpp"
+#include "modules/bundle/provenance.hpp"
 #include "util/files.hpp"
 #include "util/limits.hpp"
 #include "util/sha256.hpp"
@@ -11,20 +12,15 @@ namespace hawk::bundle {
 namespace {
 
 constexpr std::uint64_t max_manifest_bytes = 256 << 20;
-constexpr const char* build_again = "build the bundle again";
 
 bool is_manifest(const Json& json) {
   if (!json.is_object() || json.value("hawk_bundle", Json()) != format) return false;
+  if (json.contains("inputs") && !json["inputs"].is_object()) return false;
   const auto artifacts = json.find("artifacts");
   return artifacts != json.end() && artifacts->is_array() &&
          std::ranges::all_of(*artifacts, [](const Json& each) {
            return each.contains("name") && each.contains("entries") && each["entries"].is_object();
          });
-}
-
-[[noreturn]] void refuse_manifest(const std::filesystem::path& dir, const char* mend) {
-  throw Error(ErrorKind::input, quote((dir / manifest_name).native()) +
-                                    " is damaged, or not one that this hawk wrote; " + mend);
 }
 
 Kernel read_kernel(const Json& json) {
@@ -35,12 +31,20 @@ Kernel read_kernel(const Json& json) {
           count("registers"), count("shared_bytes"), count("spill_bytes")};
 }
 
-Entry read_entry(const std::filesystem::path& dir, const Json& json) {
+}  // namespace
+
+Error damaged_manifest(const std::filesystem::path& dir, const char* mend) {
+  return {ErrorKind::input, quote((dir / manifest_name).native()) +
+                                " is damaged, or not one that this hawk wrote; " + mend};
+}
+
+Entry read_entry(const std::filesystem::path& dir, const Json& manifest, const Json& json) {
   const std::string name = json.at("file");
-  if (holds(name, "/")) refuse_manifest(dir, build_again);
+  if (holds(name, "/")) throw damaged_manifest(dir, build_again);
   const auto file = dir / name;
   Entry entry;
   entry.hit = true;
+  entry.origin = "bundle";
   entry.binary = read_file(file, limits::image_bytes, "the bundle's file");
   if (hex(sha256(entry.binary)) != json.at("sha256").get<std::string>()) {
     throw Error(ErrorKind::input,
@@ -56,16 +60,21 @@ Entry read_entry(const std::filesystem::path& dir, const Json& json) {
   json.at("images").get_to(entry.images);
   json.at("details").get_to(entry.details);
   for (const auto& kernel : json.at("kernels")) entry.kernels.push_back(read_kernel(kernel));
+  if (json.contains("request")) {
+    const Json& request = json["request"];
+    const std::string inputs = request.at("inputs");
+    entry.provenance = encode(
+        Provenance{request.at("digest"), request.at("facts"), request.at("archs"),
+                   inputs.empty() ? Strings() : manifest.at("inputs").at(inputs).get<Strings>()});
+  }
   return entry;
 }
-
-}  // namespace
 
 Json read_manifest(const std::filesystem::path& dir, const char* mend) {
   const auto is_shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 32; };
   const auto text = read_file(dir / manifest_name, max_manifest_bytes, "the bundle's manifest");
   auto manifest = Json::parse(text, is_shallow, false);
-  if (!is_manifest(manifest)) refuse_manifest(dir, mend);
+  if (!is_manifest(manifest)) throw damaged_manifest(dir, mend);
   return manifest;
 }
 
@@ -82,12 +91,12 @@ Result read(const std::filesystem::path& dir) try {
   for (const auto& json : manifest["artifacts"]) {
     Artifact& artifact = result.artifacts.emplace_back(Artifact{json["name"], {}});
     for (const auto& [target, entry] : json["entries"].items()) {
-      artifact.entries.emplace(target, read_entry(dir, entry));
+      artifact.entries.emplace(target, read_entry(dir, manifest, entry));
     }
   }
   return result;
 } catch (const Json::exception&) {
-  refuse_manifest(dir, build_again);
+  throw damaged_manifest(dir, build_again);
 }
 
 }  // namespace hawk::bundle

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "modules/bundle/manifest.hpp"
+#include "modules/bundle/provenance.hpp"
 #include "util/files.hpp"
 #include "util/sha256.hpp"
 
@@ -73,6 +74,31 @@ Json& entries_of(Json& artifacts, const std::string& name) {
   return artifacts.back()["entries"];
 }
 
+// Kernels that include the same headers share the list.
+Json request_json(const Provenance& provenance, Json& manifest) {
+  const auto list =
+      provenance.inputs.empty() ? "" : short_hex(sha256(join(provenance.inputs, "\n")));
+  if (!list.empty() && !manifest["inputs"].contains(list))
+    manifest["inputs"][list] = provenance.inputs;
+  return {{"digest", provenance.digest},
+          {"facts", provenance.facts},
+          {"archs", provenance.archs},
+          {"inputs", list}};
+}
+
+void drop_unused_inputs(Json& manifest) {
+  if (!manifest.contains("inputs")) return;
+  auto all = std::exchange(manifest["inputs"], Json::object());
+  const Json::json_pointer where("/request/inputs");
+  for (const auto& artifact : manifest["artifacts"]) {
+    for (const auto& entry : artifact["entries"]) {
+      if (!entry.contains(where) || !entry[where].is_string()) continue;
+      const std::string list = entry[where];
+      if (all.contains(list)) manifest["inputs"].emplace(list, std::move(all[list]));
+    }
+  }
+}
+
 }  // namespace
 
 std::string file_name(const Artifact& artifact, const std::string& target) {
@@ -92,9 +118,13 @@ void write(const Result& result, const std::filesystem::path& dir) {
                  entry.emit == "executable" || entry.emit == "shared" ? 0777 : 0666);
       Json item = {{"file", file}, {"sha256", hex(sha256(entry.binary))}};
       item.update(describe_entry(entry));
+      if (!entry.provenance.empty()) {
+        item["request"] = request_json(decode_provenance(entry.provenance), manifest);
+      }
       entries_of(manifest["artifacts"], artifact.name)[target] = std::move(item);
     }
   }
+  drop_unused_inputs(manifest);
   writer.put(manifest_name, json_text(manifest), 0666);
 }
 

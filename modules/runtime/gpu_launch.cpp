@@ -13,7 +13,7 @@ std::uint64_t volume(const Dim3& size) {
   return capped(size.x) * capped(size.y) * capped(size.z);
 }
 
-std::string to_string(const Dim3& size) {
+std::string dim3_text(const Dim3& size) {
   return std::to_string(size.x) + " x " + std::to_string(size.y) + " x " + std::to_string(size.z);
 }
 
@@ -75,7 +75,7 @@ void GpuEntryPoint::check_grid(const Launch& how) const {
   if (volume(grid) == 0 || volume(block) == 0)
     refuse("a launch needs a grid and a block, with no 0 in either");
   if (volume(block) > most_threads_) {
-    refuse("the block " + to_string(block) + " has more than the " + std::to_string(most_threads_) +
+    refuse("the block " + dim3_text(block) + " has more than the " + std::to_string(most_threads_) +
            " threads that the kernel's registers and launch bounds allow");
   }
   if (device_.target == Device::cuda &&
@@ -87,12 +87,12 @@ void GpuEntryPoint::check_grid(const Launch& how) const {
 void GpuEntryPoint::check_cluster(const Launch& how) const {
   const auto* nvidia = std::get_if<gpu::CudaArch>(&arch_);
   if (!nvidia || nvidia->major() < 9) {
-    refuse("clusters need sm_90 or later, and " + hawk::to_string(device_) + " is " +
+    refuse("clusters need sm_90 or later, and " + to_string(device_) + " is " +
            gpu::arch_name(arch_));
   }
   const Dim3 &grid = how.grid, &cluster = how.cluster;
   if (volume(cluster) == 0 || grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z) {
-    refuse("the grid " + to_string(grid) + " is no multiple of the cluster " + to_string(cluster));
+    refuse("the grid " + dim3_text(grid) + " is no multiple of the cluster " + dim3_text(cluster));
   }
 }
 
@@ -105,7 +105,7 @@ void GpuEntryPoint::allow_shared_bytes(std::size_t bytes) const {
   if (bytes > most - std::min(own, most)) {
     refuse(std::to_string(bytes) + " bytes of dynamic shared memory and the kernel's own " +
            std::to_string(own) + " are more than the " + std::to_string(most) +
-           " that a block on " + hawk::to_string(device_) + " can have");
+           " that a block on " + to_string(device_) + " can have");
   }
   driver_.allow_shared_bytes(handles_.function, bytes);
   allowed_shared_bytes_ = bytes;

@@ -1,7 +1,7 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
-#include <atomic>
+#include <chrono>
 #include <mutex>
 
 #include "modules/runtime/host_call.hpp"
@@ -12,7 +12,6 @@ namespace hawk::runtime {
 namespace {
 
 #ifdef __aarch64__
-constexpr int own_machine = EM_AARCH64;
 unsigned float_mode() {
   return __builtin_aarch64_get_fpcr();
 }
@@ -20,7 +19,6 @@ void set_float_mode(unsigned mode) {
   __builtin_aarch64_set_fpcr(mode);
 }
 #else
-constexpr int own_machine = EM_X86_64;
 unsigned float_mode() {
   return __builtin_ia32_stmxcsr();
 }
@@ -30,12 +28,13 @@ void set_float_mode(unsigned mode) {
 #endif
 
 // dlopen answers a name that it has seen with the library that it has, and descriptors' numbers
-// come back. So each load spells the path differently.
+// come back. So each load spells the path differently: by the clock, which every copy of hawk in
+// the process shares.
 std::string unique_path(int descriptor) {
-  static std::atomic<std::uint64_t> loads = 0;
+  const std::uint64_t now = std::chrono::steady_clock::now().time_since_epoch().count();
   // By number, so that a debugger does not take it for one of its own.
   std::string path = real_path("/proc/self") + "/fd/";
-  for (auto bits = ++loads; bits != 0; bits >>= 1) path += bits & 1 ? "./" : "/";
+  for (auto bits = now; bits != 0; bits >>= 1) path += bits & 1 ? "./" : "/";
   return path + std::to_string(descriptor);
 }
 
@@ -68,14 +67,11 @@ class HostCode : public Code {
   }
 
   void check_cpu() {
-    if (gpu::Elf(entry_.binary).header().e_machine != own_machine) {
-      refuse(ErrorKind::check, "it was built for another family of CPUs");
-    }
-    const auto missing = missing_cpu_features(split(entry_.details["features"], " "));
-    if (missing.empty()) return;
-    refuse(ErrorKind::check, "it was built for host.arch = " + join(entry_.images, " ") +
-                                 ", and needs " + join(missing, ", ") + ", which this CPU lacks; " +
-                                 "build it here, or for an arch that all your machines have");
+    const auto why =
+        cpu_misfit(gpu::Elf(entry_.binary).header().e_machine, entry_.details["features"]);
+    if (why.empty()) return;
+    refuse(ErrorKind::check, why + "; it was built for host.arch = " + join(entry_.images, " ") +
+                                 ", so build it here, or for an arch that all your machines have");
   }
 
   void open() {

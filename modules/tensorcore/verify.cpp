@@ -6,6 +6,8 @@
 #include "modules/tensorcore/reference.hpp"
 #include "modules/tensorcore/tensors.hpp"
 
+#include "util/random.hpp"
+
 namespace hawk::tensorcore {
 namespace {
 
@@ -59,10 +61,7 @@ Mismatch mismatch_at(const Operands& operands, std::size_t position) {
 }  // namespace
 
 std::uint32_t Random::bits() {
-  std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
-  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-  z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-  return static_cast<std::uint32_t>(z >> 32);
+  return static_cast<std::uint32_t>(split_mix(state_) >> 32);
 }
 
 Operands random_operands(const Model& model, std::span<const Flavour> flavours, std::size_t count,

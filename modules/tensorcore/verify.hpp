@@ -5,7 +5,7 @@
 
 namespace hawk::tensorcore {
 
-/// SplitMix64. The same seed gives the same tiles with any standard library.
+/// The same seed gives the same tiles with any standard library.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) {}

@@ -21,18 +21,38 @@ Remembered decode_remembered(std::string_view bytes) {
   return {decode_trial(texts[0]), texts[1]};
 }
 
-}  // namespace
-
-std::optional<Remembered> Findings::winner() const try {
-  const auto stored = cache_.get(record_type::tuned + key_);
-  return stored ? std::optional(decode_remembered(*stored)) : std::nullopt;
+std::optional<Remembered> readable_winner(std::string_view bytes) try {
+  return decode_remembered(bytes);
 } catch (const UnreadableRecord&) {
   return std::nullopt;
 }
 
+}  // namespace
+
+void Findings::find_winner(const std::function<bool(const Remembered&)>& holds) {
+  const auto is_good = [&](std::string_view bytes) {
+    const auto winner = readable_winner(bytes);
+    return winner && holds(*winner);
+  };
+  const auto key = record_type::tuned + key_;
+  if (const auto stored = cache_.get(key); stored && is_good(*stored)) return;
+  Tier* tier = setup_.tier();
+  if (!tier) return;
+  tier->get({key}, [&](std::size_t, std::string_view bytes) {
+    if (!is_good(bytes)) return false;
+    keep_winner(std::string(bytes));
+    return true;
+  });
+}
+
 void Findings::set_winner(const Remembered& winner) {
-  cache_.put(
-      {{record_type::tuned + key_, encode_remembered(winner)}, {record_type::journal + key_, ""}});
+  const auto bytes = encode_remembered(winner);
+  keep_winner(bytes);
+  if (Tier* tier = setup_.tier()) tier->put(record_type::tuned + key_, bytes);
+}
+
+void Findings::keep_winner(std::string bytes) {
+  cache_.put({{record_type::tuned + key_, std::move(bytes)}, {record_type::journal + key_, ""}});
 }
 
 std::size_t Findings::resume(const Digest& default_binary) try {
@@ -62,11 +82,23 @@ void Findings::add(const Remembered& trial) {
   cache_.put({{record_type::journal + key_, journal.take()}});
 }
 
-FileLock Findings::lock(const std::function<bool()>& cancelled) const {
-  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+void Findings::pause() const {
+  if (setup_.session.is_cancelled()) throw Error(ErrorKind::cancelled, "cancelled");
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+}
+
+FileLock Findings::lock() const {
+  for (;; pause()) {
     if (auto held = cache_.try_lock(key_)) return std::move(*held);
-    if (cancelled && cancelled()) throw Error(ErrorKind::cancelled, "cancelled");
   }
+}
+
+Tier::Lease Findings::lease() const {
+  for (Tier* tier = setup_.tier(); tier; pause()) {
+    auto lease = tier->lease(record_type::tuned + key_);
+    if (lease.state != Tier::Lease::busy) return lease;
+  }
+  return {};
 }
 
 }  // namespace hawk::tuning

@@ -2,7 +2,7 @@
 // the trials so far.
 #pragma once
 
-#include "cache/cache.hpp"
+#include "build/session.hpp"
 #include "hawk/tune.hpp"
 #include "util/sha256.hpp"
 
@@ -16,9 +16,10 @@ struct Remembered {
 
 class Findings {
  public:
-  Findings(Cache& cache, Digest key) : cache_(cache), key_(std::move(key)) {}
+  Findings(const Setup& setup, Digest key) : setup_(setup), key_(std::move(key)) {}
 
-  std::optional<Remembered> winner() const;
+  /// Offers this machine's winner, then other machines', until one `holds`. That one is kept.
+  void find_winner(const std::function<bool(const Remembered&)>& holds);
   void set_winner(const Remembered& winner);
 
   /// Takes up an interrupted search, if the default config's binary is the same. Returns how many
@@ -28,10 +29,16 @@ class Findings {
   void add(const Remembered& trial);
 
   /// Waits until no other process is searching for the same.
-  FileLock lock(const std::function<bool()>& cancelled) const;
+  FileLock lock() const;
+  /// Waits while another machine is.
+  Tier::Lease lease() const;
 
  private:
-  Cache& cache_;
+  void keep_winner(std::string bytes);
+  void pause() const;
+
+  const Setup& setup_;
+  Cache& cache_ = setup_.cache();
   const Digest key_;
   Digest default_binary_;
   std::map<Config, Remembered> trials_;

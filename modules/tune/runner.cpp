@@ -14,11 +14,6 @@ using Clock = std::chrono::steady_clock;
 constexpr int slowdown_of_a_hang = 10;
 constexpr std::chrono::seconds grace(2);
 
-std::string temp_folder(const Setup& setup) {
-  const auto& chosen = setup.settings.text("temp_dir");
-  return chosen.empty() ? setup.session.environment.get("TMPDIR") : chosen;
-}
-
 std::string last_line(const std::string& output) {
   const auto lines = split(output, "\n");
   return lines.empty() ? "" : ": " + lines.back().substr(0, 300);
@@ -28,7 +23,7 @@ std::string last_line(const std::string& output) {
 
 Runner::Runner(const Setup& setup)
     : setup_(setup),
-      folder_(temp_folder(setup)),
+      folder_(setup.temp_dir()),
       tolerance_(parse_fraction(setup.settings.text("autotune_tolerance"))) {}
 
 Trial Runner::run(const Config& config, const Result& built) {

@@ -7,6 +7,8 @@
 #include <limits>
 #include <set>
 
+#include "util/random.hpp"
+
 namespace hawk::tuning {
 namespace {
 
@@ -37,12 +39,9 @@ Search::Search(const Space& space, std::size_t budget, std::uint64_t seed)
   fill_pool();
 }
 
-// SplitMix64. The standard library's distributions differ between its versions.
+// The standard library's distributions differ between its versions.
 std::size_t Search::random_below(std::size_t limit) {
-  auto bits = random_state_ += 0x9E3779B97F4A7C15;
-  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-  return (bits ^ (bits >> 31)) % limit;
+  return split_mix(random_state_) % limit;
 }
 
 void Search::fill_pool() {

@@ -130,7 +130,9 @@ class Tuner {
 
   // The default config's key stands for the sources, the toolchain and the settings that count.
   Digest key_of(const Setup& setup, const Space& space) const {
-    const auto request = with_config(request_, space.default_config());
+    auto request = with_config(request_, space.default_config());
+    request.settings.erase("cache_remote_mode");
+    request.settings["cache.remote_mode"] = "off";
     Sha256 key;
     key.add_field(context_.explain({&request, 1}).artifacts.front().entries.at(target()).key);
     key.add_field(space.identity())
@@ -152,12 +154,10 @@ class Tuner {
   }
 
   // A changed header or a new budget may have made the winner another kernel, or none.
-  std::optional<Tuned> recall(const Findings& findings) const try {
-    const auto winner = findings.winner();
-    if (!winner) return std::nullopt;
-    auto tuned = build(winner->trial.config, "stored");
-    return binary_digest(tuned.result) == winner->binary ? std::optional(std::move(tuned))
-                                                         : std::nullopt;
+  std::optional<Tuned> rebuild(const Remembered& winner) const try {
+    auto tuned = build(winner.trial.config, "stored");
+    return binary_digest(tuned.result) == winner.binary ? std::optional(std::move(tuned))
+                                                        : std::nullopt;
   } catch (const BuildError& error) {
     if (error.kind() != ErrorKind::compile && error.kind() != ErrorKind::check) throw;
     return std::nullopt;
@@ -169,12 +169,22 @@ class Tuner {
         (is_given && !is_forced(setup))) {
       return build(space.chosen(), is_given ? "given" : "default");
     }
-    Findings findings(setup.cache(), key_of(setup, space));
-    if (auto stored = is_forced(setup) ? std::nullopt : recall(findings)) return std::move(*stored);
+    Findings findings(setup, key_of(setup, space));
+    const auto recall = [&] {
+      std::optional<Tuned> stored;
+      const auto holds = [&](const auto& winner) { return (stored = rebuild(winner)).has_value(); };
+      if (!is_forced(setup)) findings.find_winner(holds);
+      return stored;
+    };
+    if (auto stored = recall()) return std::move(*stored);
     check_allowed(setup.settings);
-    const auto lock = findings.lock(session_.hooks.cancelled);
-    // Whoever had the lock before may have found it.
-    if (auto stored = is_forced(setup) ? std::nullopt : recall(findings)) return std::move(*stored);
+    const auto lock = findings.lock();
+    Tier::Lease lease;
+    do {
+      lease = findings.lease();
+      // Whoever went before may have found it.
+      if (auto stored = recall()) return std::move(*stored);
+    } while (lease.state != Tier::Lease::granted);
 
     const auto runner =
         is_command() ? command_runner(setup, workload_) : call_runner(setup, workload_, device_);

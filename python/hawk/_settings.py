@@ -11,7 +11,7 @@ from hawk import _native, exc
 
 Values = dict[str, "str | list[str]"]
 
-_PATH_LISTS = ("include_dirs", "plugin_path")
+_PATH_LISTS = ("include_dirs", "immutable_include_dirs", "plugin_path", "bundle_path")
 _ADDING_UP = (*_PATH_LISTS, "defines", "flags", "tunables", "config")
 
 
@@ -131,7 +131,9 @@ class Settings:
         differing = {
             name: value
             for name, value in self._values.items()
-            if value != now.get(name, value) and not name.endswith(_ADDING_UP)
+            if value != now.get(name, value)
+            and not name.endswith(_ADDING_UP)
+            and not (name == "cache_remote" and ":***@" in str(value))  # Its password is hidden.
         }
         return self._scopes + ([_native.Scope(values_of(differing))] if differing else [])
 

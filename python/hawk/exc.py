@@ -62,6 +62,10 @@ class ArchUnused(BaseWarning):
     """An arch is for a target that is not in the build."""
 
 
+class BundleSkipped(BaseWarning):
+    """A bundle on `bundle_path` is damaged, or has the kernel in a form that does not fit."""
+
+
 class CacheRelocated(BaseWarning):
     """The cache's folder is unfit, so another is used."""
 
@@ -92,6 +96,14 @@ class PluginSkipped(BaseWarning):
 
 class ProjectUntrusted(BaseWarning):
     """A hawk.toml that another user owns was passed over."""
+
+
+class RemoteRejected(BaseWarning):
+    """An entry of the remote cache failed its checksum or its signature."""
+
+
+class RemoteUnavailable(BaseWarning):
+    """The remote cache failed, and is left alone for a while."""
 
 
 class Uncacheable(BaseWarning):

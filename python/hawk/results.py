@@ -38,6 +38,8 @@ class Entry:
 
     hit: bool
     """Nothing was compiled."""
+    origin: str
+    """compiler, cache, remote or bundle."""
     path: Path | None
     """Its file, if a bundle was written."""
     binary: bytes = field(repr=False)

@@ -69,6 +69,7 @@ nb::object path_object(const std::filesystem::path& path) {
 nb::object entry_object(const Entry& entry, const nb::object& path) {
   return Fields()
       .add("hit", nb::bool_(entry.hit))
+      .add("origin", entry.origin)
       .add("path", path)
       .add("binary", bytes_object(entry.binary))
       .add("extras", dict_of(entry.extras,

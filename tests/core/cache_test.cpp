@@ -153,6 +153,26 @@ TEST_CASE_FIXTURE(Filling,
   CHECK(disk_use().second < mebibyte);
 }
 
+TEST_CASE_FIXTURE(Filling,
+                  "a second copy of hawk in the process leaves a reader's snapshot alone") {
+  hits(roomy, numbered(0));
+  const StoreFolder folder(path("cache"));
+  const auto overwrite = [&](Store& store, char filling) {
+    const auto writer = folder.lock_writer();
+    Transaction txn(store, 50'000);
+    txn.put("Zkey", std::string(50'000, filling));
+    txn.commit();
+  };
+  const auto first = folder.open();
+  overwrite(*first, 'a');
+  const Transaction reading(*first);
+  const auto snapshot = reading.get("Zkey").value_or("");
+  // Another copy has its own registry, and so opens a handle of its own.
+  Store second(path("cache/v1/current"), "");
+  for (int i = 0; i < 20; ++i) overwrite(second, 'b');
+  CHECK((snapshot == std::string(50'000, 'a')));
+}
+
 TEST_CASE_FIXTURE(Filling, "a store that is cut short or zeroed while open is replaced") {
   for (const off_t length : {0, 100, 3 * 4096, -1}) {
     for (int i = 0; i < 5; ++i) hits(roomy, numbered(i, 50'000));

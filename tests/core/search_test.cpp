@@ -97,13 +97,14 @@ TEST_CASE_FIXTURE(Searching, "values are parted at the commas outside brackets")
 TEST_CASE_FIXTURE(Sandbox, "a stored winner") {
   const Context hawk = context();
   Session session(hawk);
-  Cache& cache = session.cache(Request());
-  cache.put({{record_type::tuned + std::string("key"),
-              "\x01\x0D\x01\x03"
-              "A=1\x01\x03"
-              "B=x\x02\x01\x05\x02\x03"
-              "sum"}});
-  const auto winner = Findings(cache, "key").winner().value_or(Remembered());
+  const Setup setup(session, {});
+  setup.cache().put({{record_type::tuned + std::string("key"),
+                      "\x01\x0D\x01\x03"
+                      "A=1\x01\x03"
+                      "B=x\x02\x01\x05\x02\x03"
+                      "sum"}});
+  Remembered winner;
+  Findings(setup, "key").find_winner([&](const Remembered& found) { return winner = found, true; });
   CHECK(winner.trial.config == Config{{"A", "1"}, {"B", "x"}});
   CHECK(winner.binary == "sum");
 }

@@ -1,7 +1,8 @@
 /* Preloaded into hawk, to make the folder in FAULT_DIR misbehave:
  *   FAULT_MAGIC   statfs gives this file system type
  *   FAULT_LOCK    locking fails with this errno
- *   FAULT_WRITE   writing fails with this errno */
+ *   FAULT_WRITE   writing fails with this errno
+ *   FAULT_STALL   writing never returns */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <linux/fcntl.h>
@@ -38,6 +39,7 @@ int fcntl64(int fd, int command, long argument) {
 }
 
 long pwrite(int fd, const void* data, size_t size, long offset) {
+  while (fails("FAULT_STALL", fd)) syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
   return fails("FAULT_WRITE", fd) ? -1 : syscall(SYS_pwrite64, fd, data, size, offset);
 }
 

@@ -3,7 +3,9 @@ shared_module(
   'fake_kernels.cpp',
   name_prefix: '',
   name_suffix: 'fake',
-  dependencies: [hawk_dep, util_dep],
+  include_directories: modules_include,
+  link_with: tensorcore_lib,
+  dependencies: [config_dep, util_dep],
   link_args: ['-Wl,--gc-sections', '-Wl,--exclude-libs,ALL'],
 )
 

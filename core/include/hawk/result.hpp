@@ -32,7 +32,8 @@ struct Change {
 
 /// An artifact's build for one target.
 struct Entry {
-  bool hit = false;  ///< Nothing was compiled or linked.
+  bool hit = false;    ///< Nothing was compiled or linked.
+  std::string origin;  ///< Where the binary came from: compiler, cache, remote or bundle.
   std::string binary;
   std::map<std::string, std::string> extras;  ///< Further outputs, by name.
   std::string key;
@@ -49,6 +50,7 @@ struct Entry {
   std::vector<Change> changed;                 ///< Why it was not a hit.
   std::vector<Kernel> kernels;
   std::string log;
+  std::string provenance;  ///< Opaque. With it, a bundle can answer the same request elsewhere.
 };
 
 /// The answer to one request.

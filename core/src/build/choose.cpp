@@ -132,6 +132,12 @@ Choice choose_plugin(const Setup& setup, const std::string& target, bool needs_l
                                       join(unfit, "; "));
 }
 
+std::string wanted_emit(const Setup& setup, const std::string& target, bool needs_link) {
+  const auto& emit = setup.settings.text(target + ".emit");
+  const Output* output = find_output(speaker_for(setup, target), emit, needs_link);
+  return output ? output->emit : emit;
+}
+
 const Plugin& speaker_for(const Setup& setup, std::string_view target) {
   return *candidates(setup, target).front();
 }

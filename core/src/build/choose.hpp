@@ -23,6 +23,9 @@ struct Choice {
 /// The plugin that the settings name, else the best available one that can make the output.
 Choice choose_plugin(const Setup& setup, const std::string& target, bool needs_link);
 
+/// The emit that the settings name, else the best plugin's default. It needs no toolchain.
+std::string wanted_emit(const Setup& setup, const std::string& target, bool needs_link);
+
 /// The plugin whose word counts for a target's archs. Its toolchain need not be installed.
 const Plugin& speaker_for(const Setup& setup, std::string_view target);
 

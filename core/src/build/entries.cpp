@@ -50,17 +50,34 @@ std::optional<Record> look_up(const Step& step, FileView& files) {
   return std::nullopt;
 }
 
-void store(const Step& step, Record& record) {
-  Record history;
-  history.facts = step.facts;
-  history.source = step.plan.setup.session.project_dir;
-  history.stored_at = record.stored_at =
-      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  const auto states = record_type::entry + step.key + step.place, builds = history_prefix(step);
-  std::vector<Cache::Put> records;
-  records.push_back({states + state_of(record), encode(record), states.size(), states_per_place});
-  records.push_back({builds + step.key, encode(history), builds.size(), builds_per_history});
-  step.plan.setup.cache().put(records);
+void store(const std::vector<Step*>& steps) {
+  const Setup& setup = steps.front()->plan.setup;
+  const Span span(setup.session, "store");
+  Cache& cache = setup.cache();
+  std::vector<Cache::Put> small;
+  for (Step* step : steps) {
+    if (!step->record) continue;
+    Record history;
+    history.facts = step->facts;
+    history.source = setup.session.project_dir;
+    history.stored_at = step->record->stored_at =
+        std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+    const auto states = record_type::entry + step->key + step->place;
+    const auto builds = history_prefix(*step);
+    std::vector<Cache::Put> own;
+    auto bytes = encode(*step->record);
+    // Small ones share a commit, and so its wait for the disk.
+    auto& records = bytes.size() < cache.max_bytes() / 256 ? small : own;
+    records.push_back(
+        {states + state_of(*step->record), std::move(bytes), states.size(), states_per_place});
+    records.push_back({builds + step->key, encode(history), builds.size(), builds_per_history});
+    if (!own.empty()) cache.put(own);
+  }
+  if (!small.empty()) cache.put(small);
+}
+
+std::optional<FileLock> try_lock(const Step& step) {
+  return step.plan.setup.cache().try_lock(sha256(step.key + step.place));
 }
 
 }  // namespace hawk

@@ -7,8 +7,10 @@ namespace hawk {
 
 /// The stored result whose inputs all still hold, if there is one.
 std::optional<Record> look_up(const Step& step, FileView& files);
-/// Stores a result, and the step's facts for explaining later misses.
-void store(const Step& step, Record& record);
+/// Stores the results of steps that have one cache, and their facts for explaining later misses.
+void store(const std::vector<Step*>& steps);
+/// The right to build or fetch it on this machine. Empty if somebody else has it.
+std::optional<FileLock> try_lock(const Step& step);
 
 /// The keys of the entries for a build key, one for each state of the headers.
 Strings state_keys(Cache& cache, const Digest& key, const Digest& place);

@@ -121,7 +121,11 @@ std::vector<Change> explain_miss(const Step& step, FileView& files) {
     if (is_stranger || (changes.empty() && its_key != step.key)) continue;
     build.offer(std::move(changes), earlier->stored_at, its_key);
   }
-  if (!build.is_found()) return {{"new", step.label}};
+  if (!build.is_found()) {
+    auto changes = step.unfit ? compare_inputs(step, *step.unfit, files) : std::vector<Change>();
+    if (changes.empty()) changes.push_back({"new", step.label});
+    return changes;
+  }
 
   // Headers may have changed as well, but those of another toolchain are not worth comparing.
   if (std::ranges::count(build.changes, "toolchain", &Change::what) == 0) {

@@ -16,6 +16,8 @@ void add_step(Entry& entry, const Step& step) {
     }
   }
   entry.hit &= !step.is_miss;
+  if (step.is_miss || (step.is_fetched && entry.hit))
+    entry.origin = entry.hit ? "remote" : "compiler";
   if (step.is_miss && step.unit) {
     for (const auto& arch : step.unit->archs) add_unique(entry.compiled, arch);
     add_unique(entry.compiled_sources, step.label);
@@ -53,6 +55,7 @@ Step* Job::add_link() {
 Entry Job::describe() const {
   Entry entry;
   entry.hit = true;
+  entry.origin = "cache";
   entry.key = output_key(*this);
   entry.plugin = plan.plugin.name;
   entry.toolchain = plan.toolchain.version;
@@ -65,6 +68,31 @@ Entry Job::describe() const {
   for (const auto& unit : units) add_step(entry, unit);
   if (link) add_step(entry, *link);
   return entry;
+}
+
+std::vector<const Step*> Job::steps() const {
+  std::vector<const Step*> all;
+  for (const Step& unit : units) all.push_back(&unit);
+  if (link) all.push_back(&*link);
+  return all;
+}
+
+void Job::add_dependencies_to(Dependencies& dependencies) const {
+  dependencies.files.insert(plan.plugin.file);
+  dependencies.files.insert(plan.toolchain.files.begin(), plan.toolchain.files.end());
+  for (const Step* step : steps()) {
+    dependencies.is_complete &= step->record && !step->is_doubtful;
+    if (!step->record) continue;
+    for (const Input& input : step->record->inputs) {
+      const Root* root = find_root(step->roots, input.root);
+      if (input.use == Use::folder) continue;
+      if (input.use != Use::absent) {
+        dependencies.files.insert(locate(input, step->roots));
+      } else if (root && !root->is_toolchain) {
+        dependencies.missing.insert(locate(input, step->roots));
+      }
+    }
+  }
 }
 
 void Job::move_binary_to(Entry& entry) {

@@ -12,6 +12,9 @@ struct Job {
 
   /// The link, once every unit has its result. Null if there is nothing to link, or not yet.
   Step* add_link();
+  /// The units, then the link.
+  std::vector<const Step*> steps() const;
+  void add_dependencies_to(Dependencies& dependencies) const;
   /// The result, without the binary. Throws a step's error.
   Entry describe() const;
   /// Packs the binary, or takes it from the step that made it.

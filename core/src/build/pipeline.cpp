@@ -17,7 +17,7 @@ struct Task {
   const Request* request;
   std::size_t index;
   Ledger ledger{};
-  std::optional<Setup> setup{};
+  std::unique_ptr<Setup> setup{};
   std::list<Job> jobs{};
 };
 
@@ -26,7 +26,7 @@ class Pipeline {
   Pipeline(Session& session, Goal goal) : session_(session), goal_(goal) {}
 
   void add(const Request& request) {
-    if (goal_ == Goal::build) {
+    if (goal_ == Goal::build && !session_.dependencies) {
       const Span span(session_, "try the shortcut");
       if (auto artifact = take_shortcut(session_, request)) {
         return artifacts_.push_back(std::move(*artifact));
@@ -63,16 +63,35 @@ class Pipeline {
   void plan(Task& task) {
     const Request& request = *task.request;
     const Span span(session_, "plan " + (artifact_of(task).name = artifact_name(request)));
-    Setup& setup = task.setup.emplace(session_, request);
+    Setup& setup = *(task.setup = std::make_unique<Setup>(session_, request));
     const auto sources = (Ledger::Scope(ledger_of(task), [](auto&) { return true; }),
                           read_sources(session_, request));
+    for (const auto& [folder, version] : setup.versions) task.ledger.immutable.push_back(folder);
+    const Draft draft{setup, request, sources, goal_ == Goal::build, ledger_of(task)};
     for (const Module& module : modules()) {
-      if (module.amend) module.amend({setup, sources, goal_ == Goal::build});
+      if (module.amend) module.amend(draft);
     }
     for (const auto& target : choose_targets(setup.plugins, request)) {
-      attempt(task, [&] {
-        task.jobs.emplace_back(make_plan(setup, request, sources, target), ledger_of(task));
-      });
+      attempt(task, [&] { plan_target(task, draft, target); });
+    }
+  }
+
+  void plan_target(Task& task, const Draft& draft, const std::string& target) {
+    const Setup& setup = draft.setup;
+    for (const Module& module : modules()) {
+      if (auto entry = module.answer ? module.answer(draft, target) : std::nullopt) {
+        artifact_of(task).entries.emplace(target, std::move(*entry));
+        return;
+      }
+    }
+    try {
+      task.jobs.emplace_back(make_plan(setup, draft.request, draft.sources, target),
+                             ledger_of(task));
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::toolchain && !setup.may_compile()) {
+        throw setup.refusal_to_compile(artifact_of(task).name, error.what());
+      }
+      throw Error(error.kind(), error.what() + setup.unanswered, error.log());
     }
   }
 
@@ -81,49 +100,52 @@ class Pipeline {
     if (goal_ == Goal::look_up && !entry.hit) return Ledger::spoil();
     if (goal_ != Goal::explain) {
       const Span span(session_, "pack " + artifact_of(task).name);
+      for (const Module& module : modules()) {
+        if (module.annotate) module.annotate(job, entry);
+      }
       job.move_binary_to(entry);
     }
+    if (session_.dependencies) job.add_dependencies_to(*session_.dependencies);
     artifact_of(task).entries.emplace(job.plan.plugin.target, std::move(entry));
   }
 
   // An entry that fails a module's check stays in the cache, and leaves the result.
   void check_entries() {
     std::vector<std::pair<Artifact*, std::string>> failed;
-    for_each_job([&](Task& task, Job& job) {
-      Artifact& artifact = artifact_of(task);
-      const auto& target = job.plan.plugin.target;
-      if (!artifact.entries.contains(target)) return;
-      const auto is_built_for = [&](const std::string& other) {
-        if (other != target) Ledger::spoil();  // The answer depends on the other requests.
-        return std::ranges::any_of(artifacts_, [&](const Artifact& each) {
-          return each.name == artifact.name && each.entries.contains(other);
-        });
-      };
-      const Finished built{artifact.name,
-                           target,
-                           artifact.entries.at(target),
-                           job.plan.setup,
-                           [&] { return probe_devices(job.plan.setup, job.plan.plugin); },
-                           is_built_for};
-      for (const Module& module : modules()) {
-        if (module.check && !attempt(task, [&] { module.check(built); })) {
-          failed.emplace_back(&artifact, target);
-        }
+    for (Task& task : tasks_) {
+      for (const auto& [target, entry] : artifact_of(task).entries) {
+        if (!passes_checks(task, target)) failed.emplace_back(&artifact_of(task), target);
       }
-    });
+    }
     for (const auto& [artifact, target] : failed) artifact->entries.erase(target);
+  }
+
+  bool passes_checks(Task& task, const std::string& target) {
+    const Artifact& artifact = artifact_of(task);
+    const Setup& setup = *task.setup;
+    const auto is_built_for = [&](const std::string& other) {
+      if (other != target) Ledger::spoil();  // The answer depends on the other requests.
+      return std::ranges::any_of(artifacts_, [&](const Artifact& each) {
+        return each.name == artifact.name && each.entries.contains(other);
+      });
+    };
+    const auto devices = [&] { return probe_devices(setup, speaker_for(setup, target)); };
+    const Finished built{artifact.name, target,  artifact.entries.at(target),
+                         setup,         devices, is_built_for};
+    return std::ranges::all_of(modules(), [&](const Module& module) {
+      return !module.check || attempt(task, [&] { module.check(built); });
+    });
   }
 
   // What was compiled is looked up once more, since only a hit can leave a shortcut.
   void leave_shortcuts() {
-    if (tasks_.empty()) return;
+    if (tasks_.empty() || session_.dependencies) return;
     const Span span(session_, "leave shortcuts");
     // They are found anew, now that no tool need run. The plans still refer to these.
     const auto toolchains = std::exchange(session_.toolchains, {});
     Pipeline again(session_, Goal::look_up);
     for (Task& task : tasks_) {
-      if (failures_.contains(task.index) || !task.jobs.front().plan.setup.cache().can_store())
-        continue;
+      if (failures_.contains(task.index) || !task.setup->cache().can_store()) continue;
       const bool is_hit = std::ranges::all_of(artifact_of(task).entries,
                                               [](const auto& each) { return each.second.hit; });
       if (is_hit) {

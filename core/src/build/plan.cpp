@@ -135,6 +135,7 @@ Plan make_plan(const Setup& setup, const Request& request, std::vector<SourceFil
                     archs.row->variable() + " or hawk.toml. " + toolchain.version + " has " +
                     join(toolchain.archs, ", "));
   }
+  plan.asked_archs = archs.items;
   if (plugin.api.plan) {
     plan_by_plugin(plan, archs);
   } else {

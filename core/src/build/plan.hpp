@@ -32,6 +32,7 @@ struct Plan {
   const Plugin& plugin;
   const Toolchain& toolchain;
   const Output& output;
+  Strings asked_archs{};
   Strings images{};
   std::map<std::string, std::string> details{};
   std::vector<PlannedUnit> units{};

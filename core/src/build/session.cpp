@@ -1,5 +1,6 @@
 #include "build/session.hpp"
 
+#include "plugin/module.hpp"
 #include "settings/ignored.hpp"
 #include "settings/parse.hpp"
 #include "shortcut/question.hpp"
@@ -71,6 +72,20 @@ Cache& Session::open_cache(const ResolvedSettings& settings, bool may_write) {
       .first->second;
 }
 
+Tier* Session::tier(const Setup& setup) {
+  Strings id;
+  const auto& all = setup.settings.all;
+  for (auto it = all.lower_bound("cache."); it != all.lower_bound("cache/"); ++it) {
+    id.push_back(setup.settings.text(it->first));
+  }
+  const std::lock_guard lock(tiers_mutex_);
+  const auto [slot, is_new] = tiers_.try_emplace(std::move(id));
+  for (const Module& module : modules()) {
+    if (is_new && module.open_tier) slot->second = module.open_tier(setup);
+  }
+  return slot->second.get();
+}
+
 void Session::print(std::string_view text) const {
   if (hooks.print) return hooks.print(text);
   std::fwrite(text.data(), 1, text.size(), stderr);
@@ -94,6 +109,26 @@ Setup::Setup(Session& owner, const Request& request)
       timeout_seconds(parse_seconds(settings.text("timeout")).value_or(0)),
       headers(request.headers.begin(), request.headers.end()) {
   check_warning_names(settings, plugins);
+  for (const auto& item : settings.at("immutable_include_dirs").items) {
+    const auto equals = item.rfind('=');
+    if (equals == std::string::npos || equals + 1 == item.size()) {
+      throw Error(ErrorKind::setting, settings.describe("immutable_include_dirs") + ": " +
+                                          quote(item) + " has no version; write FOLDER=VERSION");
+    }
+    const auto folder = absolute_path(item.substr(0, equals), "/");
+    versions.emplace(folder, item.substr(equals + 1));
+    add_unique(settings.all.at("include_dirs").items, folder);
+  }
+}
+
+std::string Setup::temp_dir() const {
+  const auto& chosen = settings.text("temp_dir");
+  return chosen.empty() ? session.environment.get("TMPDIR") : chosen;
+}
+
+Error Setup::refusal_to_compile(const std::string& what, const std::string& why) const {
+  return {ErrorKind::setting, what + " would have to be built, and " +
+                                  settings.describe("compile") + " is false: " + why + unanswered};
 }
 
 void Setup::warn(const Warning& warning) const {

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "cache/cache.hpp"
+#include "cache/tier.hpp"
 #include "hawk/context.hpp"
 #include "plugin/call.hpp"
 #include "process/job_slots.hpp"
@@ -42,6 +43,15 @@ struct Context::State {
   PerProcess<Lasting> lasting;
 };
 
+/// What a call's results were made from, for a build system.
+struct Dependencies {
+  std::set<std::string> files;
+  std::set<std::string> missing;  ///< Paths in the user's folders that were looked for in vain.
+  bool is_complete = true;
+};
+
+struct Setup;
+
 /// One call on a Context, and what its requests and threads share.
 class Session {
  public:
@@ -51,8 +61,11 @@ class Session {
   Cache& cache(const ResolvedSettings& settings);
   /// The same, found with no plugin loaded. Unless it `may_write`, it is neither made nor mended.
   Cache& cache(const Request& request, bool may_write = true);
+  /// Null if the settings name none.
+  Tier* tier(const Setup& setup);
   Context::State::Lasting& lasting() { return lasting_; }
   void print(std::string_view text) const;
+  bool is_cancelled() const { return hooks.cancelled && hooks.cancelled(); }
 
   const Context::State& state;
   const ContextOptions& options = state.options;
@@ -64,6 +77,7 @@ class Session {
   // Only the calling thread uses these.
   std::map<std::string, std::pair<Toolchain, Ledger>> toolchains;
   ListChecker checked_lists;
+  std::optional<Dependencies> dependencies;  ///< They are gathered if the caller puts one here.
 
  private:
   Cache& open_cache(const ResolvedSettings& settings, bool may_write);
@@ -71,6 +85,8 @@ class Session {
   Context::State::Lasting& lasting_;
   std::mutex mutex_;
   std::map<Strings, Cache> caches_;
+  std::mutex tiers_mutex_;
+  std::map<Strings, std::unique_ptr<Tier>> tiers_;
 };
 
 /// Reports the time that it lives to the trace, if there is one.
@@ -92,8 +108,14 @@ struct Setup {
 
   /// Opened on first use.
   Cache& cache() const { return session.cache(settings); }
+  Tier* tier() const { return session.tier(*this); }
   std::uint64_t max_cache_bytes() const;
   unsigned jobs() const;
+  /// Where private folders are made. Empty for the system's place.
+  std::string temp_dir() const;
+  bool may_compile() const { return settings.text("compile") == "true"; }
+  /// The error for a miss, where it may not.
+  Error refusal_to_compile(const std::string& what, const std::string& why) const;
   /// Unless this request ignores it.
   void warn(const Warning& warning) const;
 
@@ -103,6 +125,10 @@ struct Setup {
   double timeout_seconds;
   /// The headers from memory: the request's, and those that modules supply.
   std::map<std::string_view, std::string_view> headers;
+  /// The versions of the immutable include folders, by path.
+  std::map<std::string, std::string> versions;
+  /// Why modules had no answer, with a line break before each reason.
+  std::string unanswered;
 };
 
 }  // namespace hawk

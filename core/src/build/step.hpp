@@ -31,7 +31,10 @@ struct Step {
   Ledger* ledger = nullptr;
 
   std::optional<Record> record{};  ///< The result, once there is one.
+  std::optional<Record> unfit{};   ///< The inputs of another machine's result, which differ here.
   bool is_miss = false;
+  bool is_fetched = false;   ///< Its result came from the second tier.
+  bool is_doubtful = false;  ///< Its inputs may not explain its result.
   std::vector<Change> changed{};
   std::optional<Error> error{};
 

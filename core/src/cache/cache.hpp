@@ -62,6 +62,8 @@ class Cache {
   /// Holds until the store is written to or replaced.
   Condition is_unchanged() const;
   PreparedFiles prepared_files() const { return {folder_.path(), max_bytes_}; }
+  /// Where the second tier may keep notes. Empty if there is no cache.
+  std::string tier_folder() const { return location_.dir.empty() ? "" : folder_.tier_folder(); }
 
   /// The right to build one key, which is always granted if nothing can be stored. Empty if
   /// somebody else has it.

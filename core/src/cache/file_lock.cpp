@@ -5,7 +5,6 @@
 #include <thread>
 
 namespace hawk {
-namespace {
 
 bool set_lock(int fd, short type, std::int64_t start, std::int64_t length) {
   struct flock range{};
@@ -14,8 +13,6 @@ bool set_lock(int fd, short type, std::int64_t start, std::int64_t length) {
   range.l_len = length;
   return ::fcntl(fd, F_OFD_SETLK, &range) == 0;
 }
-
-}  // namespace
 
 FileLock::~FileLock() {
   // Closing is not enough: a forked child may share the descriptor.
@@ -29,7 +26,7 @@ std::optional<FileLock> FileLock::acquire(const std::string& path, std::int64_t 
   lock.file_ = Fd(::open(path.c_str(), (shared ? O_RDONLY : O_RDWR | O_CREAT) | O_CLOEXEC, 0666));
   if (!lock.file_) throw StoreError(last_error());
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (!set_lock(lock.file_.get(), shared ? F_RDLCK : F_WRLCK, byte, 1)) {
+  while (!set_lock(lock.file_.get(), shared ? F_RDLCK : F_WRLCK, byte)) {
     if (errno != EAGAIN && errno != EACCES) throw StoreError("locking failed: " + last_error());
     if (std::chrono::steady_clock::now() >= deadline) return std::nullopt;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));

@@ -17,6 +17,9 @@ struct StoreError : std::runtime_error {
   bool damaged;  ///< The store's own structure is broken.
 };
 
+/// Tries to lock or unlock a range for this open file, and not for its process. `type` is fcntl's.
+bool set_lock(int fd, short type, std::int64_t start, std::int64_t length = 1);
+
 /// A lock on one byte of a file, held by the kernel, so it goes when its holder dies. It keeps
 /// out other threads as well as other processes.
 class FileLock {

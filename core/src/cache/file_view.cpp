@@ -108,8 +108,13 @@ std::optional<Input> FileView::confirm(const std::string& path,
   if (file.stamp != sighting.stamp) return std::nullopt;
   input.digest = sighting.checksum ? hash_file(path, file.stamp, sighting.checksum) : digest(path);
   if (input.digest.empty()) return std::nullopt;
-  if (file.is_settled) input.stamp = file.stamp;
+  input.stamp = settled_stamp(path);
   return input;
+}
+
+std::optional<Stamp> FileView::settled_stamp(const std::string& path) {
+  const File& file = look(path);
+  return file.is_settled ? std::optional(file.stamp) : std::nullopt;
 }
 
 }  // namespace hawk

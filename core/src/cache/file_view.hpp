@@ -21,6 +21,8 @@ class FileView {
   /// For an absent path: its folder's stamp, if that can vouch for the absence.
   std::optional<Stamp> witness_of_absence(const std::string& path);
   const Stamp& stamp(const std::string& path) { return look(path).stamp; }
+  /// Empty if the file could yet change and keep it.
+  std::optional<Stamp> settled_stamp(const std::string& path);
   bool exists(const std::string& path) { return look(path).exists; }
   bool is_folder(const std::string& path) { return look(path).is_folder; }
 

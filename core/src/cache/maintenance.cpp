@@ -124,6 +124,7 @@ Report clear(const Context& context) {
     const auto bytes_before = cache.disk_bytes();
     Report report{.removed = count_entries(cache.folder)};
     cache.folder.discard();
+    remove_tree(cache.folder.tier_folder());
     cache.prepared_files().clear();
     report.freed_bytes = bytes_before;
     return report;

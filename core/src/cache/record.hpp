@@ -64,6 +64,11 @@ struct Record {
   std::uint64_t stored_at = 0;  ///< Nanoseconds since 1970.
 };
 
+/// For a record that leaves or enters this machine, where another file may have the same stamp.
+inline void forget_stamps(Record& record) {
+  for (Input& input : record.inputs) input.stamp.reset();
+}
+
 std::string encode(const Record& record);
 /// Empty if this hawk cannot use it.
 std::optional<Record> decode(std::string_view bytes);

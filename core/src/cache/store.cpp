@@ -2,6 +2,8 @@
 // - Closing any descriptor of its lock file drops the process's locks, after which another
 //   process may overwrite pages under a reader. So there is one handle for each database, and it
 //   stays open for as long as the database exists.
+// - Its locks belong to the process, so a second copy of hawk there would take itself for the
+//   first user and reset the reader table. Each handle holds a lock of its own against that.
 // - A handle must not be used after fork. The registry is per process.
 // - Reading past the end of a truncated file raises SIGBUS. The length is checked on every open.
 // - It does not notice a changed byte. Hence:
@@ -17,6 +19,7 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "util/per_process.hpp"
 #include "util/sha256.hpp"
@@ -124,7 +127,18 @@ Store::Store(const std::string& dir, const std::string& writer_lock) {
   mdb_env_set_assert(env_, [](MDB_env*, const char* what) { throw StoreError(what, true); });
   // Without the second sync a power cut can lose the last commit, but cannot break the store.
   const unsigned flags = is_writable() ? MDB_NOMETASYNC : MDB_RDONLY | MDB_NOLOCK;
+  if (is_writable())
+    table_ = Fd(::open((dir + "/lock.mdb").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  // Copies open one at a time. LMDB uses byte 0, and a byte for each process number.
+  const std::int64_t turn = (std::int64_t{1} << 32) + ::getpid();
+  for (int tries = 0;
+       table_ && !set_lock(table_.get(), F_WRLCK, turn) && errno == EAGAIN && tries < 5000;
+       ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
   const int code = mdb_env_open(env_, dir.c_str(), flags | MDB_NOTLS, 0666);
+  if (table_ && code == MDB_SUCCESS) set_lock(table_.get(), F_RDLCK, 0);
+  if (table_) set_lock(table_.get(), F_UNLCK, turn);
   if (code != MDB_SUCCESS) mdb_env_close(env_);
   check(code);
   ::fcntl(data_fd(), F_SETFD, FD_CLOEXEC);

@@ -39,6 +39,7 @@ class Store {
   int data_fd() const;
 
   MDB_env* env_ = nullptr;
+  Fd table_;  // LMDB's lock file.
   std::string writer_lock_;
   std::string map_error_;
   std::shared_mutex map_mutex_;  // The map may move only while no transaction is open.

@@ -14,6 +14,7 @@ namespace hawk {
 ///     v1/current            a link to the store in use
 ///     v1/store-*/           LMDB's data.mdb and lock.mdb
 ///     v1/prepared/          see PreparedFiles
+///     v1/tier/              the second tier's counters
 ///
 /// A store is never repaired or shrunk in place. A new one is made beside it and the link is
 /// swapped, so whoever has the old one open keeps a sound view. Everything throws StoreError.
@@ -22,6 +23,7 @@ class StoreFolder {
   explicit StoreFolder(const std::string& cache_dir) : dir_(cache_dir + "/v1") {}
 
   const std::string& path() const { return dir_; }
+  std::string tier_folder() const { return dir_ + "/tier"; }
   bool has_store() const { return !current_name().empty(); }
   /// The store in use, or null if there is none yet.
   std::shared_ptr<Store> open() const;

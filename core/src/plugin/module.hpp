@@ -3,15 +3,17 @@
 
 #include <functional>
 
-#include "build/plan.hpp"
+#include "build/job.hpp"
 
 namespace hawk {
 
 /// A request whose settings and headers can still change.
 struct Draft {
   Setup& setup;
+  const Request& request;
   const std::vector<SourceFile>& sources;
   bool is_build;  ///< Else it is only looked up.
+  Ledger* ledger;
 };
 
 /// An artifact's build for one target.
@@ -32,6 +34,12 @@ struct Module {
   void (*check)(const Finished& built) = nullptr;
   /// Optional. What it does must follow from the draft alone, or spoil the ledger.
   void (*amend)(const Draft& draft) = nullptr;
+  /// Optional. An entry that spares the amended draft its build for a target, and its toolchain.
+  std::optional<Entry> (*answer)(const Draft& draft, const std::string& target) = nullptr;
+  /// Optional. Adds to an entry that was built or found in the cache.
+  void (*annotate)(const Job& job, Entry& entry) = nullptr;
+  /// Optional. The second tier that the `cache.` settings name, or null. It must not connect yet.
+  std::unique_ptr<Tier> (*open_tier)(const Setup& setup) = nullptr;
 };
 
 /// A module adds itself here before main() begins.

@@ -28,10 +28,7 @@ ToolRunner::ToolRunner(const Setup& setup, const Plugin& plugin)
       plugin_(plugin) {}
 
 const std::string& ToolRunner::work_dir() {
-  if (!work_dir_) {
-    const auto& chosen = setup_.settings.text("temp_dir");
-    work_dir_.emplace(chosen.empty() ? setup_.session.environment.get("TMPDIR") : chosen);
-  }
+  if (!work_dir_) work_dir_.emplace(setup_.temp_dir());
   return work_dir_->path();
 }
 

@@ -103,7 +103,9 @@ std::string parse_item(const Row& row, std::string_view item, std::string_view b
 }  // namespace
 
 Strings parse_value(const Row& row, const Value& value, std::string_view base) {
-  if (value.text().size() > limits::setting_bytes) refuse(value.text(), "... is over 1 MiB long");
+  if (value.text().size() > limits::setting_bytes) {
+    refuse(row.censor ? "" : value.text(), "... is over 1 MiB long");
+  }
   if (row.split) return row.split(join(value.items(), ";"));
   Strings items;
   for (const auto& given : value.is_list() ? value.items() : split_text(row.type, value.text())) {

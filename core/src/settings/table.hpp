@@ -43,6 +43,8 @@ struct Row {
   bool is_macro = false;
   /// It enters keys through what it leads to.
   bool steers = false;
+  /// For a value that can hold a secret: what is shown in its place.
+  std::string (*censor)(std::string_view item) = nullptr;
 
   bool is_list() const;
   /// Whether the layers add up instead of replacing one another.

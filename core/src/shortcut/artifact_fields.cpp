@@ -1,6 +1,7 @@
 //   artifact := 1:name 2:entry*
 //   entry    := 1:target 2:key 3:plugin 4:toolchain 5:emit 6:extension 7:opt_level 8:log
-//               (9:binary | 10:slice) 11:ignored* 12:image* 13:detail* 14:extra* 15:kernel*
+//               9:origin 10:provenance (11:binary | 12:slice) 13:ignored* 14:image* 15:detail*
+//               16:extra* 17:kernel*
 //   slice    := 1:key 2:offset 3:length 4:sha256
 #include "shortcut/artifact_fields.hpp"
 
@@ -17,7 +18,7 @@ struct EntryTag {
   enum : std::uint8_t {
     target = 1,
     first_text,
-    binary = 9,
+    binary = 11,
     slice,
     ignored,
     image,
@@ -27,8 +28,9 @@ struct EntryTag {
   };
 };
 
-constexpr std::array texts = {&Entry::key,       &Entry::plugin,    &Entry::toolchain, &Entry::emit,
-                              &Entry::extension, &Entry::opt_level, &Entry::log};
+constexpr std::array texts = {&Entry::key,  &Entry::plugin,    &Entry::toolchain,
+                              &Entry::emit, &Entry::extension, &Entry::opt_level,
+                              &Entry::log,  &Entry::origin,    &Entry::provenance};
 
 void encode_binary(FieldWriter& out, std::string_view bytes, const Strings& entries,
                    const Transaction& txn) {

@@ -141,8 +141,9 @@ FieldWriter encode_ledger(const Session& session, const Request& request, const 
       return condition.name.starts_with(path) ||
              (condition.kind == Condition::folder && condition.name == parent_of(path));
     };
+    const auto lies_in = [&](const std::string& dir) { return stays_in(condition.name, dir); };
     if (std::ranges::none_of(paths, is_about)) {
-      of_headers.insert(condition);
+      if (std::ranges::none_of(ledger.immutable, lies_in)) of_headers.insert(condition);
     } else {
       // The source's folder changes too often to vouch for a name.
       of_sources.insert(condition.kind == Condition::vouched

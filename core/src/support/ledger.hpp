@@ -65,6 +65,7 @@ class Ledger {
   std::set<Condition> toolchain, users;
   std::vector<Warning> warnings;
   std::set<std::string> records;  ///< The keys of those that were used.
+  Strings immutable;              ///< Folders whose files the user vouches for.
   bool is_spoilt = false;
 };
 

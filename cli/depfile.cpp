@@ -1,0 +1,75 @@
+#include "cli/depfile.hpp"
+
+#include <fcntl.h>
+
+namespace hawk::cli {
+namespace {
+
+std::string escaped(const std::string& path) {
+  if (path.find_first_of("\r\n\t") != std::string::npos || path.ends_with('\\')) {
+    throw Error(ErrorKind::input, "a depfile has no way to name " + quote(path));
+  }
+  std::string out;
+  std::size_t backslashes = 0;
+  for (const char c : path) {
+    if (c == ' ') out.append(backslashes, '\\');
+    if (c == ' ' || c == '#' || c == ':') out += '\\';
+    if (c == '$') out += '$';
+    backslashes = c == '\\' ? backslashes + 1 : 0;
+    out += c;
+  }
+  return out;
+}
+
+// Ninja drops "x/.." without asking whether x is a link.
+std::string without_dots(const std::string& path) {
+  const auto folder = holds(path + "/", "/../") ? real_path(parent_of(path)) : "";
+  return folder.empty() ? path : absolute_path(name_of(path), folder);
+}
+
+// A depfile cannot name a missing file, but a folder's time changes when the file appears. Those
+// that the build itself writes in would never come to rest.
+std::set<std::string> folders_to_watch(const std::set<std::string>& missing, Strings written) {
+  for (auto& path : written) path = real_path(parent_of(path));
+  written.push_back(real_path("."));
+  std::set<std::string> folders;
+  for (const auto& path : missing) {
+    // A precompiled header would give the same result.
+    if (path.ends_with(".gch") || path.ends_with(".pch")) continue;
+    folders.insert(parent_of(path));
+  }
+  std::erase_if(folders, [&](const std::string& folder) {
+    const auto real = real_path(folder);
+    return real.empty() || contains(written, real);
+  });
+  return folders;
+}
+
+}  // namespace
+
+void write_depfile(const std::string& file, const Strings& outputs,
+                   const Dependencies& dependencies) {
+  Strings written = outputs;
+  written.push_back(file);
+  auto paths = folders_to_watch(dependencies.missing, written);
+  paths.insert(dependencies.files.begin(), dependencies.files.end());
+  // Relative, or Ninja would not know a generated header for one of its own outputs.
+  const auto cwd = real_path(".");
+  std::set<std::string> names;
+  for (const auto& path : paths) names.insert(escaped(display_path(without_dots(path), cwd)));
+  // It never exists, so the step always runs.
+  if (!dependencies.is_complete) names.insert(escaped(file + ".uncacheable"));
+
+  Strings targets;
+  for (const auto& output : outputs) targets.push_back(escaped(output));
+  std::string rule = join(targets, " ") + ":", lone_rules;
+  for (const auto& name : names) {
+    rule += " \\\n  " + name;
+    lone_rules += name + ":\n";  // Without it, Make stops at a header that has been removed.
+  }
+  make_folders(parent_of(file));
+  replace_file(file, {rule, "\n", lone_rules});
+  for (const auto& output : outputs) ::utimensat(AT_FDCWD, output.c_str(), nullptr, 0);
+}
+
+}  // namespace hawk::cli

@@ -1,0 +1,149 @@
+// The facts' words and order are in users' bundles, and must not change.
+#include "modules/bundle/provenance.hpp"
+
+#include "cache/fields.hpp"
+
+namespace hawk::bundle {
+namespace {
+
+constexpr std::array provenance_lists = {&Provenance::facts, &Provenance::archs,
+                                         &Provenance::inputs};
+
+// A plugin's switches change the plan, and its other settings without effect find the toolchain.
+bool shapes_binary(const Row& row, const Setup& setup, const std::string& target) {
+  const auto is_its_own = [&](const Plugin* plugin) { return contains(row.plugins, plugin->name); };
+  if (row.plugins.empty()) return row.effect != Effect::none || row.is_macro;
+  return (row.effect != Effect::none || row.type == SettingType::boolean) &&
+         std::ranges::any_of(setup.plugins.of_target(target), is_its_own);
+}
+
+void add_settings(Strings& facts, const Setup& setup, const std::string& target) {
+  for (const auto& [name, setting] : setup.settings.all) {
+    const Row& row = *setting.row;
+    if (!shapes_binary(row, setup, target) || setting.items == Strings{row.default_value}) continue;
+    for (const auto& item : setting.items) {
+      if (name != "include_dirs") {
+        facts.push_back(row.name + " " + item);
+      } else if (const auto version = setup.versions.find(item); version != setup.versions.end()) {
+        facts.push_back("an include folder of version " + version->second);
+      } else {
+        facts.emplace_back("an include folder");
+      }
+    }
+  }
+}
+
+std::string state_text(Use use, const Digest& digest) {
+  if (uses_content(use)) return (use == Use::listed ? "names:" : "") + hex(digest);
+  if (use == Use::absent) return "absent";
+  return use == Use::folder ? "folder" : "file";
+}
+
+bool is_in_state(const std::string& path, std::string_view state, FileView& files) {
+  if (state == "absent" || !files.exists(path)) return state == "absent" && !files.exists(path);
+  const bool is_folder = files.is_folder(path);
+  if (state == "folder" || state == "file") return is_folder == (state == "folder");
+  return state == state_text(is_folder ? Use::listed : Use::read, files.digest(path));
+}
+
+void add_inputs(std::set<std::string>& lines, const Step& step, const Record& record) {
+  const auto& versions = step.plan.setup.versions;
+  for (const Input& input : record.inputs) {
+    const Root* root = find_root(step.roots, input.root);
+    if (!root || root->is_toolchain) continue;
+    const auto path = locate(input, step.roots);
+    const auto holds_it = [&](const auto& each) { return stays_in(path, each.first); };
+    if (std::ranges::any_of(versions, holds_it)) continue;
+    auto folder = root->name;
+    if (folder == "source") {
+      // The source is among the facts, and may come from memory next time.
+      if (input.path.empty() || input.path == step.source()->name) continue;
+      folder += std::to_string(step.unit->source);
+    }
+    lines.insert(state_text(input.use, input.digest) + " " + folder + "/" + input.path);
+  }
+}
+
+}  // namespace
+
+std::string encode(const Provenance& provenance) {
+  FieldWriter out;
+  out.text(0, provenance.digest);
+  for (std::size_t i = 0; i < provenance_lists.size(); ++i) {
+    for (const auto& item : provenance.*provenance_lists.at(i)) out.text(i + 1, item);
+  }
+  return out.take();
+}
+
+Provenance decode_provenance(std::string_view bytes) {
+  Provenance provenance;
+  for (FieldReader field(bytes); field.next();) {
+    if (field.tag() == 0) {
+      provenance.digest = field.text();
+    } else if (field.tag() <= provenance_lists.size()) {
+      (provenance.*provenance_lists.at(field.tag() - 1)).emplace_back(field.text());
+    }
+  }
+  return provenance;
+}
+
+Provenance describe_request(const Setup& setup, const Request& request,
+                            const std::vector<SourceFile>& sources, const std::string& target) {
+  Strings facts = {"target " + target, "emit " + wanted_emit(setup, target, sources.size() > 1)};
+  for (const SourceFile& source : sources) {
+    facts.push_back("source " + source.name + " " + hex(source.digest));
+  }
+  // Not those that modules supply, which change with hawk's version.
+  for (const auto& [name, bytes] : request.headers) {
+    facts.push_back("header " + name + " " + hex(sha256(bytes)));
+  }
+  add_settings(facts, setup, target);
+  Sha256 digest;
+  for (const auto& fact : facts) digest.add_field(fact);
+  return {hex(digest.finish()), std::move(facts), {}, {}};
+}
+
+std::optional<Provenance> provenance_of(const Job& job) {
+  const Plan& plan = job.plan;
+  std::set<std::string> inputs;
+  for (const Step* step : job.steps()) {
+    if (!step->record || step->is_doubtful) return std::nullopt;
+    add_inputs(inputs, *step, *step->record);
+  }
+  auto provenance = describe_request(plan.setup, plan.request, plan.sources, plan.plugin.target);
+  provenance.archs = plan.asked_archs;
+  provenance.inputs.assign(inputs.begin(), inputs.end());
+  return provenance;
+}
+
+std::string changed_input(const Strings& inputs, const Setup& setup,
+                          const std::vector<SourceFile>& sources) {
+  std::map<std::string, std::string, std::less<>> folders = {
+      {"project", setup.session.project_dir}};
+  const auto& include_dirs = setup.settings.at("include_dirs").items;
+  for (std::size_t i = 0; i < include_dirs.size(); ++i) {
+    folders["include" + std::to_string(i)] = include_dirs[i];
+  }
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (!sources[i].bytes) folders["source" + std::to_string(i)] = sources[i].dir;
+  }
+  FileView files(setup.cache());
+  for (const std::string_view line : inputs) {
+    const auto state = line.substr(0, line.find(' ')), place = line.substr(line.find(' ') + 1);
+    const auto name = place.substr(0, place.find('/')), rest = place.substr(place.find('/') + 1);
+    const auto folder = folders.find(name);
+    if (folder == folders.end()) {
+      if (state == "absent") continue;
+      return std::string(rest);
+    }
+    if (!files.exists(folder->second)) continue;
+    auto path = absolute_path(rest, folder->second);
+    if (!is_in_state(path, state, files)) return path;
+    if (auto* used = setup.session.dependencies ? &*setup.session.dependencies : nullptr) {
+      if (state != "folder") (state == "absent" ? used->missing : used->files).insert(path);
+    }
+  }
+  return {};
+}
+
+}  // namespace hawk::bundle

@@ -1,0 +1,170 @@
+//   archive := "hawk archive 1\n" item* end
+//   item    := 1:key 2:sealed record
+//   end     := 3:the SHA-256 of all before it, sealed under the name "end"
+#include "modules/remote/archive.hpp"
+
+#include "build/session.hpp"
+#include "cache/fields.hpp"
+#include "cache/record.hpp"
+#include "modules/remote/seal.hpp"
+#include "util/limits.hpp"
+
+namespace hawk::remote {
+namespace {
+
+constexpr std::string_view archive_mark = "hawk archive 1\n";
+constexpr std::size_t import_batch_bytes = 16 << 20;
+
+struct ArchiveTag {
+  enum : std::uint8_t { key = 1, record, end };
+};
+
+void count_in(Archived& archived, std::string_view key) {
+  ++(key.starts_with(record_type::entry) ? archived.entries : archived.tuning_results);
+}
+
+// Empty if it is no use to anybody.
+std::optional<std::string> for_another_machine(std::string_view key, std::string value) {
+  if (key.size() == 33 && key.starts_with(record_type::tuned)) return value;
+  auto record =
+      key.size() == 57 && key.starts_with(record_type::entry) ? decode(value) : std::nullopt;
+  if (!record) return std::nullopt;
+  forget_stamps(*record);
+  return encode(*record);
+}
+
+void refuse_a_sick_cache(const Setup& setup, bool is_usable) {
+  for (const auto& [name, message] : setup.session.warnings.all()) {
+    if (name == "cache-unavailable") throw Error(ErrorKind::input, message);
+  }
+  if (is_usable) return;
+  const auto& mode = setup.settings.text("cache.mode");
+  if (mode == "on")
+    throw Error(ErrorKind::input, "the cache cannot be written; set cache.dir to another folder");
+  throw Error(ErrorKind::setting, setup.settings.describe("cache.mode") + " is " + mode);
+}
+
+class ArchiveReader {
+ public:
+  ArchiveReader(const std::string& path, const Sealer& sealer)
+      : path_(path), file_(path, "the archive"), sealer_(sealer) {}
+
+  std::uint64_t bytes() const { return file_.bytes().size(); }
+
+  // Throws at the first fault, and so perhaps after some visits.
+  void for_each(const std::function<void(std::string key, std::string value)>& visit) const try {
+    if (!file_.bytes().starts_with(archive_mark)) {
+      refuse(file_.bytes().starts_with("hawk archive ")
+                 ? "is damaged, or of a later hawk's format"
+                 : "is not one that 'hawk cache export' wrote");
+    }
+    Sha256 all;
+    all.add(archive_mark);
+    std::string key;
+    for (FieldReader field(file_.bytes().substr(archive_mark.size())); field.next();) {
+      if (field.tag() == ArchiveTag::end) {
+        if (open("end", field.text()) != all.finish() || field.next()) break;
+        return;
+      }
+      all.add(field.whole());
+      if (field.tag() == ArchiveTag::key) key = field.text();
+      if (field.tag() != ArchiveTag::record) continue;
+      if (auto value = for_another_machine(key, open(key, field.text())))
+        visit(key, std::move(*value));
+    }
+    throw UnreadableRecord();
+  } catch (const UnreadableRecord&) {
+    refuse("is damaged or cut short");
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& why) const {
+    throw Error(ErrorKind::input,
+                "the archive " + quote(path_) + " " + why + "; nothing was imported");
+  }
+
+  std::string open(std::string_view name, std::string_view sealed) const {
+    std::string why;
+    auto record = sealer_.open(name, sealed, 2 * limits::image_bytes, why);
+    if (!record) refuse(why);
+    return std::move(*record);
+  }
+
+  const std::string path_;
+  const MappedFile file_;
+  const Sealer& sealer_;
+};
+
+}  // namespace
+
+Archived export_archive(const Context& context, const std::string& file) {
+  Session session(context);
+  const Setup setup(session, {});
+  const Sealer sealer(setup.settings.text("cache.remote_key_file"));
+  Cache& cache = setup.cache();
+  Archived archived;
+  replace_file(file, [&](const auto& write) {
+    Sha256 all;
+    const auto put = [&](std::string_view bytes) {
+      all.add(bytes);
+      archived.bytes += bytes.size();
+      write(bytes);
+    };
+    put(archive_mark);
+    for (const char type : {record_type::entry, record_type::tuned}) {
+      for (const auto& key : cache.keys({&type, 1})) {
+        auto stored = cache.get(key);
+        const auto value = stored ? for_another_machine(key, std::move(*stored)) : std::nullopt;
+        if (!value) continue;
+        put(FieldWriter()
+                .text(ArchiveTag::key, key)
+                .text(ArchiveTag::record, sealer.seal(key, *value))
+                .take());
+        count_in(archived, key);
+      }
+    }
+    refuse_a_sick_cache(setup, setup.settings.text("cache.mode") != "off");
+    put(FieldWriter().text(ArchiveTag::end, sealer.seal("end", Sha256(all).finish())).take());
+  });
+  archived.warnings = session.warnings.all();
+  return archived;
+}
+
+Archived import_archive(const Context& context, const std::string& file) {
+  Session session(context);
+  const Setup setup(session, {});
+  const Sealer sealer(setup.settings.text("cache.remote_key_file"));
+  const ArchiveReader reader(file, sealer);
+  Archived archived{.bytes = reader.bytes()};
+  // A record takes whole pages, and eviction may go down to 70% of the limit.
+  std::uint64_t needed = 0;
+  reader.for_each([&](const std::string& key, const std::string& value) {
+    count_in(archived, key);
+    needed += ((value.size() / 4096) + 1) * 4096;
+  });
+  if (2 * needed > setup.max_cache_bytes()) {
+    throw Error(ErrorKind::setting, setup.settings.describe("cache.max_size") +
+                                        " must be at least " + std::to_string((needed >> 19) + 1) +
+                                        "MiB to keep all of " + quote(file) +
+                                        "; nothing was imported");
+  }
+  Cache& cache = setup.cache();
+  refuse_a_sick_cache(setup, cache.can_store());
+  std::vector<Cache::Put> batch;
+  std::size_t batch_bytes = 0;
+  const auto flush = [&] {
+    if (!batch.empty()) cache.put(std::exchange(batch, {}));
+    batch_bytes = 0;
+    refuse_a_sick_cache(setup, cache.can_store());
+  };
+  reader.for_each([&](std::string key, std::string value) {
+    batch_bytes += value.size();
+    batch.push_back({std::move(key), std::move(value)});
+    if (batch_bytes > import_batch_bytes) flush();
+  });
+  flush();
+  archived.warnings = session.warnings.all();
+  return archived;
+}
+
+}  // namespace hawk::remote

@@ -1,0 +1,155 @@
+#include "modules/remote/connection.hpp"
+
+#include <hiredis/hiredis.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "modules/remote/socket.hpp"
+#include "util/limits.hpp"
+
+namespace hawk::remote {
+namespace {
+
+// An idle connection may have been closed by the server or by a firewall during a long compile.
+constexpr std::chrono::seconds longest_idle(2);
+
+std::string wire_form(const std::vector<Command>& commands) {
+  std::string bytes;
+  for (const Command& command : commands) {
+    std::vector<const char*> words;
+    std::vector<std::size_t> lengths;
+    for (const auto& word : command) {
+      words.push_back(word.data());
+      lengths.push_back(word.size());
+    }
+    char* text = nullptr;
+    const auto length =
+        redisFormatCommandArgv(&text, static_cast<int>(words.size()), words.data(), lengths.data());
+    if (length < 0) throw std::bad_alloc();
+    const std::unique_ptr<char, void (*)(char*)> owner(text, redisFreeCommand);
+    bytes.append(text, length);
+  }
+  return bytes;
+}
+
+// Refuses arrays, for which hiredis would allocate whatever length the server claims.
+struct Reader {
+  Reader() {
+    if (!state) throw std::bad_alloc();
+    functions = *state->fn;
+    functions.createArray = [](const redisReadTask*, auto) -> void* { return nullptr; };
+    state->fn = &functions;
+  }
+
+  // Null until a whole one has come.
+  std::unique_ptr<redisReply, void (*)(void*)> next() const {
+    void* reply = nullptr;
+    if (redisReaderGetReply(state.get(), &reply) != REDIS_OK)
+      throw Fault("it does not answer as Redis does");
+    return {static_cast<redisReply*>(reply), freeReplyObject};
+  }
+
+  redisReplyObjectFunctions functions{};
+  std::unique_ptr<redisReader, void (*)(redisReader*)> state{redisReaderCreate(), redisReaderFree};
+};
+
+bool is_transient(int error) {
+  return error == EAGAIN || error == EINTR;
+}
+
+}  // namespace
+
+std::vector<Reply> Connection::exchange(const std::vector<Command>& commands) {
+  const std::lock_guard lock(mutex_);
+  if (!failure_.empty()) throw Fault(failure_);
+  try {
+    Deadline deadline(options_.timeout);
+    std::vector<Command> all;
+    if (!socket_ || Clock::now() - last_used_ > longest_idle) {
+      socket_ = connect_socket(options_, deadline);
+      all = greeting();
+    }
+    const auto greetings = std::ssize(all);
+    all.insert(all.end(), commands.begin(), commands.end());
+    auto replies = converse(all, deadline);
+    replies.erase(replies.begin(), replies.begin() + greetings);
+    last_used_ = Clock::now();
+    return replies;
+  } catch (const std::exception& error) {
+    socket_ = Fd();
+    throw Fault(failure_ = error.what());
+  }
+}
+
+std::vector<Command> Connection::greeting() const {
+  const Address& address = options_.address;
+  std::vector<Command> commands;
+  if (!address.user.empty()) {
+    commands.push_back({"AUTH", address.user, address.password});
+  } else if (!address.password.empty()) {
+    commands.push_back({"AUTH", address.password});
+  }
+  if (!address.database.empty()) commands.push_back({"SELECT", address.database});
+  return commands;
+}
+
+std::vector<Reply> Connection::converse(const std::vector<Command>& commands, Deadline& deadline) {
+  ++counters_[Counter::round_trips];
+  const auto request = wire_form(commands);
+  std::string_view unsent = request;
+  const Reader reader;
+  std::vector<Reply> replies;
+  std::uint64_t unparsed = 0;
+  while (replies.size() < commands.size()) {
+    if (const auto reply = reader.next()) {
+      Reply& ours = replies.emplace_back();
+      unparsed = 0;
+      if (reply->str) ours.text.emplace(reply->str, reply->len);
+      if (reply->type != REDIS_REPLY_ERROR) continue;
+      const auto text = std::exchange(ours.text, {}).value_or("");
+      ours.is_wrong_type = text.starts_with("WRONGTYPE");
+      if (!ours.is_wrong_type) throw Fault(censored(text, commands[replies.size() - 1]));
+      continue;
+    }
+    if (unparsed > 2 * limits::remote_entry_bytes) throw Fault("its answer is too large");
+    const int events = wait_for(socket_, unsent.empty() ? POLLIN : POLLIN | POLLOUT, deadline);
+    if (events & ~POLLOUT) {
+      unparsed += receive_some(*reader.state, deadline);
+    } else {
+      send_some(unsent, deadline);
+    }
+  }
+  return replies;
+}
+
+void Connection::send_some(std::string_view& bytes, Deadline& deadline) {
+  const auto sent = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (sent < 0 && !is_transient(errno)) throw Fault(last_error());
+  if (sent <= 0) return;
+  bytes.remove_prefix(sent);
+  deadline.note_progress(sent);
+  counters_[Counter::bytes_sent] += sent;
+}
+
+std::size_t Connection::receive_some(redisReader& reader, Deadline& deadline) {
+  std::array<char, 32768> block;
+  const auto got = ::recv(socket_.get(), block.data(), block.size(), 0);
+  if (got == 0) throw Fault("it closed the connection before it had answered");
+  if (got < 0 && !is_transient(errno)) throw Fault(last_error());
+  if (got < 0) return 0;
+  deadline.note_progress(got);
+  counters_[Counter::bytes_received] += got;
+  if (redisReaderFeed(&reader, block.data(), got) != REDIS_OK) throw std::bad_alloc();
+  return got;
+}
+
+// A server's error can repeat the command's words.
+std::string Connection::censored(std::string text, const Command& command) const {
+  if (command.front() == "AUTH") return "it refused the user or the password";
+  const auto& password = options_.address.password;
+  if (!password.empty()) text = replace_all(std::move(text), password, "***");
+  std::erase_if(text, [](char c) { return c < ' ' || c > '~'; });
+  return "it answered " + quote(text.substr(0, 160));
+}
+
+}  // namespace hawk::remote

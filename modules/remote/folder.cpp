@@ -1,0 +1,140 @@
+// A call on a dead file server never returns, so each operation runs on a thread of its own.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "modules/remote/shards.hpp"
+#include "util/files.hpp"
+#include "util/limits.hpp"
+#include "util/sha256.hpp"
+
+namespace hawk::remote {
+namespace {
+
+constexpr std::size_t write_block = 1 << 18;
+// A use is noted at most this often, so that a fleet's hits write next to nothing.
+constexpr std::time_t touch_seconds = 3600;
+// Writers prune this often for each `max_bytes` written: four times for each shard.
+constexpr std::uint64_t prunings_per_turn = std::uint64_t{4} * shard_count;
+
+// Empty if somebody has just pruned it. What cannot be an entry reads as a damaged one.
+std::optional<std::string> read_entry_file(const std::string& path, bool notes_use,
+                                           Deadline& deadline) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  std::string bytes;
+  if (file && ::fstat(file.get(), &status) == 0) {
+    if (!S_ISREG(status.st_mode) || std::cmp_greater(status.st_size, limits::remote_entry_bytes)) {
+      return bytes;
+    }
+    if (notes_use && status.st_mtime + touch_seconds < std::time(nullptr))
+      ::futimens(file.get(), nullptr);
+    const auto keep = [&](std::string_view block) {
+      bytes += block;
+      deadline.note_progress(block.size());
+    };
+    if (read_blocks(file.get(), keep)) return bytes;
+  }
+  if (errno == ENOENT || errno == ESTALE) return std::nullopt;
+  throw Fault("cannot read " + quote(path) + ": " + last_error());
+}
+
+void write_partial(const std::string& path, std::string_view bytes, Deadline& deadline) {
+  make_folders(parent_of(path));
+  const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  int error = file < 0 ? errno : 0;
+  for (off_t at = 0; error == 0 && !bytes.empty();) {
+    const auto put = ::pwrite(file, bytes.data(), std::min(bytes.size(), write_block), at);
+    if (put < 0 && errno != EINTR) error = errno;
+    if (put <= 0) continue;
+    at += put;
+    bytes.remove_prefix(put);
+    // NFS sends on closing, which could otherwise look like a stall.
+    if (!bytes.empty() && at % (16 * write_block) == 0) ::fdatasync(file);
+    deadline.note_progress(put);
+  }
+  // It also reports a full disk only then.
+  if (file >= 0 && ::close(file) != 0 && error == 0) error = errno;
+  if (error == 0) return;
+  ::unlink(path.c_str());
+  throw Fault("cannot write in it: " + std::generic_category().message(error));
+}
+
+void publish(const Options& options, const std::string& name, std::string_view value,
+             Deadline& deadline) {
+  const auto& root = options.address.place;
+  const auto path = fresh_file(root, name), partial = path + std::string(partial_suffix);
+  write_partial(partial, value, deadline);
+  // NFS may repeat a rename that has succeeded, and then report the file as missing.
+  if (::rename(partial.c_str(), path.c_str()) != 0 && errno != ENOENT) {
+    const auto why = last_error();
+    ::unlink(partial.c_str());
+    throw Fault("cannot rename in it: " + why);
+  }
+  const auto files = files_of(root, name);
+  for (auto i = values_per_name; i < files.size(); ++i) ::unlink(files[i].c_str());
+
+  // There is no counter to share, so chance decides who prunes. The name is as good as random.
+  const auto lot = std::stoull(name.substr(3, 16), nullptr, 16);
+  if (lot % (options.max_bytes / prunings_per_turn) >= std::max<std::size_t>(value.size(), 4096))
+    return;
+  prune_folder(root,
+               {.max_bytes = options.max_bytes,
+                .stop = Clock::now() + (options.timeout / 2),
+                .first_shard = static_cast<unsigned>(std::stoul(name.substr(1, 2), nullptr, 16))},
+               deadline);
+}
+
+class FolderBackend : public Backend {
+ public:
+  FolderBackend(Options options, LiveCounters& counters)
+      : options_(std::move(options)), counters_(counters) {}
+
+  std::vector<std::optional<std::string>> get(const Strings& names, std::size_t skipped) override {
+    std::vector<std::optional<std::string>> values;
+    for (const auto& name : names) {
+      ++counters_[Counter::round_trips];
+      values.push_back(
+          run_within(options_.timeout, [options = options_, name, skipped](Deadline& deadline) {
+            const auto files = files_of(options.address.place, name);
+            return skipped < files.size()
+                       ? read_entry_file(files[skipped], options.is_writable, deadline)
+                       : std::nullopt;
+          }));
+      if (const auto& value = values.back()) counters_[Counter::bytes_received] += value->size();
+    }
+    return values;
+  }
+
+  void put(const std::string& name, std::string value) override {
+    ++counters_[Counter::round_trips];
+    counters_[Counter::bytes_sent] += value.size();
+    run_within(options_.timeout,
+               [options = options_, name, value = std::move(value)](Deadline& deadline) {
+                 publish(options, name, value, deadline);
+               });
+  }
+
+  void check() override {
+    run_within(options_.timeout, [options = options_](Deadline& deadline) {
+      const auto& root = options.address.place;
+      const auto partial = fresh_file(root, "e" + hex(sha256(""))) + std::string(partial_suffix);
+      if (options.is_writable) {
+        write_partial(partial, "check", deadline);
+        ::unlink(partial.c_str());
+      }
+      if (::access((root + "/.").c_str(), R_OK) != 0) throw Fault(last_error());
+    });
+  }
+
+ private:
+  const Options options_;
+  LiveCounters& counters_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> folder_backend(const Options& options, LiveCounters& counters) {
+  return std::make_unique<FolderBackend>(options, counters);
+}
+
+}  // namespace hawk::remote

@@ -1,0 +1,86 @@
+#include "modules/remote/leases.hpp"
+
+#include "util/random.hpp"
+#include "util/sha256.hpp"
+
+namespace hawk::remote {
+namespace {
+
+using namespace std::chrono_literals;
+
+// If so many have left nothing that fits here, the source fails or cannot be shared, and a fleet
+// must not find that out one machine after another.
+constexpr int most_holders = 3;
+
+// A wait ends at most a quarter late, and a long one asks once a second.
+Clock::duration time_between_looks(Clock::duration waited) {
+  return std::clamp<Clock::duration>(waited / 4, 50ms, 1s);
+}
+
+}  // namespace
+
+Leases::Leases(Guard guard, bool may_hold, LiveCounters& counters)
+    : guard_(std::move(guard)),
+      token_(may_hold ? hex(random_bytes(16)) : ""),
+      counters_(counters) {}
+
+Tier::Lease Leases::ask(const std::string& name) {
+  const auto now = Clock::now();
+  std::unique_lock lock(mutex_);
+  // Steps with one key and other folders share a name. They do not wait for one another.
+  if (held_.contains(name)) return {};
+  Wait& wait = waits_.try_emplace(name, Wait{"", 0, now, now}).first->second;
+  if (wait.holder.empty() && wait.holders_seen >= most_holders) return {};
+  if (now < wait.next_look) return {Tier::Lease::busy};
+  const auto awaited = wait.holder;
+  lock.unlock();
+
+  // After a holder, a fleet looks for its result before anybody claims the lease.
+  std::string holder;
+  if (!guard_([&](Backend& backend) {
+        holder = backend.holder(name, awaited.empty() ? token_ : "");
+      })) {
+    return {};
+  }
+  lock.lock();
+  if (!awaited.empty() && holder != awaited) {
+    wait.holder.clear();
+    return {Tier::Lease::ended};
+  }
+  if (holder.empty()) return {};
+  if (holder == token_) return hold(name);
+  if (awaited.empty() && ++wait.holders_seen == 1) ++counters_[Counter::waits];
+  wait.holder = holder;
+  wait.next_look = Clock::now() + time_between_looks(now - wait.since);
+  return {Tier::Lease::busy};
+}
+
+// With the mutex held.
+Tier::Lease Leases::hold(const std::string& name) {
+  if (!held_.insert(name).second) return {};
+  try {
+    if (!renewer_.joinable())
+      renewer_ = std::jthread([this](const std::stop_token& stop) { renew_until(stop); });
+  } catch (const std::system_error&) {
+    renewer_ = {};  // Then it lapses, and another machine compiles too.
+  }
+  const auto release = [this, name](void*) {
+    guard_([&](Backend& backend) { backend.extend({name}, token_, {}); });
+    const std::lock_guard lock(mutex_);
+    held_.erase(name);
+  };
+  return {Tier::Lease::granted, {this, release}};
+}
+
+void Leases::renew_until(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (!sleeper_.wait_for(lock, stop, lease_time / 4, [&] { return stop.stop_requested(); })) {
+    const Strings names(held_.begin(), held_.end());
+    lock.unlock();
+    if (!names.empty())
+      guard_([&](Backend& backend) { backend.extend(names, token_, lease_time); });
+    lock.lock();
+  }
+}
+
+}  // namespace hawk::remote

@@ -1,0 +1,153 @@
+#include "modules/remote/tier.hpp"
+
+#include <numeric>
+
+#include "modules/remote/leases.hpp"
+#include "modules/remote/seal.hpp"
+#include "settings/parse.hpp"
+#include "util/limits.hpp"
+
+namespace hawk::remote {
+namespace {
+
+std::string name_as_text(const std::string& name) {
+  return name.front() + hex(std::string_view(name).substr(1));
+}
+
+// Its connection lasts for one call, so an idle fleet holds none.
+class RemoteTier : public Tier {
+ public:
+  RemoteTier(const Setup& setup, Options options)
+      : options_(std::move(options)),
+        sealer_(options_.key_file),
+        status_(status_file_of(setup, options_)),
+        warnings_(setup.session.warnings),
+        is_paused_(status_.pause_left().count() > 0),
+        backend_(make_backend(options_, counters_)),
+        leases_(std::make_unique<Leases>([this](const auto& action) { return guard(action); },
+                                         options_.is_writable, counters_)) {}
+
+  ~RemoteTier() override {
+    leases_.reset();
+    counters_[Counter::misses] += missed_.size();
+    counters_[Counter::skipped] += skipped_.size();
+    status_.add(counters_);
+  }
+
+  void get(const Strings& names, const Accept& accept) override {
+    std::vector<std::size_t> wanted(names.size());
+    std::iota(wanted.begin(), wanted.end(), 0);
+    for (std::size_t skipped = 0; !wanted.empty(); ++skipped) {
+      Strings texts;
+      for (const auto index : wanted) texts.push_back(name_as_text(names[index]));
+      std::vector<std::optional<std::string>> values(texts.size());
+      if (skipped < values_per_name &&
+          !guard([&](Backend& backend) { values = backend.get(texts, skipped); })) {
+        const std::lock_guard lock(mutex_);
+        return skipped_.insert(texts.begin(), texts.end());
+      }
+      std::vector<std::size_t> still_wanted;
+      for (std::size_t i = 0; i < wanted.size(); ++i) {
+        const auto& name = names[wanted[i]];
+        const auto sealed = std::exchange(values[i], {});
+        const auto record = sealed ? open(name, *sealed) : std::nullopt;
+        const bool is_hit = record && accept(wanted[i], *record);
+        if (sealed && !is_hit) still_wanted.push_back(wanted[i]);
+        if (!sealed || is_hit) count(name, is_hit);
+      }
+      wanted = std::move(still_wanted);
+    }
+  }
+
+  void put(const std::string& name, std::string_view value) override {
+    if (!options_.is_writable) return;
+    if (value.size() > limits::remote_entry_bytes) {
+      return warnings_.add({"cache-too-small", "a result was not shared, as it is over 256 MiB"});
+    }
+    if (guard([&](Backend& backend) {
+          backend.put(name_as_text(name), sealer_.seal(name, value));
+        })) {
+      ++counters_[Counter::stored];
+    }
+  }
+
+  Lease lease(const std::string& name) override { return leases_->ask(name_as_text(name)); }
+
+ private:
+  std::string title() const { return "the remote cache " + options_.address.shown; }
+
+  bool guard(const std::function<void(Backend&)>& action) {
+    if (is_paused_) return false;
+    try {
+      action(*backend_);
+      return true;
+    } catch (const std::exception& fault) {
+      if (is_paused_.exchange(true)) return false;
+      ++counters_[Counter::errors];
+      const auto pause = pause_after_fault(options_);
+      status_.pause(pause, fault.what());
+      warnings_.add({"remote-unavailable",
+                     title() + " failed (" + fault.what() + "), and is left alone for " +
+                         std::to_string(std::chrono::ceil<std::chrono::seconds>(pause).count()) +
+                         " s or until 'hawk doctor' finds it well"});
+      return false;
+    }
+  }
+
+  std::optional<std::string> open(const std::string& name, std::string_view sealed) {
+    std::string why;
+    auto record = sealer_.open(name, sealed, limits::remote_entry_bytes, why);
+    if (record) return record;
+    const std::lock_guard lock(mutex_);
+    if (rejected_.insert(sha256(sealed) + name).second) ++counters_[Counter::rejected];
+    warnings_.add({"remote-rejected", "an entry of " + title() + " was not used: it " + why});
+    return std::nullopt;
+  }
+
+  // A name is looked for again after a wait, and is a miss only if it never came.
+  void count(const std::string& name, bool is_hit) {
+    const std::lock_guard lock(mutex_);
+    if (is_hit) ++counters_[Counter::hits];
+    is_hit ? void(missed_.erase(name)) : void(missed_.insert(name));
+  }
+
+  const Options options_;
+  const Sealer sealer_;
+  const StatusFile status_;
+  Warnings& warnings_;
+  std::atomic<bool> is_paused_;
+  LiveCounters counters_{};
+  std::mutex mutex_;
+  std::set<std::string> missed_, skipped_, rejected_;
+  const std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Leases> leases_;
+};
+
+}  // namespace
+
+std::optional<Options> options_of(const Setup& setup) {
+  const auto& settings = setup.settings;
+  const auto &local = settings.text("cache.mode"), &mode = settings.text("cache.remote_mode");
+  if (settings.text("cache.remote").empty() || local == "off" || mode == "off") return std::nullopt;
+  const std::chrono::duration<double> timeout(
+      std::min(parse_seconds(settings.text("cache.remote_timeout")).value_or(0), 86400.0));
+  return Options{parse_address(settings.text("cache.remote")), local == "on" && mode == "on",
+                 settings.text("cache.remote_key_file"),
+                 std::chrono::duration_cast<Clock::duration>(timeout),
+                 parse_size(settings.text("cache.remote_max_size")).value_or(0)};
+}
+
+StatusFile status_file_of(const Setup& setup, const Options& options) {
+  return {setup.cache().can_store() ? setup.cache().tier_folder() : "", options};
+}
+
+std::unique_ptr<Tier> open_tier(const Setup& setup) try {
+  auto options = options_of(setup);
+  return options ? std::make_unique<RemoteTier>(setup, std::move(*options)) : nullptr;
+} catch (const Error& error) {
+  setup.session.warnings.add(
+      {"remote-unavailable", "the remote cache is not used: " + std::string(error.what())});
+  return nullptr;
+}
+
+}  // namespace hawk::remote
