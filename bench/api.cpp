@@ -3,8 +3,10 @@
 //   api fill        builds 0.cpp to 999.cpp
 //   api first       one stat call, and then the mean first hit on each of those
 //   api repeated    one stat call, and a repeated hit from one thread and from two
+//   api immutable   a repeated hit with no user headers, with immutable ones, and with checked ones
 #include <sys/stat.h>
 
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <thread>
@@ -44,6 +46,23 @@ void repeat(const hawk::Context& context) {
   std::printf("%f %f %f\n", stat, alone, both / 600'000);
 }
 
+void repeat_with_headers(const hawk::Context& context) {
+  const std::vector<hawk::Request> requests = {
+      {.sources = {{"host.cpp"}}},
+      {.sources = {{"uses_library.cpp"}}, .settings = {{"immutable_include_dirs", "library=1"}}},
+      {.sources = {{"uses_library.cpp"}}, .settings = {{"include_dirs", "library"}}}};
+  context.build(requests);
+  std::array<double, 3> times{};
+  constexpr int turns = 100;
+  for (int turn = 0; turn < turns; ++turn) {
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      const int count = i == 2 ? 5 : 1000;
+      times.at(i) += microseconds_each(count, [&](int) { hit(context, requests[i]); }) / turns;
+    }
+  }
+  std::printf("%f %f %f\n", times[0], times[1], times[2]);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -53,6 +72,7 @@ int main(int argc, char** argv) try {
   const hawk::Context context;
   if (mode == "fill") context.build(requests);
   if (mode == "repeated") repeat(context);
+  if (mode == "immutable") repeat_with_headers(context);
   if (mode == "first") {
     const double stat = one_stat();
     std::printf("%f %f\n", stat,

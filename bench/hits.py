@@ -109,6 +109,18 @@ def through_the_api() -> None:
     in_stat_calls("First hits on 1,000 kernels, C++", first, stat, 50)
 
 
+def with_immutable_headers() -> None:
+    Path("library").mkdir()
+    for i in range(800):
+        Path(f"library/{i}.h").write_text(f"inline int f{i}() {{ return {i}; }}\n")
+    Path("library/all.h").write_text("".join(f"#include <{i}.h>\n" for i in range(800)))
+    Path("uses_library.cpp").write_text("#include <all.h>\n" + Path("host.cpp").read_text())
+    time.sleep(5)
+    plain, immutable, checked = api_medians("immutable")
+    peer = f"checked {amount(checked, 'µs')}; no user headers"
+    share("Repeated hit with 800 immutable headers", immutable, peer, plain, 1.1, "µs")
+
+
 def among_many() -> None:
     commands = []
     for count in (100, 100_000):

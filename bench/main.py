@@ -11,6 +11,7 @@ import calls
 import hits
 import inspection
 import misses
+import remote
 import simulator
 import tuning
 
@@ -20,6 +21,8 @@ PARTS = {
     "memory": hits.peak_memory,
     "api": hits.through_the_api,
     "scale": hits.among_many,
+    "immutable": hits.with_immutable_headers,
+    "remote": remote.against_a_local_hit,
     "first": misses.first_compile,
     "archs": misses.many_archs,
     "variants": misses.variants,
