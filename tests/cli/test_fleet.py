@@ -67,6 +67,15 @@ def test_a_cold_start_takes_a_round_trip_for_the_units_and_one_for_the_links(fle
     assert (counted["hits"], counted["misses"], counted["round_trips"]) == (16, 0, 2)
 
 
+def test_the_ranks_of_a_machine_fetch_each_entry_once(fleet):
+    sources = [f"k{i}.cpp" for i in KERNELS]
+    with_kernels(fleet.node()).build(*sources)
+    node = with_kernels(fleet.node())
+    for rank in start_all([node] * 8, *sources):
+        assert outcome_of(rank).warnings == []
+    assert (counters(node)["hits"], counters(node)["stored"]) == (16, 0)
+
+
 def test_every_toolchain_is_shared(fleet, plugin):
     outcomes = []
     for node in fleet.node(), fleet.node():
@@ -141,6 +150,21 @@ def test_nodes_whose_headers_differ_get_their_own(fleet):
     outcome = shadowed.build("k.cpp")
     assert shadowed.value(outcome) == 3
     assert ("header", "value.h") in outcome.changes
+
+
+def test_a_system_header_is_checked_for_every_fetch(fleet):
+    system = fleet.root / "system"
+    maker, node = fleet.node(CPATH=str(system)), fleet.node(CPATH=str(system))
+    for each in maker, node:
+        each.write("k.cpp", HOST.source("SYSTEM", "#include <system.h>"))
+    maker.write(system / "system.h", "#define SYSTEM 1\n")
+    for number in range(3):
+        maker.build("k.cpp", f"-DN={number}")
+    assert [node.build("k.cpp", f"-DN={number}").entry["origin"] for number in (0, 1)] == [
+        "remote"
+    ] * 2
+    maker.write(system / "system.h", "#define SYSTEM 2\n")
+    assert node.value(node.build("k.cpp", "-DN=2")) == 2
 
 
 def test_nodes_whose_compilers_differ_get_their_own(fleet):

@@ -17,6 +17,7 @@ inline constexpr char entry = 'e';        ///< Then key[32], place[8], state[16]
 inline constexpr char history = 'h';      ///< Then kernel[16], key[32].
 inline constexpr char run = 'r';          ///< Then a hash of the command.
 inline constexpr char digest = 'd';       ///< Then a hash of a path and its stamp.
+inline constexpr char stamps = 'k';       ///< Then a hash of a list of the toolchain's inputs.
 inline constexpr char shortcut = 's';     ///< Then a hash of a question.
 inline constexpr char conditions = 'c';   ///< Then a hash of the list.
 inline constexpr char preparation = 'p';  ///< Then a hash of what the file depends on.
