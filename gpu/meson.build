@@ -9,6 +9,7 @@ gpu_lib = static_library(
     'elf.cpp',
     'fatbin.cpp',
     'kernels.cpp',
+    'linked_cubin.cpp',
     'offload_bundle.cpp',
     'ptx.cpp',
   ),

@@ -1,12 +1,16 @@
 plugin_common = static_library(
   'hawk-plugin-common',
   files(
+    'common/cuda_link.cpp',
     'common/cuda_plan.cpp',
+    'common/device_link.cpp',
     'common/diagnose.cpp',
     'common/flags.cpp',
     'common/host.cpp',
     'common/host_compiler.cpp',
+    'common/jit_link.cpp',
     'common/layout.cpp',
+    'common/libraries.cpp',
     'common/paths.cpp',
     'common/prefix.cpp',
     'common/probe.cpp',
@@ -20,7 +24,7 @@ plugin_exports = meson.current_source_dir() / 'common' / 'exports.map'
 # Each plugin is plugins/NAME.so, and its helpers are in plugins/NAME/.
 plugin_sources = {
   'host_gcc': files('host_gcc/plugin.cpp', 'host_gcc/precompiled.cpp'),
-  'nvcc': files('nvcc/command.cpp', 'nvcc/plugin.cpp', 'nvcc/toolchain.cpp'),
+  'nvcc': files('nvcc/command.cpp', 'nvcc/link.cpp', 'nvcc/plugin.cpp', 'nvcc/toolchain.cpp'),
   'nvrtc': files('nvrtc/locate.cpp', 'nvrtc/plugin.cpp', 'nvrtc/precompiled.cpp'),
   'hipcc': files('hipcc/plugin.cpp', 'hipcc/toolchain.cpp'),
 }
@@ -47,6 +51,16 @@ endforeach
 # Helpers run with the watcher preloaded, which a sanitizer's runtime does not allow.
 helper_options = {'dependencies': dl_dep, 'override_options': ['b_sanitize=none'], 'install': installs_home}
 probe_source = files('common/probe_main.c')
+linker_options = {
+  'objects': static_library(
+    'hawk-jit-link',
+    'common/jit_link_main.cpp',
+    include_directories: project_include,
+    override_options: ['b_sanitize=none'],
+  ).extract_all_objects(recursive: false),
+  'link_args': lean_link_args,
+  'link_language': 'cpp',
+} + helper_options
 subdir('nvcc')
 subdir('nvrtc')
 subdir('hipcc')

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gpu/bytes.hpp"
+#include "gpu/cubin_attributes.hpp"
 #include "gpu/kernels.hpp"
 #include "gpu/read/decompress.hpp"
 
@@ -12,28 +12,6 @@ namespace {
 constexpr std::uint32_t compatibility_section = SHT_LOPROC + 0x86;
 constexpr std::uint32_t version_note = 1000, tool_note = 2000;
 constexpr std::string_view note_owner = "NVIDIA Corp";
-constexpr unsigned char entry_symbol = 0x10;
-
-struct Attribute {
-  enum : std::uint8_t {
-    sized_format = 4,
-    one_chip = 9,
-    parameter = 0x17,
-    parameter_bytes = 0x19,
-    large_parameter = 0x45,
-  };
-  std::uint8_t format, name;
-  std::uint16_t value;
-};
-
-// Hands each attribute, and what follows it, to `visit`.
-void for_each_attribute(std::string_view attributes, const auto& visit) {
-  for (std::size_t at = 0; at < attributes.size(); at += sizeof(Attribute)) {
-    const auto attribute = load<Attribute>(attributes, at, "an attribute of a cubin");
-    visit(attribute, attributes.substr(at + sizeof attribute));
-    if (attribute.format == Attribute::sized_format) at += attribute.value;
-  }
-}
 
 bool is_marked_one_chip(std::string_view attributes) {
   bool is_marked = false;
@@ -86,7 +64,7 @@ Image identify_cubin(const Elf& cubin) {
 std::vector<Kernel> kernels_in_cubin(const Elf& cubin, const std::string& arch) {
   std::vector<Kernel> kernels;
   for (const auto& symbol : cubin.symbols()) {
-    if (symbol.is_defined_function() && (symbol.entry.st_other & entry_symbol)) {
+    if (is_cubin_kernel(symbol)) {
       kernels.push_back({source_name(symbol.name), std::string(symbol.name), arch});
     }
   }

@@ -52,7 +52,7 @@ void check_budget(const Finished& built, const char* setting,
   }
   if (is_known) return;
   built.setup.warn({"not-checked", budget + " was not checked for " + title(built) +
-                                       ", which holds no kernel as final machine code"});
+                                       ", which holds no kernel whose final count is known"});
 }
 
 // The binary itself is read, since a link may have brought in more than was compiled.

@@ -96,10 +96,8 @@ Archs single_image(const Archs& archs, std::string_view emit) {
   return images;
 }
 
-void add_ptx_fallback(Archs& archs) {
-  if (archs.rbegin()->form == ptx) return;
-  const auto newest = std::ranges::find(archs.rbegin(), archs.rend(), 0, &CudaArch::suffix);
-  if (newest != archs.rend()) archs.insert(newest->as(ptx));
+bool holds_one_image(const hawk_request& request) {
+  return contains({"cubin", "ptx", "ltoir"}, request.emit);
 }
 
 }  // namespace
@@ -123,17 +121,26 @@ Strings archs_with_variants(const std::set<int>& capabilities, int cuda_version)
   return names_of(archs);
 }
 
-Archs plan_images(const Host& host, const hawk_request& request) {
+Archs named_images(const Host& host, const hawk_request& request) {
   const Compiler compiler(host);
   const auto list = parse(host, join(to_strings(request.archs), " "));
   Archs archs = list.all || list.all_major ? compiler.everything(!list.all) : Archs();
   for (const auto& arch : list.archs) archs.insert(compiler.fit(arch, request.arch_origin));
+  return holds_one_image(request) ? single_image(archs, request.emit) : archs;
+}
 
-  if (contains({"cubin", "ptx", "ltoir"}, request.emit)) {
-    archs = single_image(archs, request.emit);
-  } else if (host.is_on("cuda.ptx_fallback")) {
-    add_ptx_fallback(archs);
+Archs with_ptx_fallback(const Host& host, const hawk_request& request, Archs images) {
+  if (holds_one_image(request) || !host.is_on("cuda.ptx_fallback") ||
+      images.rbegin()->form == ptx) {
+    return images;
   }
+  const auto newest = std::ranges::find(images.rbegin(), images.rend(), 0, &CudaArch::suffix);
+  if (newest != images.rend()) images.insert(newest->as(ptx));
+  return images;
+}
+
+Archs plan_images(const Host& host, const hawk_request& request) {
+  auto archs = with_ptx_fallback(host, request, named_images(host, request));
   for (const auto& arch : archs) host.add_arch(arch.name());
   return archs;
 }

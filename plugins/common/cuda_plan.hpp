@@ -15,9 +15,11 @@ extern "C" __global__ void sample(float* x, int n) {
 }
 )";
 
-inline constexpr hawk_output fatbin_output = {sizeof(hawk_output), "fatbin", "fatbin", 0};
-inline constexpr hawk_output cubin_output = {sizeof(hawk_output), "cubin", "cubin", 0};
-inline constexpr hawk_output ptx_output = {sizeof(hawk_output), "ptx", "ptx", 0};
+inline constexpr hawk_output fatbin_output = {sizeof(hawk_output), "fatbin", "fatbin",
+                                              HAWK_OUTPUT_LINKABLE};
+inline constexpr hawk_output cubin_output = {sizeof(hawk_output), "cubin", "cubin",
+                                             HAWK_OUTPUT_LINKABLE};
+inline constexpr hawk_output ptx_output = {sizeof(hawk_output), "ptx", "ptx", HAWK_OUTPUT_LINKABLE};
 inline constexpr hawk_output ltoir_output = {sizeof(hawk_output), "ltoir", "ltoir", 0};
 
 inline constexpr hawk_setting ptx_fallback_setting = {
@@ -26,7 +28,8 @@ inline constexpr hawk_setting ptx_fallback_setting = {
     HAWK_TYPE_BOOL,
     HAWK_EFFECT_NONE,
     "true",
-    "If cuda.arch names no PTX, add PTX for its newest plain arch, so that later GPUs can run it."};
+    "If cuda.arch names no PTX, add PTX for its newest plain arch, so that later GPUs can run it.",
+    nullptr};
 
 void parse_archs(const Host& host, const char* text);
 void probe(const Host& host);
@@ -34,7 +37,12 @@ void probe(const Host& host);
 /// Every arch of a compiler that lists these plain ones. Its version is major * 10 + minor.
 Strings archs_with_variants(const std::set<int>& capabilities, int cuda_version);
 
-/// The images that the output will hold, which are also reported. Throws if the compiler lacks one.
+/// The images that the request names. Throws if the compiler lacks one.
+std::set<gpu::CudaArch> named_images(const Host& host, const hawk_request& request);
+/// Those, and the PTX that `cuda.ptx_fallback` adds to this output.
+std::set<gpu::CudaArch> with_ptx_fallback(const Host& host, const hawk_request& request,
+                                          std::set<gpu::CudaArch> images);
+/// The images that the output will hold, which are also reported.
 std::set<gpu::CudaArch> plan_images(const Host& host, const hawk_request& request);
 /// A unit for each arch. One of kind "cubin" gives its PTX too, so PTX beside it needs none.
 void plan_units(const Host& host, const std::set<gpu::CudaArch>& images);

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "gpu/kernels.hpp"
+
 namespace hawk::plugin {
 namespace {
 
@@ -19,6 +21,10 @@ constexpr std::string_view for_host_call =
 
 constexpr std::string_view for_exception =
     "device code is stricter than host code: it has no exceptions. Return a status, or use assert";
+
+constexpr std::string_view for_undefined_device_symbol =
+    "link the source that defines it, or name its library in the plugin's link_flags. A source by "
+    "itself is linked only if the target's device_link is on";
 
 // The first that fits is taken.
 constexpr auto symptoms = std::to_array<Symptom>({
@@ -50,16 +56,37 @@ constexpr auto symptoms = std::to_array<Symptom>({
     {": parsing error near", ErrorKind::compile,
      "check any inline PTX. With -lineinfo or -G, a file's name also must hold no quote or "
      "backslash"},
+    {"cannot find -l", ErrorKind::compile,
+     "check the library's name, or add its folder with -L in the plugin's link_flags"},
+    {"undefined reference to '__cuda", ErrorKind::compile,
+     "device code that calls the CUDA runtime needs -lcudadevrt in the plugin's link_flags"},
+    {"without lto enabled", ErrorKind::compile, "set cuda.device_link to lto"},
+    {"requires that all inputs have ltoir", ErrorKind::compile,
+     "linked PTX can be made only of sources and LTO-IR; build machine code instead"},
+    {"unresolved extern function", ErrorKind::compile, for_undefined_device_symbol},
+    {"undefined hidden symbol", ErrorKind::compile, for_undefined_device_symbol},
+    {"undefined protected symbol", ErrorKind::compile, for_undefined_device_symbol},
     {"undefined reference to", ErrorKind::compile,
      "link the source that defines it, or name its library in the plugin's link_flags"},
 });
+
+// NVIDIA's tools name a symbol only as it is mangled.
+std::string with_source_name(std::string complaint) {
+  const auto start = complaint.find("'_Z");
+  if (start == std::string::npos) return complaint;
+  const auto end = complaint.find('\'', start + 1);
+  if (end == std::string::npos) return complaint;
+  const auto symbol = complaint.substr(start + 1, end - start - 1), name = gpu::source_name(symbol);
+  return name == symbol ? complaint : complaint.insert(end + 1, " (" + name + ")");
+}
 
 }  // namespace
 
 std::string first_complaint(const std::string& log) {
   for (const auto& line : split(log, "\n")) {
     const auto text = lower(line);
-    if (holds(text, "error") || holds(text, "fatal") || holds(text, "undefined reference")) {
+    if (holds(text, "error") || holds(text, "fatal") || holds(text, "undefined reference") ||
+        holds(text, "cannot find -l") || holds(text, "multiple definition")) {
       return std::string(trim(line).substr(0, 400));
     }
   }
@@ -68,7 +95,7 @@ std::string first_complaint(const std::string& log) {
 
 void conclude(const Host& host, const std::string& tool, const Reply& reply) {
   if (reply.status == 0) return host.log(reply.output);
-  auto message = first_complaint(reply.output);
+  auto message = with_source_name(first_complaint(reply.output));
   if (message.empty()) {
     message =
         tool + (reply.status > 128 ? " was ended by signal " + std::to_string(reply.status - 128)

@@ -23,6 +23,17 @@ bool is_flag(std::string_view word, std::string_view name) {
   return word == name || (word.starts_with(name) && word[name.size()] == '=');
 }
 
+Strings values_of(const Strings& flags, std::string_view name) {
+  Strings values;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    if (!flags[i].starts_with('-')) continue;
+    const auto flag = flags[i].substr(flags[i].starts_with("--") ? 2 : 1);
+    if (flag == name && i + 1 < flags.size()) values.push_back(flags[++i]);
+    if (flag != name && is_flag(flag, name)) values.push_back(flag.substr(name.size() + 1));
+  }
+  return values;
+}
+
 std::string language_of(const Strings& flags) {
   std::string language;
   for (std::size_t i = 0; i < flags.size(); ++i) {

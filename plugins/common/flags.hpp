@@ -7,6 +7,9 @@ namespace hawk::plugin {
 
 /// Whether the word is this flag, alone or with "=VALUE".
 bool is_flag(std::string_view word, std::string_view name);
+/// The values of a flag of NVIDIA's compilers, which takes one or two dashes, and then "=" or a
+/// space.
+Strings values_of(const Strings& flags, std::string_view name);
 /// The value of the last -x, or nothing.
 std::string language_of(const Strings& flags);
 /// For a link, where -x would make sources of the objects.

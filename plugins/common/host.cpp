@@ -100,7 +100,7 @@ void Host::add_detail(const char* name, const std::string& value) const {
 }
 
 void Host::add_blob(const std::string& name, std::string_view bytes) const {
-  const hawk_blob blob{sizeof blob, name.c_str(), bytes.data(), bytes.size()};
+  const hawk_blob blob{sizeof blob, name.c_str(), bytes.empty() ? "" : bytes.data(), bytes.size()};
   call_->add_blob(call_, &blob);
 }
 

@@ -75,6 +75,7 @@ class Host {
   void set_toolchain(const Found& found) const;
   void add_arch(const std::string& arch) const { call_->add_arch(call_, arch.c_str()); }
   void add_unit(std::size_t source, const char* kind, const Strings& archs) const;
+  void add_link() const { call_->add_link(call_); }
   void add_detail(const char* name, const std::string& value) const;
   void add_blob(const std::string& name, std::string_view bytes) const;
   void add_kernels(const std::vector<Kernel>& kernels) const;

@@ -10,11 +10,14 @@ namespace hawk::plugin {
   "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "COMPILER_PATH", \
       "GCC_EXEC_PREFIX", "SOURCE_DATE_EPOCH"
 
-inline constexpr hawk_output object_output = {sizeof(hawk_output), "object", "o", 0};
+inline constexpr hawk_output object_output = {sizeof(hawk_output), "object", "o",
+                                              HAWK_OUTPUT_LINKABLE};
 inline constexpr hawk_output shared_output = {sizeof(hawk_output), "shared", "so",
                                               HAWK_OUTPUT_LINKED};
 inline constexpr hawk_output executable_output = {sizeof(hawk_output), "executable", "exe",
                                                   HAWK_OUTPUT_LINKED};
+
+inline constexpr const char* object_extensions[] = {".o", ".a", nullptr};
 
 struct HostCompiler {
   std::string version;  ///< Such as "g++ 12.2.0".

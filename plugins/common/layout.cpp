@@ -109,23 +109,24 @@ std::string Layout::source_id(const Host& host) const {
   return short_hex(Sha256().add_field(name_of(source)).add(read_source(host)).finish());
 }
 
-Strings Layout::lowered_names(
-    const std::function<std::string_view(const std::string&)>& pointee) const {
+void add_named_kernels(const Host& host, const std::vector<Kernel>& kernels,
+                       const std::string& arch, const Pointee& pointee) {
+  const auto expressions = host.list("name_expressions");
   Strings symbols;
-  for (std::size_t i = 0; i < name_expressions.size(); ++i) {
+  for (std::size_t i = 0; i < expressions.size(); ++i) {
     symbols.emplace_back(pointee(name_pointer(i)));
   }
-  return symbols;
+  host.add_kernels(with_names(kernels, arch, expressions, symbols));
 }
 
-std::vector<Kernel> Layout::with_names(const std::vector<Kernel>& kernels, const std::string& arch,
-                                       const Strings& symbols) const {
+std::vector<Kernel> with_names(const std::vector<Kernel>& kernels, const std::string& arch,
+                               const Strings& expressions, const Strings& symbols) {
   std::vector<Kernel> named;
   for (std::size_t i = 0; i < symbols.size(); ++i) {
     if (symbols[i].empty()) continue;
     const auto found = std::ranges::find(kernels, symbols[i], &Kernel::symbol);
     named.push_back(found == kernels.end() ? Kernel{"", symbols[i], arch} : *found);
-    named.back().name = name_expressions.at(i);
+    named.back().name = expressions.at(i);
   }
   for (const auto& kernel : kernels) {
     if (!contains(symbols, kernel.symbol)) named.push_back(kernel);

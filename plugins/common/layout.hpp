@@ -10,6 +10,15 @@ namespace hawk::plugin {
 /// Each NAME=VALUE with -D before it.
 Strings define_flags(const Strings& defines);
 
+/// Gives the symbol that a variable of the wrapper points at, or nothing.
+using Pointee = std::function<std::string_view(const std::string&)>;
+/// The kernels of one image, with each name expression listed beside its symbol.
+std::vector<Kernel> with_names(const std::vector<Kernel>& kernels, const std::string& arch,
+                               const Strings& expressions, const Strings& symbols);
+/// Reports them so, with the symbols that the wrapper's variables point at.
+void add_named_kernels(const Host& host, const std::vector<Kernel>& kernels,
+                       const std::string& arch, const Pointee& pointee);
+
 /// A unit's paths and flags. With debug information the paths are real, so that tools find the
 /// sources; else they are hawk's links, so that the result is the same in every checkout.
 struct Layout {
@@ -30,11 +39,6 @@ struct Layout {
   std::string read_source(const Host& host) const;
   /// The same for each arch and work folder, and different for each source.
   std::string source_id(const Host& host) const;
-  /// The symbols of the name expressions, given a way to follow the wrapper's variables.
-  Strings lowered_names(const std::function<std::string_view(const std::string&)>& pointee) const;
-  /// The kernels of one image, with each name expression listed beside its symbol.
-  std::vector<Kernel> with_names(const std::vector<Kernel>& kernels, const std::string& arch,
-                                 const Strings& symbols) const;
 
   std::string work_dir;
   std::string source;

@@ -21,6 +21,14 @@ bool is_report(std::string_view line) {
           std::ranges::any_of(signs, [&](const auto& sign) { return holds(line, sign); }));
 }
 
+bool asks_for_report(const Strings& flags) {
+  const auto words = split(join(flags, " "), " ,=");
+  return contains(words, "-v") || contains(words, "--verbose") || contains(words, "-res-usage") ||
+         contains(words, "--resource-usage");
+}
+
+}  // namespace
+
 bool is_relocatable(const Strings& flags) {
   const auto words = split(join(flags, " "), " =");
   bool is_on = false;
@@ -31,14 +39,6 @@ bool is_relocatable(const Strings& flags) {
   }
   return is_on;
 }
-
-bool asks_for_report(const Strings& flags) {
-  const auto words = split(join(flags, " "), " ,=");
-  return contains(words, "-v") || contains(words, "--verbose") || contains(words, "-res-usage") ||
-         contains(words, "--resource-usage");
-}
-
-}  // namespace
 
 void read_ptxas_report(const std::string& log, const Strings& user_flags,
                        std::vector<Kernel>& kernels) {
@@ -59,6 +59,24 @@ void read_ptxas_report(const std::string& log, const Strings& user_flags,
       kernel->shared_bytes = number_before(line, " bytes smem");
     }
   }
+}
+
+void read_spills(const std::string& log, gpu::Spills& spills) {
+  std::string function;
+  for (const auto& line : split(log, "\n")) {
+    if (holds(line, "Function properties for ")) function = line.substr(line.rfind(' ') + 1);
+    if (!holds(line, "bytes spill stores")) continue;
+    spills[function] = std::max(spills[function], number_before(line, " bytes spill stores"));
+  }
+}
+
+std::string spill_report(const std::string& log) {
+  std::string report;
+  for (const auto line : lines_of(log)) {
+    if (holds(line, "Function properties for ") || holds(line, "bytes spill stores"))
+      report += line;
+  }
+  return report;
 }
 
 std::string without_ptxas_report(const std::string& log, const Strings& user_flags) {

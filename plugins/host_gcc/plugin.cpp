@@ -6,6 +6,7 @@
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/common/layout.hpp"
+#include "plugins/common/libraries.hpp"
 #include "plugins/common/paths.hpp"
 #include "plugins/host_gcc/precompiled.hpp"
 #include "util/cpu_features.hpp"
@@ -129,17 +130,25 @@ void compile(const Host& host, const hawk_unit* unit) {
   host.add_blob("unit.o", object);
   if (!gpu::Elf::matches(object)) return;  // As with clang's -flto.
   const gpu::Elf elf(object);
-  const auto symbols = layout.lowered_names([&](const auto& name) { return elf.pointee(name); });
-  host.add_kernels(layout.with_names(gpu::functions_in_object(elf, arch), arch, symbols));
+  add_named_kernels(host, gpu::functions_in_object(elf, arch), arch,
+                    [&](const auto& name) { return elf.pointee(name); });
 }
 
 void link(const Host& host, const hawk_join* join) {
   Strings argv = common_words(host, join->images[0]);
-  if (join->emit == std::string_view("shared")) argv.emplace_back("-shared");
+  const std::string emit = join->emit;
+  if (emit == "shared") argv.emplace_back("-shared");
   argv += to_strings(join->files);
   // Flags such as -fopenmp and -flto count here too, and a library must follow the objects.
-  argv += flags_for_link(host, host.list("host_gcc.flags"), *join);
-  argv += flags_for_link(host, host.list("host_gcc.link_flags"), *join);
+  auto flags = flags_for_link(host, host.list("host_gcc.flags"), *join);
+  if (emit == "object") {
+    // Libraries are for the final link.
+    argv += Libraries(flags).other_flags;
+    argv += {"-r", "-nostdlib"};
+  } else {
+    argv += flags += flags_for_link(host, host.list("host_gcc.link_flags"), *join);
+    for (const auto& option : run_path_options(host, flags)) argv += {"-Xlinker", option};
+  }
   conclude(host, "the linker", host.run(argv += {"-o", "linked"}));
   host.add_blob(join->emit, host.read_output("linked"));
 }
@@ -148,9 +157,13 @@ constexpr const char* extensions[] = {".cpp", ".cc", ".cxx", ".c", nullptr};
 constexpr const char* environment[] = {HAWK_GCC_VARIABLES, nullptr};
 constexpr const hawk_output* outputs[] = {&shared_output, &object_output, &executable_output,
                                           nullptr};
-constexpr hawk_setting path_setting = {
-    sizeof(hawk_setting), "host_gcc.path", HAWK_TYPE_PROGRAM,
-    HAWK_EFFECT_NONE,     nullptr,         "The host compiler. By default $CXX, else g++."};
+constexpr hawk_setting path_setting = {sizeof(hawk_setting),
+                                       "host_gcc.path",
+                                       HAWK_TYPE_PROGRAM,
+                                       HAWK_EFFECT_NONE,
+                                       nullptr,
+                                       "The host compiler. By default $CXX, else g++.",
+                                       nullptr};
 constexpr const hawk_setting* settings[] = {&path_setting, nullptr};
 
 constexpr hawk_plugin declaration = {
@@ -158,7 +171,7 @@ constexpr hawk_plugin declaration = {
     .abi_major = HAWK_ABI_MAJOR,
     .abi_minor = HAWK_ABI_MINOR,
     .name = "host_gcc",
-    .version = "1",
+    .version = "2",
     .target = "host",
     .priority = 10,
     .flags = HAWK_PLUGIN_ACCEPTS_OPT_LEVEL | HAWK_PLUGIN_NAMES_ITS_INPUTS,
@@ -179,6 +192,7 @@ extern "C" void sample(float* x, int n) {
     .compile = operation<compile>,
     .pack = nullptr,
     .link = operation<link>,
+    .prebuilt_extensions = object_extensions,
 };
 
 }  // namespace

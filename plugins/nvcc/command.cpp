@@ -111,14 +111,16 @@ void Command::add_user_flags(const Strings& flags, const std::string& setting) {
       for (const auto& word : split_words(value).value_or(Strings{value}))
         for_host_ += split(word, ", ");
     } else if (passes_on || !name.starts_with('-')) {
-      for (const auto& word : passes_on ? split(value, ",") : given) {
-        for_linker_ += for_linker_.empty() ? Strings{word} : Strings{"-Xlinker", word};
-      }
+      for (const auto& word : passes_on ? split(value, ",") : given) add_for_linker(word);
     } else {
       throw SettingError(setting,
                          quote(flags[i]) + " holds characters that nvcc would give to a shell");
     }
   }
+}
+
+void Command::add_for_linker(const std::string& word) {
+  for_linker_ += for_linker_.empty() ? Strings{word} : Strings{"-Xlinker", word};
 }
 
 void Command::add_archs(const Strings& archs) {
@@ -128,7 +130,7 @@ void Command::add_archs(const Strings& archs) {
   }
 }
 
-Reply Command::run() {
+Reply Command::run(const Strings& environment) {
   if (!for_host_.empty()) {
     write_response_file(host_, "host.rsp", for_host_);
     add({"-Xcompiler", "@host.rsp"});
@@ -138,7 +140,8 @@ Reply Command::run() {
     write_response_file(host_, "link.rsp", for_linker_);
     add({"-Xlinker", "@link.rsp"});
   }
-  return host_.run(argv_, no_hidden_flags());
+  auto variables = no_hidden_flags();
+  return host_.run(argv_, variables += environment);
 }
 
 }  // namespace hawk::plugin::nvcc

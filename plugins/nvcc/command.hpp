@@ -24,10 +24,12 @@ class Command {
   void add(const Strings& words) { argv_ += words; }
   /// Adds any text for the host compiler.
   void add_for_host(const Strings& words) { for_host_ += words; }
+  /// Adds any text for the host's linker.
+  void add_for_linker(const std::string& word);
   /// Adds the user's flags. Throws if one is neither plain nor meant for the host compiler.
   void add_user_flags(const Strings& flags, const std::string& setting);
   void add_archs(const Strings& archs);
-  Reply run();
+  Reply run(const Strings& environment = {});
 
  private:
   const Host& host_;

@@ -3,14 +3,14 @@
 
 #include "gpu/kernels.hpp"
 #include "gpu/ptx.hpp"
-#include "plugins/common/cuda_plan.hpp"
+#include "plugins/common/cuda_link.hpp"
 #include "plugins/common/diagnose.hpp"
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/common/layout.hpp"
-#include "plugins/common/paths.hpp"
 #include "plugins/common/ptxas_report.hpp"
 #include "plugins/nvcc/command.hpp"
+#include "plugins/nvcc/link.hpp"
 #include "plugins/nvcc/toolchain.hpp"
 #include "util/files.hpp"
 
@@ -30,27 +30,59 @@ void check_user_flags(const Host& host) {
   refuse_flags(host.list("nvcc.flags"), "nvcc.flags", {"-ccbin", "--compiler-bindir"},
                "the setting nvcc.host_compiler");
   auto flags = user_flags(host);
-  refuse_flags(flags, "nvcc.flags", {"-dlto", "--dlink-time-opt"}, "--emit ltoir");
+  refuse_flags(flags, "nvcc.flags", {"-dlto", "--dlink-time-opt"},
+               "cuda.device_link = lto, or --emit ltoir");
   refuse_flags(flags, "NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS", arch_flags,
                "the setting cuda.arch");
   key_native_flags(host, host_compiler_path(host), flags += host.list("nvcc.link_flags"));
 }
 
+// With LTO, a unit holds LTO-IR in place of machine code.
+Strings archs_of_object(const std::set<CudaArch>& images, DeviceLink mode) {
+  Strings names;
+  for (const auto& image : images) {
+    const bool is_lto = mode == DeviceLink::lto && image.form == CudaArch::Form::machine_code;
+    names.push_back((is_lto ? image.as(CudaArch::Form::lto) : image).name());
+  }
+  return names;
+}
+
+void plan_objects(const Host& host, const hawk_request& request, const std::set<CudaArch>& images,
+                  bool all_are_cuda) {
+  for (const auto& name : to_strings(request.prebuilt)) {
+    if (name.ends_with(".o") || name.ends_with(".a")) continue;
+    throw Error(ErrorKind::input, "nvcc links only objects and archives with host code, and not " +
+                                      quote(name) + "; emit a fatbin, cubin or ptx");
+  }
+  // With -rdc, an object by itself is for somebody else to link.
+  const bool is_lone_object =
+      request.emit == std::string_view("object") && !request.prebuilt[0] && !request.sources[1];
+  const bool is_asked_for = (cuda::is_relocatable(user_flags(host)) && !is_lone_object) ||
+                            (all_are_cuda && request.sources[0] && request.sources[1]);
+  const auto mode =
+      plan_device_link(host, request, cuda::device_link_setting.name, ".cu", is_asked_for);
+  const auto archs = archs_of_object(images, mode);
+  for (std::size_t i = 0; request.sources[i]; ++i) {
+    if (all_are_cuda || is_device_source(request, i, ".cu")) {
+      host.add_unit(i, mode == DeviceLink::off ? "object" : relocatable_object, archs);
+    } else {
+      host.add_unit(i, host_object, {});
+    }
+  }
+}
+
 void plan(const Host& host, const hawk_request* request) {
   check_user_flags(host);
+  const bool all_are_cuda = language_of(user_flags(host)) == "cu";
+  if (cuda::plan_linked_images(host, *request, host.list("nvcc.link_flags"), all_are_cuda)) return;
   const auto images = cuda::plan_images(host, *request);
-  const auto archs = gpu::CudaArchList{images}.names();
   const std::string emit = request->emit;
-  if (emit == "fatbin" && !host.is_on("nvcc.split_archs")) return host.add_unit(0, "fatbin", archs);
-  if (!contains({"object", "shared", "executable"}, emit)) return cuda::plan_units(host, images);
-
-  // Beside .cu files, others are host code. By themselves, they were meant as CUDA.
-  const auto sources = to_strings(request->sources);
-  const auto is_cuda = [](const std::string& name) { return name.ends_with(".cu"); };
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    const bool is_host = !is_cuda(sources[i]) && std::ranges::any_of(sources, is_cuda) &&
-                         language_of(user_flags(host)) != "cu";
-    host.add_unit(i, is_host ? host_object : "object", is_host ? Strings{} : archs);
+  if (contains({"object", "shared", "executable"}, emit)) {
+    plan_objects(host, *request, images, all_are_cuda);
+  } else if (emit == "fatbin" && !host.is_on("nvcc.split_archs")) {
+    host.add_unit(0, "fatbin", gpu::CudaArchList{images}.names());
+  } else {
+    cuda::plan_units(host, images);
   }
 }
 
@@ -67,15 +99,18 @@ void add_kernels(const Host& host, const Layout& layout, const Strings& archs,
     const auto ptx = host.read_output(file);
     auto kernels = gpu::kernels_in_ptx(ptx, name);
     cuda::read_ptxas_report(log, layout.flags, kernels);
-    const auto symbols =
-        layout.lowered_names([&](const auto& each) { return gpu::ptx_pointee(ptx, each); });
-    host.add_kernels(layout.with_names(kernels, name, symbols));
+    add_named_kernels(host, kernels, name,
+                      [&](const auto& each) { return gpu::ptx_pointee(ptx, each); });
   }
 }
 
 void compile(const Host& host, const hawk_unit* unit) {
-  const Layout layout(host, *unit, user_flags(host));
   const std::string kind = unit->kind;
+  const bool is_for_link = kind == cuda::relocatable_kind || kind == relocatable_object;
+  auto flags = user_flags(host);
+  if ((is_for_link || kind == "ltoir") && !cuda::is_relocatable(flags))
+    flags.emplace_back("-rdc=true");
+  const Layout layout(host, *unit, flags);
   const auto archs = to_strings(unit->archs);
   const bool is_c = kind == host_object && layout.is_c(), is_object = kind.ends_with("object");
 
@@ -90,7 +125,8 @@ void compile(const Host& host, const hawk_unit* unit) {
     command.add({"--keep", "-Xptxas", "-v", "-Xcicc", "--orig_src_path_name," + path, "-Xcudafe",
                  "--orig_src_path_name=" + path});
   }
-  command.add(is_object ? Strings{"-c", "-Xcompiler", "-fPIC"} : Strings{"-" + kind});
+  command.add(is_object ? Strings{"-c", "-Xcompiler", "-fPIC"}
+                        : Strings{is_for_link ? "-cubin" : "-" + kind});
   command.add_user_flags(layout.flags, "nvcc.flags");
   const auto* extension = kind != host_object ? ".cu" : is_c ? ".c" : ".cpp";
   command.add({layout.write_wrapper(host, extension, "__device__ void* ")});
@@ -98,7 +134,10 @@ void compile(const Host& host, const hawk_unit* unit) {
   conclude(host, "nvcc",
            {reply.status, layout.tidy_log(cuda::without_ptxas_report(reply.output, layout.flags))});
 
-  if (is_object || kind == "fatbin") {
+  if (is_for_link) {
+    cuda::add_relocatable(host, is_object ? kind : archs.front(),
+                          std::string(stem) + (is_object ? ".o" : ".cubin"), reply.output);
+  } else if (is_object || kind == "fatbin") {
     const auto extension_out = is_object ? ".o" : ".fatbin";
     host.add_blob(std::string("unit") + extension_out,
                   host.read_output(std::string(stem) + extension_out));
@@ -138,52 +177,48 @@ void pack(const Host& host, const hawk_join* join) {
   cuda::pack(host, join);
 }
 
-void link(const Host& host, const hawk_join* join) {
-  Command command(host);
-  command.add_archs(to_strings(join->images));
-  // Fixed names for the files of the device link, which end up in the symbol table.
-  command.add({"--keep", "-Xcompiler", "-fPIC", "-o", "linked"});
-  if (join->emit == std::string_view("shared")) command.add({"-shared"});
-  command.add_user_flags(flags_for_link(host, user_flags(host), *join), "nvcc.flags");
-  command.add(to_strings(join->files));
-  command.add_user_flags(flags_for_link(host, host.list("nvcc.link_flags"), *join),
-                         "nvcc.link_flags");
-  conclude(host, "nvcc", command.run());
-  host.add_blob(join->emit, host.read_output("linked"));
-}
-
 constexpr const char* extensions[] = {".cu", nullptr};
 constexpr const char* environment[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN",
                                        HAWK_GCC_VARIABLES, nullptr};
 constexpr const hawk_output* outputs[] = {
     &cuda::fatbin_output, &cuda::cubin_output, &cuda::ptx_output,  &cuda::ltoir_output,
     &object_output,       &shared_output,      &executable_output, nullptr};
-constexpr hawk_setting path_setting = {
-    sizeof(hawk_setting), "nvcc.path", HAWK_TYPE_PROGRAM,
-    HAWK_EFFECT_NONE,     nullptr,     "The nvcc to run. By default the one on PATH."};
+constexpr hawk_setting path_setting = {sizeof(hawk_setting),
+                                       "nvcc.path",
+                                       HAWK_TYPE_PROGRAM,
+                                       HAWK_EFFECT_NONE,
+                                       nullptr,
+                                       "The nvcc to run. By default the one on PATH.",
+                                       nullptr};
 constexpr hawk_setting host_compiler_setting = {
     sizeof(hawk_setting),
     "nvcc.host_compiler",
     HAWK_TYPE_PROGRAM,
     HAWK_EFFECT_NONE,
     nullptr,
-    "The compiler that nvcc uses for host code. By default $NVCC_CCBIN, else g++."};
+    "The compiler that nvcc uses for host code. By default $NVCC_CCBIN, else g++.",
+    nullptr};
 constexpr hawk_setting split_setting = {
     sizeof(hawk_setting),
     "nvcc.split_archs",
     HAWK_TYPE_BOOL,
     HAWK_EFFECT_NONE,
     "true",
-    "Compile and cache each arch of a fatbin by itself. False makes it in one nvcc call."};
-constexpr const hawk_setting* settings[] = {&path_setting, &host_compiler_setting, &split_setting,
-                                            &cuda::ptx_fallback_setting, nullptr};
+    "Compile and cache each arch of a fatbin by itself. False makes it in one nvcc call.",
+    nullptr};
+constexpr const hawk_setting* settings[] = {&path_setting,
+                                            &host_compiler_setting,
+                                            &split_setting,
+                                            &cuda::ptx_fallback_setting,
+                                            &cuda::device_link_setting,
+                                            nullptr};
 
 constexpr hawk_plugin declaration = {
     .size = sizeof(hawk_plugin),
     .abi_major = HAWK_ABI_MAJOR,
     .abi_minor = HAWK_ABI_MINOR,
     .name = "nvcc",
-    .version = "1",
+    .version = "2",
     .target = "cuda",
     .priority = 20,
     .flags = HAWK_PLUGIN_ACCEPTS_OPT_LEVEL | HAWK_PLUGIN_NAMES_ITS_INPUTS,
@@ -199,7 +234,8 @@ constexpr hawk_plugin declaration = {
     .plan = hit_operation<plan>,
     .compile = operation<compile>,
     .pack = operation<pack>,
-    .link = operation<link>,
+    .link = operation<link_output>,
+    .prebuilt_extensions = cuda::prebuilt_extensions,
 };
 
 }  // namespace

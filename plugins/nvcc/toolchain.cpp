@@ -76,7 +76,7 @@ void find_toolchain(const Host& host) {
     if (status_of(file)) found.files.push_back(file);
   }
   found.roots = {parent_of(bin), gcc.root};
-  found.notes = {nvcc, host_compiler};
+  found.notes = {nvcc, host_compiler, parent_of(bin)};
   host.set_toolchain(found);
 }
 
@@ -86,6 +86,21 @@ std::string nvcc_path(const Host& host) {
 
 std::string host_compiler_path(const Host& host) {
   return host.notes().at(1);
+}
+
+std::string toolkit_path(const Host& host) {
+  return host.notes().at(2);
+}
+
+Strings library_folders(const Host& host) {
+#ifdef __aarch64__
+  const Strings names = {"lib64", "lib", "targets/sbsa-linux/lib", "../aarch64-linux-gnu"};
+#else
+  const Strings names = {"lib64", "lib", "targets/x86_64-linux/lib", "../x86_64-linux-gnu"};
+#endif
+  Strings folders;
+  for (const auto& name : names) folders.push_back(toolkit_path(host) + "/" + name);
+  return folders;
 }
 
 }  // namespace hawk::plugin::nvcc

@@ -10,5 +10,9 @@ void find_toolchain(const Host& host);
 /// What find_toolchain() noted.
 std::string nvcc_path(const Host& host);
 std::string host_compiler_path(const Host& host);
+std::string toolkit_path(const Host& host);
+
+/// Where NVIDIA's installer, pip, conda and Debian put the toolkit's libraries.
+Strings library_folders(const Host& host);
 
 }  // namespace hawk::plugin::nvcc

@@ -96,6 +96,12 @@ std::string find_library(const Host& host) {
                   "; install it (pip install nvidia-cuda-nvrtc) or set nvrtc.path");
 }
 
+Strings library_folders(const std::string& library) {
+  const auto lib = parent_of(library), packages = parent_of(parent_of(lib));
+  if (name_of(parent_of(lib)) != "cuda_nvrtc") return {lib};
+  return {packages + "/nvjitlink/lib", packages + "/cuda_runtime/lib"};
+}
+
 Installation find_installation(const std::string& library, const std::string& version) {
   const auto lib = parent_of(library), major = version.substr(0, version.find('.'));
   Installation found{parent_of(lib), lib + "/libnvrtc-builtins.so." + version, {}, {}};

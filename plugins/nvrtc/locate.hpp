@@ -8,6 +8,9 @@ namespace hawk::plugin::nvrtc {
 /// The real path of the library. Throws a toolchain error that says where it was looked for.
 std::string find_library(const Host& host);
 
+/// Where the rest of its toolkit's libraries are.
+Strings library_folders(const std::string& library);
+
 /// What lies around one library.
 struct Installation {
   std::string root;

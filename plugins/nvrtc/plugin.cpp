@@ -1,6 +1,6 @@
 // CUDA through NVRTC, which needs no host compiler and takes no optimisation level.
 #include "gpu/kernels.hpp"
-#include "plugins/common/cuda_plan.hpp"
+#include "plugins/common/cuda_link.hpp"
 #include "plugins/common/diagnose.hpp"
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
@@ -48,13 +48,14 @@ void find_toolchain(const Host& host) {
 void plan(const Host& host, const hawk_request* request) {
   check_flags(host, "nvrtc", {"-arch", "--gpu-architecture"}, "cuda.arch");
   refuse_flags(host.list("nvrtc.flags"), "nvrtc.flags", {"-dlto", "--dlink-time-opt"},
-               "--emit ltoir");
+               "cuda.device_link = lto, or --emit ltoir");
   const auto notes = host.notes();
   Strings folders;
   for (std::size_t i = note_count; i < notes.size(); ++i) {
     folders.push_back(display_path(notes[i], notes[root_note]));
   }
   host.add_detail("headers", join(folders, " "));
+  if (cuda::plan_linked_images(host, *request, host.list("nvrtc.link_flags"), false)) return;
   cuda::plan_units(host, cuda::plan_images(host, *request));
 }
 
@@ -106,7 +107,10 @@ void conclude_compile(const Host& host, const Reply& reply) {
 }
 
 void compile(const Host& host, const hawk_unit* unit) {
-  const Layout layout(host, *unit, host.list("nvrtc.flags"));
+  const bool is_for_link = unit->kind == std::string_view(cuda::relocatable_kind);
+  auto flags = host.list("nvrtc.flags");
+  if (is_for_link && !cuda::is_relocatable(flags)) flags.emplace_back("-rdc=true");
+  const Layout layout(host, *unit, flags);
   const std::string name = unit->archs[0];
   const auto arch = CudaArch::from_name(name).value_or(CudaArch{});
   const auto notes = host.notes();
@@ -125,10 +129,21 @@ void compile(const Host& host, const hawk_unit* unit) {
   conclude_compile(host, {reply.status, cuda::without_ptxas_report(reply.output, layout.flags)});
 
   if (status_of(host.work_file(clock_file))) host.uncacheable("it names __DATE__ or __TIME__");
-  cuda::add_images(host, arch, "unit");
+  if (is_for_link) {
+    cuda::add_relocatable(host, name, "unit.cubin", reply.output);
+  } else {
+    cuda::add_images(host, arch, "unit");
+  }
   auto kernels = gpu::kernels_in_ptx(host.read_output("unit.ptx"), name);
   cuda::read_ptxas_report(reply.output, layout.flags, kernels);
-  host.add_kernels(layout.with_names(kernels, name, split(host.read_output(names_file), "\n")));
+  host.add_kernels(with_names(kernels, name, layout.name_expressions,
+                              split(host.read_output(names_file), "\n")));
+}
+
+void link(const Host& host, const hawk_join* join) {
+  const auto notes = host.notes();
+  cuda::link_images(host, *join,
+                    {"nvrtc", library_folders(notes[library_note]), host.list("nvrtc.flags")});
 }
 
 constexpr const char* extensions[] = {".cu", nullptr};
@@ -140,8 +155,10 @@ constexpr hawk_setting path_setting = {sizeof(hawk_setting),
                                        HAWK_EFFECT_NONE,
                                        nullptr,
                                        "libnvrtc, or a toolkit or environment that holds it. By "
-                                       "default the usual places are searched."};
-constexpr const hawk_setting* settings[] = {&path_setting, &cuda::ptx_fallback_setting, nullptr};
+                                       "default the usual places are searched.",
+                                       nullptr};
+constexpr const hawk_setting* settings[] = {&path_setting, &cuda::ptx_fallback_setting,
+                                            &cuda::device_link_setting, nullptr};
 
 constexpr hawk_plugin declaration = {
     .size = sizeof(hawk_plugin),
@@ -164,7 +181,8 @@ constexpr hawk_plugin declaration = {
     .plan = hit_operation<plan>,
     .compile = operation<compile>,
     .pack = operation<cuda::pack>,
-    .link = nullptr,
+    .link = operation<link>,
+    .prebuilt_extensions = cuda::prebuilt_extensions,
 };
 
 }  // namespace

@@ -82,6 +82,10 @@ class CacheUnavailable(BaseWarning):
     """The cache cannot be read or written."""
 
 
+class NoPtxFallback(BaseWarning):
+    """Linked device code holds no PTX, so later GPUs cannot run it."""
+
+
 class NotChecked(BaseWarning):
     """A budget or `must_run_on` had nothing to apply to."""
 

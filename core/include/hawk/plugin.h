@@ -35,7 +35,8 @@ enum { /* hawk_setting.type */
        HAWK_TYPE_INTEGER = 2, /* not negative */
        HAWK_TYPE_PATH = 3,    /* made absolute */
        HAWK_TYPE_PROGRAM = 4, /* made absolute if it holds a slash */
-       HAWK_TYPE_LIST = 5
+       HAWK_TYPE_LIST = 5,
+       HAWK_TYPE_CHOICE = 6
 };
 
 enum { /* hawk_setting.effect: which operations see the setting. It is in the keys of those. */
@@ -52,10 +53,14 @@ typedef struct hawk_setting {
   uint32_t effect;
   const char* default_value; /* NULL for none */
   const char* help;
+  hawk_strings choices; /* for HAWK_TYPE_CHOICE */
 } hawk_setting;
 
-enum {                        /* hawk_output.flags */
-       HAWK_OUTPUT_LINKED = 1 /* made by link(), and so can be made of several sources */
+enum { /* hawk_output.flags. With neither, the output is made of one source. */
+       /* Always made by link(). */
+       HAWK_OUTPUT_LINKED = 1,
+       /* Made by link() if there are several sources or a prebuilt one, or after add_link(). */
+       HAWK_OUTPUT_LINKABLE = 2
 };
 
 /* Something that the plugin can emit. */
@@ -89,9 +94,10 @@ enum { /* hawk_request.arch_origin */
 typedef struct hawk_request {
   size_t size;
   const char* emit;
-  hawk_strings sources; /* file names, without folders */
+  hawk_strings sources; /* file names of those to compile, without folders */
   hawk_strings archs;   /* from parse_archs() or probe(); never empty */
   uint32_t arch_origin;
+  hawk_strings prebuilt; /* file names of those that go straight to link() */
 } hawk_request;
 
 /* One compile, which is one cache entry. Paths are relative to the work folder. The folders are
@@ -110,11 +116,12 @@ typedef struct hawk_unit {
 typedef struct hawk_blob {
   size_t size;
   const char* name; /* fit to be a file's name, such as "unit.o" */
-  const char* data;
+  const char* data; /* from a plugin, NULL stands for the file `name` in the work folder */
   size_t length;
 } hawk_blob;
 
-/* Compiled units to pack or link. */
+/* Compiled units to pack or link. A prebuilt source follows them as a blob that is named after its
+ * extension, as in "prebuilt.a". */
 typedef struct hawk_join {
   size_t size;
   const char* emit;
@@ -218,13 +225,15 @@ struct hawk_call {
   void (*add_detail)(hawk_call*, const char* name, const char* value);
   /* From compile(), pack() and link(). The first is the binary; the others are extra outputs. */
   void (*add_blob)(hawk_call*, const hawk_blob*);
-  /* From compile(). */
+  /* From compile(). If link() gives any, they replace the units', and keep their names. */
   void (*add_kernel)(hawk_call*, const hawk_kernel*);
 
   /* For compile(), once. Returns NULL unless hawk finds that the file pays. Else the file is in the
    * work folder, its inputs hold and count as the unit's, and its fixed defines are returned.
    * A plugin that must do without it after all removes it, and is not offered it again. */
   hawk_strings (*prepare)(hawk_call*, const hawk_preparation*);
+  /* From plan(): a linkable output is to be linked, even if it has only one source. */
+  void (*add_link)(hawk_call*);
 };
 
 /* ---- The plugin ------------------------------------------------------------------------------ */
@@ -273,6 +282,8 @@ typedef struct hawk_plugin {
   void (*pack)(hawk_call*, const hawk_join*);
   /* Makes a linked output, which is cached like a unit. Needed only if one is declared. */
   void (*link)(hawk_call*, const hawk_join*);
+
+  hawk_strings prebuilt_extensions; /* of sources that link() takes as they are, such as ".o" */
 } hawk_plugin;
 
 /* The one symbol that a plugin exports. */

@@ -21,6 +21,18 @@ const Plugin& plugin_for_extension(const PluginSet& plugins, const Source& sourc
   return *best;
 }
 
+// Prebuilt sources decide only if they are alone, and one target takes them all.
+std::string target_for_prebuilt(const PluginSet& plugins, const std::vector<Source>& sources) {
+  Strings targets;
+  for (const auto& plugin : plugins.plugins) {
+    const auto takes = [&](const Source& source) {
+      return contains(plugin.prebuilt_extensions, source.name.extension().native());
+    };
+    if (std::ranges::all_of(sources, takes)) add_unique(targets, plugin.target);
+  }
+  return targets.size() == 1 ? targets.front() : plugin_for_extension(plugins, sources[0]).target;
+}
+
 Toolchain identify(const Setup& setup, const Plugin& plugin) {
   Call call(setup, plugin);
   call.invoke(plugin.api.find_toolchain);
@@ -40,16 +52,18 @@ Toolchain identify(const Setup& setup, const Plugin& plugin) {
 }
 
 const Output* find_output(const Plugin& plugin, const std::string& emit, bool needs_link) {
-  const auto found = std::ranges::find_if(plugin.outputs, [&](const Output& output) {
-    return (emit.empty() || output.emit == emit) && (output.is_linked || !needs_link);
-  });
-  return found == plugin.outputs.end() ? nullptr : &*found;
+  for (const auto fits : {&Output::is_linked, &Output::can_link}) {
+    for (const Output& output : plugin.outputs) {
+      if ((emit.empty() || output.emit == emit) && (output.*fits || !needs_link)) return &output;
+    }
+  }
+  return nullptr;
 }
 
 std::string what_it_emits(const Plugin& plugin, bool needs_link) {
   Strings emits;
   for (const auto& output : plugin.outputs) {
-    if (output.is_linked || !needs_link) emits.push_back(output.emit);
+    if (output.can_link || !needs_link) emits.push_back(output.emit);
   }
   return plugin.name + " emits " + (emits.empty() ? "nothing" : join(emits, ", ")) +
          (needs_link ? " from several sources" : "");
@@ -65,6 +79,15 @@ std::vector<const Plugin*> candidates(const Setup& setup, std::string_view targe
 
 }  // namespace
 
+bool is_prebuilt(const PluginSet& plugins, const std::filesystem::path& source) {
+  const auto is_among = [&](Strings Plugin::* extensions) {
+    return std::ranges::any_of(plugins.plugins, [&](const Plugin& plugin) {
+      return contains(plugin.*extensions, source.extension().native());
+    });
+  };
+  return !is_among(&Plugin::extensions) && is_among(&Plugin::prebuilt_extensions);
+}
+
 Strings choose_targets(const PluginSet& plugins, const Request& request) {
   Strings targets;
   for (const auto& name : request.targets) {
@@ -72,7 +95,11 @@ Strings choose_targets(const PluginSet& plugins, const Request& request) {
   }
   if (!targets.empty()) return targets;
   for (const auto& source : request.sources) {
+    if (is_prebuilt(plugins, source.name)) continue;
     add_unique(targets, plugin_for_extension(plugins, source).target);
+  }
+  if (targets.empty() && !request.sources.empty()) {
+    return {target_for_prebuilt(plugins, request.sources)};
   }
   // A device's compiler takes plain host sources too.
   if (targets.size() > 1) std::erase(targets, "host");

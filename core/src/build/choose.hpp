@@ -7,6 +7,9 @@
 
 namespace hawk {
 
+/// Whether its extension is one that plugins link, and none compiles.
+bool is_prebuilt(const PluginSet& plugins, const std::filesystem::path& source);
+
 /// The request's own targets, else the one that its sources' extensions mean.
 Strings choose_targets(const PluginSet& plugins, const Request& request);
 

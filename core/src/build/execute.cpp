@@ -168,6 +168,10 @@ std::vector<Blob> pack(const Plan& plan, std::vector<Step>& units) {
 }
 
 std::string log_for_user(const Step& step, std::string log) {
+  const auto objects = staged_objects(step);
+  for (std::size_t i = 0; i < objects.size(); ++i) {
+    log = replace_all(std::move(log), objects[i], step.object_sources[i]);
+  }
   log = replace_all(replace_all(std::move(log), "./" + staged(""), staged("")), staged("memory/"),
                     "");
   for (const Root& root : step.roots) {

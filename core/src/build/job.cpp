@@ -7,6 +7,21 @@
 namespace hawk {
 namespace {
 
+// What the link found is final, but only a unit may know the symbols of the name expressions.
+std::vector<Kernel> with_names_from(const std::vector<Kernel>& compiled, std::vector<Kernel> linked,
+                                    const Plan& plan) {
+  const auto& expressions = plan.setup.settings.at("name_expressions").items;
+  for (const Kernel& known : compiled) {
+    if (!contains(expressions, known.name)) continue;
+    for (Kernel& kernel : linked) {
+      if (kernel.symbol == known.symbol && !contains(expressions, kernel.name))
+        kernel.name = known.name;
+    }
+    if (std::ranges::count(linked, known.name, &Kernel::name) == 0) linked.push_back(known);
+  }
+  return linked;
+}
+
 void add_step(Entry& entry, const Step& step) {
   if (step.error) throw Error(*step.error);
   // That the objects differ is no news when a unit has said why.
@@ -23,8 +38,12 @@ void add_step(Entry& entry, const Step& step) {
     add_unique(entry.compiled_sources, step.label);
   }
   if (!step.record) return;
-  entry.kernels.insert(entry.kernels.end(), step.record->kernels.begin(),
-                       step.record->kernels.end());
+  const auto& kernels = step.record->kernels;
+  if (step.unit) {
+    entry.kernels.insert(entry.kernels.end(), kernels.begin(), kernels.end());
+  } else if (!kernels.empty()) {
+    entry.kernels = with_names_from(entry.kernels, kernels, step.plan);
+  }
   // Every arch tends to raise the same warnings.
   const auto log = log_for_user(step, step.record->log);
   if (entry.log.find(log) == std::string::npos) entry.log += log;
@@ -35,7 +54,7 @@ std::string output_key(const Job& job) {
   Sha256 key;
   key.add_field(job.plan.output.emit).add_field(join(job.plan.images, " "));
   for (const auto& unit : job.units) key.add_field(unit.key);
-  if (job.plan.output.is_linked) key.add_field(link_step(job.plan, {}).key);
+  if (job.plan.is_linked) key.add_field(link_step(job.plan, {}).key);
   return hex(key.finish());
 }
 
@@ -47,7 +66,7 @@ Job::Job(Plan its_plan, Ledger* its_ledger) : plan(std::move(its_plan)), ledger(
 
 Step* Job::add_link() {
   const auto is_done = [](const Step& unit) { return unit.record.has_value(); };
-  if (!plan.output.is_linked || !std::ranges::all_of(units, is_done)) return nullptr;
+  if (!plan.is_linked || !std::ranges::all_of(units, is_done)) return nullptr;
   link.emplace(link_step(plan, units)).ledger = ledger;
   return &*link;
 }

@@ -67,6 +67,22 @@ SourceFile read_source(const Session& session, const Request& request, const Sou
   return {name_of(path), shown, parent_of(path), nullptr, sha256(*bytes), bytes};
 }
 
+void sort_sources(Plan& plan, std::vector<SourceFile> sources) {
+  for (auto& source : sources) {
+    if (!is_prebuilt(plan.setup.plugins, source.name)) {
+      plan.sources.push_back(std::move(source));
+      continue;
+    }
+    const std::string extension = std::filesystem::path(source.name).extension();
+    if (const auto& known = plan.plugin.prebuilt_extensions; !contains(known, extension)) {
+      throw Error(ErrorKind::input, plan.plugin.name + " cannot link " + quote(source.shown) +
+                                        (known.empty() ? "" : "; it takes " + join(known, ", ")));
+    }
+    plan.prebuilt.push_back(
+        {source.shown, source.digest, {"prebuilt" + extension, std::string(source.text())}});
+  }
+}
+
 void plan_by_default(Plan& plan, const Strings& archs) {
   for (const auto& arch : archs) {
     if (!contains(plan.toolchain.archs, arch)) {
@@ -83,19 +99,22 @@ void plan_by_default(Plan& plan, const Strings& archs) {
 }
 
 void plan_by_plugin(Plan& plan, const Resolved& archs) {
-  Strings names;
+  Strings names, prebuilt;
   for (const auto& source : plan.sources) names.push_back(name_of(source.name));
+  for (const auto& source : plan.prebuilt) prebuilt.push_back(name_of(source.shown));
   std::uint32_t origin = archs.from == Origin::probe ? HAWK_ARCHS_PROBED : HAWK_ARCHS_NAMED;
   if (archs.from == Origin::built_in) origin = HAWK_ARCHS_DEFAULT;
 
   Call call(plan.setup, plan.plugin, &plan.toolchain);
-  const hawk_request request{sizeof request, plan.output.emit.c_str(), call.lend(names),
-                             call.lend(archs.items), origin};
+  const hawk_request request{sizeof request,   plan.output.emit.c_str(),
+                             call.lend(names), call.lend(archs.items),
+                             origin,           call.lend(prebuilt)};
   call.invoke(plan.plugin.api.plan, &request);
   const auto is_stray = [&](const PlannedUnit& unit) { return unit.source >= names.size(); };
-  if (call.units.empty() || std::ranges::any_of(call.units, is_stray)) {
+  if ((call.units.empty() && !names.empty()) || std::ranges::any_of(call.units, is_stray)) {
     throw Error(ErrorKind::toolchain, "the plugin " + plan.plugin.name + " gave no usable plan");
   }
+  plan.is_linked |= call.wants_link && plan.output.can_link;
   plan.images = std::move(call.archs);
   plan.details = std::move(call.details);
   plan.units = std::move(call.units);
@@ -125,8 +144,10 @@ std::vector<SourceFile> read_sources(const Session& session, const Request& requ
 
 Plan make_plan(const Setup& setup, const Request& request, std::vector<SourceFile> sources,
                const std::string& target) {
-  const auto [plugin, toolchain, output] = choose_plugin(setup, target, sources.size() > 1);
-  Plan plan{setup, request, std::move(sources), plugin, toolchain, output};
+  const bool needs_link = sources.size() > 1 || is_prebuilt(setup.plugins, sources.front().name);
+  const auto [plugin, toolchain, output] = choose_plugin(setup, target, needs_link);
+  Plan plan{setup, request, {}, plugin, toolchain, output, needs_link || output.is_linked};
+  sort_sources(plan, std::move(sources));
 
   const auto archs = choose_archs(setup, plugin);
   if (archs.items.empty()) {
@@ -141,7 +162,7 @@ Plan make_plan(const Setup& setup, const Request& request, std::vector<SourceFil
   } else {
     plan_by_default(plan, archs.items);
   }
-  if (!output.is_linked && !plugin.api.pack && plan.units.size() > 1) {
+  if (!plan.is_linked && !plugin.api.pack && plan.units.size() > 1) {
     throw Error(ErrorKind::setting, setup.settings.describe(target + ".arch") + ": " + plugin.name +
                                         " makes " + quote(output.emit) + " for one arch at a time");
   }

@@ -24,14 +24,23 @@ std::vector<SourceFile> read_sources(const Session& session, const Request& requ
 /// The request's own name, else its first source's stem.
 std::string artifact_name(const Request& request);
 
+/// A source that goes to the link as it is.
+struct Prebuilt {
+  std::string shown;
+  Digest digest;
+  Blob blob;
+};
+
 /// How one request is built for one target.
 struct Plan {
   const Setup& setup;
   const Request& request;
-  std::vector<SourceFile> sources;
+  std::vector<SourceFile> sources;  ///< Those to compile.
   const Plugin& plugin;
   const Toolchain& toolchain;
   const Output& output;
+  bool is_linked = false;
+  std::vector<Prebuilt> prebuilt{};
   Strings asked_archs{};
   Strings images{};
   std::map<std::string, std::string> details{};

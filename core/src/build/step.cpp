@@ -136,10 +136,11 @@ void finish(KeyBuilder& key, Step& step, const std::string& kind) {
 
 // Of several sources, the first in the plugin's own language gets the name expressions.
 bool takes_name_expressions(const Plan& plan, std::size_t index) {
-  const auto first = std::ranges::find_if(plan.request.sources, [&](const Source& source) {
-    return contains(plan.plugin.extensions, source.name.extension().native());
+  const auto first = std::ranges::find_if(plan.sources, [&](const SourceFile& source) {
+    return contains(plan.plugin.extensions,
+                    std::filesystem::path(source.name).extension().native());
   });
-  return first == plan.request.sources.end() ? index == 0 : &*first == &plan.request.sources[index];
+  return first == plan.sources.end() ? index == 0 : &*first == &plan.sources[index];
 }
 
 }  // namespace
@@ -180,10 +181,16 @@ Step link_step(const Plan& plan, const std::vector<Step>& units) {
     for (const Blob& blob : unit.record->blobs) {
       blobs.add_field(blob.name).add_field(blob.bytes);
       step.objects.push_back(&blob);
+      step.object_sources.push_back(unit.label);
     }
     key.add_content("source", "object", unit.label, blobs.finish());
   }
-  step.overrides = {{"include_dirs", {}}, {"defines", {}}, {"name_expressions", {}}};
+  for (const auto& [shown, digest, blob] : plan.prebuilt) {
+    key.add_content("source", blob.name, shown, digest);
+    step.objects.push_back(&blob);
+    step.object_sources.push_back(shown);
+  }
+  step.overrides = {{"include_dirs", {}}, {"defines", {}}};
   finish(key, step, plan.output.emit);
   return step;
 }

@@ -20,6 +20,7 @@ struct Step {
   /// Settings that this step sees otherwise than the request has them.
   std::map<std::string, Strings, std::less<>> overrides{};
   std::vector<const Blob*> objects{};  ///< What the link takes.
+  Strings object_sources{};            ///< Where each of those came from.
 
   Digest key{};
   std::vector<Fact> facts{};  ///< The key in words.

@@ -1,6 +1,7 @@
 #include "plugin/call.hpp"
 
 #include "build/session.hpp"
+#include "util/limits.hpp"
 
 namespace hawk {
 namespace {
@@ -86,6 +87,15 @@ hawk_strings Call::lend(Strings strings) {
 // Null if it is empty.
 const char* Call::lend_text(std::string text) {
   return text.empty() ? nullptr : lend({std::move(text)})[0];
+}
+
+std::string Call::bytes_of(const hawk_blob& blob) {
+  if (blob.data) return {blob.data, blob.length};
+  const auto path = absolute_path(text_of(blob.name), tools.work_dir());
+  if (!status_of(path)) {
+    throw Error(ErrorKind::compile, "the compiler wrote no output; is a flag such as -E to blame?");
+  }
+  return read_file(path, limits::image_bytes, "the compiler's output");
 }
 
 int Call::run_tool(const hawk_command& command, const char** output) {
@@ -183,12 +193,13 @@ void Call::lend_answers() {
     serve(call,
           [&](Call& self) { self.units.push_back({source, text_of(kind), to_strings(list)}); });
   };
+  add_link = [](hawk_call* call) { serve(call, [](Call& self) { self.wants_link = true; }); };
   add_detail = [](hawk_call* call, Text name, Text value) {
     serve(call, [&](Call& self) { self.details[name] = text_of(value); });
   };
   add_blob = [](hawk_call* call, const hawk_blob* given) {
     serve(call, [blob = read_struct(given)](Call& self) {
-      self.record.blobs.push_back({text_of(blob.name), {blob.data, blob.data + blob.length}});
+      self.record.blobs.push_back({text_of(blob.name), self.bytes_of(blob)});
     });
   };
   add_kernel = [](hawk_call* call, const hawk_kernel* given) {

@@ -59,6 +59,7 @@ class Call : hawk_call {
   Strings archs;
   std::vector<PlannedUnit> units;
   std::map<std::string, std::string> details;
+  bool wants_link = false;
   Record record;  ///< The blobs, kernels and log.
 
  private:
@@ -69,6 +70,7 @@ class Call : hawk_call {
   void lend_services();
   void lend_answers();
   const char* lend_text(std::string text);
+  std::string bytes_of(const hawk_blob& blob);
   int run_tool(const hawk_command& command, const char** output);
 
   const Setup& setup_;

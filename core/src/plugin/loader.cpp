@@ -50,12 +50,15 @@ Row read_row(const hawk_setting& given, const Plugin& plugin) {
   if (group == name || (group != plugin.name && group != plugin.target)) {
     refuse("its setting " + quote(name) + " does not start with its name or its target");
   }
-  static_assert(static_cast<int>(SettingType::list) == HAWK_TYPE_LIST &&
+  static_assert(static_cast<int>(SettingType::choice) == HAWK_TYPE_CHOICE &&
                 static_cast<int>(Effect::link) == HAWK_EFFECT_LINK);
   // What a later ABI adds reads as text, and enters every key.
-  return {name, given.type <= HAWK_TYPE_LIST ? SettingType(given.type) : SettingType::text,
+  return {name,
+          given.type <= HAWK_TYPE_CHOICE ? SettingType(given.type) : SettingType::text,
           given.effect <= HAWK_EFFECT_LINK ? Effect(given.effect) : Effect::compile,
-          given.default_value ? given.default_value : "", given.help ? given.help : ""};
+          given.default_value ? given.default_value : "",
+          given.help ? given.help : "",
+          to_strings(given.choices)};
 }
 
 // The rows that every plugin has.
@@ -69,7 +72,8 @@ std::vector<Row> implied_rows(const Plugin& plugin) {
        plugin.api.probe ? "The archs to build for. The visible devices go before the default."
                         : "The arch to build for."},
       {plugin.target + ".emit", choice, Effect::none, "",
-       "What to make. By default the first; for several sources, the first that is linked.", emits},
+       "What to make. By default the first; for several sources, shared where there is one.",
+       emits},
       {plugin.target + ".plugin",
        choice,
        Effect::none,
@@ -121,6 +125,7 @@ Plugin load_plugin(const std::string& file) {
   plugin.name = checked_name(api.name, "name");
   plugin.target = checked_name(api.target, "target");
   plugin.extensions = to_strings(api.extensions);
+  plugin.prebuilt_extensions = to_strings(api.prebuilt_extensions);
   plugin.environment = to_strings(api.environment);
   plugin.accepts_opt_level = api.flags & HAWK_PLUGIN_ACCEPTS_OPT_LEVEL;
   plugin.names_its_inputs = api.flags & HAWK_PLUGIN_NAMES_ITS_INPUTS;
@@ -128,9 +133,9 @@ Plugin load_plugin(const std::string& file) {
     const auto output = read_struct(*each);
     plugin.outputs.push_back({checked_name(output.emit, "emit"),
                               checked_name(output.extension, "extension"),
-                              (output.flags & HAWK_OUTPUT_LINKED) != 0});
-    if (plugin.outputs.back().is_linked && !api.link)
-      refuse("it has a linked output but no link()");
+                              (output.flags & HAWK_OUTPUT_LINKED) != 0,
+                              (output.flags & (HAWK_OUTPUT_LINKED | HAWK_OUTPUT_LINKABLE)) != 0});
+    if (plugin.outputs.back().can_link && !api.link) refuse("it has a linked output but no link()");
   }
   if (!api.version || !api.find_toolchain || !api.compile || plugin.outputs.empty()) {
     refuse("it lacks one of version, outputs, find_toolchain() and compile()");

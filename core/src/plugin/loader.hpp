@@ -14,7 +14,8 @@ namespace hawk {
 struct Output {
   std::string emit;
   std::string extension;
-  bool is_linked = false;
+  bool is_linked = false;  ///< Always.
+  bool can_link = false;
 };
 
 /// A loaded plugin. It is never unloaded.
@@ -22,7 +23,7 @@ struct Plugin {
   std::string file;
   hawk_plugin api{};  ///< Fields that the plugin is too old to have are null.
   std::string name, target;
-  Strings extensions, environment;
+  Strings extensions, prebuilt_extensions, environment;
   std::vector<Output> outputs;
   std::vector<Row> rows;
   bool accepts_opt_level = false, names_its_inputs = false;

@@ -8,10 +8,8 @@ namespace {
 constexpr const char* ignore_warnings = "ignore_warnings";
 constexpr std::string_view known_warnings =
     "arch-lowered arch-raised arch-unused bundle-skipped cache-relocated cache-repaired "
-    "cache-too-small "
-    "cache-unavailable not-checked opt-level-ignored plugin-skipped project-untrusted "
-    "remote-rejected remote-unavailable uncacheable "
-    "unknown-table";
+    "cache-too-small cache-unavailable no-ptx-fallback not-checked opt-level-ignored "
+    "plugin-skipped project-untrusted remote-rejected remote-unavailable uncacheable unknown-table";
 
 bool ignores(const ContextOptions& context, const Request& request, const Warning& warning) try {
   const SettingsTable table = {*core_settings().find(ignore_warnings)};

@@ -1,0 +1,116 @@
+#include "gpu/linked_cubin.hpp"
+
+#include <set>
+
+#include "gpu/cubin_attributes.hpp"
+
+namespace hawk::gpu {
+namespace {
+
+// From sm_90 on, a kernel's section counts what the system keeps for itself. ptxas's report does
+// not.
+constexpr std::int64_t reserved_shared_bytes = 1024;
+
+// A symbol's index and a fact about it.
+struct SymbolFact {
+  std::uint32_t symbol;
+  std::int32_t value;
+};
+
+class CallGraph {
+ public:
+  // The section is a row of lists, each begun by symbol 0 and a negative number.
+  explicit CallGraph(const Elf& cubin) {
+    enum { direct_calls = -1, indirect_calls = -3 };
+    const auto table = cubin.content(".nv.callgraph");
+    int list = 0;
+    for (std::size_t at = 0; at < table.size(); at += sizeof(SymbolFact)) {
+      const auto [caller, value] = load<SymbolFact>(table, at, "the call graph of a cubin");
+      if (caller == 0) {
+        list = value;
+      } else if (list == direct_calls) {
+        callees_[caller].push_back(value);
+      } else if (list == indirect_calls) {
+        calling_pointers_.insert(caller);
+      }
+    }
+  }
+
+  std::optional<std::int64_t> spills_from(std::uint32_t kernel,
+                                          const std::vector<Elf::Symbol>& symbols,
+                                          const Spills& spills) {
+    std::int64_t total = 0;
+    std::set<std::uint32_t> seen;
+    for (std::vector left = {kernel}; !left.empty();) {
+      const auto function = left.back();
+      left.pop_back();
+      if (function >= symbols.size() || calling_pointers_.contains(function)) return std::nullopt;
+      // The driver supplies those that are undefined, such as vprintf.
+      if (!seen.insert(function).second || !symbols[function].is_defined_function()) continue;
+      const auto own = spills.find(symbols[function].name);
+      if (own == spills.end()) return std::nullopt;
+      total += own->second;
+      left.insert(left.end(), callees_[function].begin(), callees_[function].end());
+    }
+    return total;
+  }
+
+ private:
+  std::map<std::uint32_t, std::vector<std::uint32_t>> callees_;
+  std::set<std::uint32_t> calling_pointers_;
+};
+
+std::int64_t shared_bytes_of(const Elf& cubin, const std::string& symbol, const CudaArch& arch) {
+  const auto* section = cubin.section(".nv.shared." + symbol);
+  const auto bytes = section ? static_cast<std::int64_t>(section->header.sh_size) : 0;
+  return arch.capability >= 90 && bytes >= reserved_shared_bytes ? bytes - reserved_shared_bytes
+                                                                 : bytes;
+}
+
+}  // namespace
+
+std::vector<Kernel> kernels_in_linked_cubin(const Elf& cubin, const CudaArch& arch,
+                                            const Spills& spills) {
+  std::map<std::uint32_t, std::optional<std::int64_t>> registers;
+  for_each_attribute(cubin.content(".nv.info"), [&](const Attribute& attribute, auto data) {
+    if (attribute.name != Attribute::register_count) return;
+    const auto [symbol, count] = load<SymbolFact>(data, 0, "a register count of a cubin");
+    registers[symbol] = count;
+  });
+  CallGraph calls(cubin);
+  const auto symbols = cubin.symbols();
+  std::vector<Kernel> kernels;
+  for (std::uint32_t i = 0; i < symbols.size(); ++i) {
+    if (!is_cubin_kernel(symbols[i])) continue;
+    const std::string symbol(symbols[i].name);
+    kernels.push_back({source_name(symbol), symbol, arch.name(), registers[i],
+                       shared_bytes_of(cubin, symbol, arch),
+                       calls.spills_from(i, symbols, spills)});
+  }
+  return kernels;
+}
+
+std::string_view cubin_pointee(const Elf& cubin, std::string_view name) {
+  const auto symbols = cubin.symbols();
+  const auto pointer = std::ranges::find(symbols, name, &Elf::Symbol::name);
+  if (pointer == symbols.end()) return {};
+  for (const auto& section : cubin.sections()) {
+    const auto type = section.header.sh_type;
+    if ((type != SHT_REL && type != SHT_RELA) ||
+        section.header.sh_info != pointer->entry.st_shndx) {
+      continue;
+    }
+    const auto table = cubin.content(section);
+    const auto step = type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
+    for (std::size_t at = 0; at < table.size(); at += step) {
+      const auto relocation = load<Elf64_Rel>(table, at, "an ELF relocation");
+      const auto target = ELF64_R_SYM(relocation.r_info);
+      if (relocation.r_offset == pointer->entry.st_value && target < symbols.size()) {
+        return symbols[target].name;
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace hawk::gpu

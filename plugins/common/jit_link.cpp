@@ -1,0 +1,162 @@
+// Running nvJitLink, through the helper of jit_link_main.cpp.
+#include <algorithm>
+
+#include "gpu/fatbin.hpp"
+#include "gpu/ptx.hpp"
+#include "plugins/common/cuda_link.hpp"
+#include "plugins/common/flags.hpp"
+#include "plugins/common/host_compiler.hpp"
+#include "plugins/common/jit_link_main.hpp"
+#include "plugins/common/layout.hpp"
+#include "plugins/common/libraries.hpp"
+#include "plugins/common/paths.hpp"
+
+namespace hawk::plugin::cuda {
+namespace {
+
+// It is looked for only now, so nothing else needs it, and it is among this link's inputs.
+std::string find_jit_linker(const Host& host, const Strings& folders) {
+  const auto version = word_after(host.version(), " ");
+  const auto major = version.substr(0, version.find('.'));
+  auto path = Libraries({}).find(host, "nvJitLink", {".so." + major}, folders);
+  if (!path.empty()) return path;
+  throw Error(ErrorKind::toolchain, "linking device code needs libnvJitLink.so." + major +
+                                        " (CUDA 12 or later) in " + join(folders, " or ") +
+                                        "; install nvidia-nvjitlink with pip, or libnvjitlink " +
+                                        "with conda, for " + host.version());
+}
+
+// The link generates code too, so it gets those of the compiler's flags that steer that.
+Strings code_options(const Host& host, const Strings& flags) {
+  Strings options = {"-no-cache", "-Xptxas=-v"};
+  const bool is_debug = contains(flags, "-G") || contains(flags, "--device-debug");
+  if (is_debug) options.emplace_back("-g");
+  if (const auto level = host.text("opt_level"); !level.empty() && !is_debug) {
+    options.push_back("-Xptxas=-" + level);
+  }
+  if (contains(flags, "-lineinfo") || contains(flags, "--generate-line-info")) {
+    options.emplace_back("-lineinfo");
+  }
+  for (const auto& count : values_of(flags, "maxrregcount"))
+    options.push_back("-maxrregcount=" + count);
+  for (const auto* name : {"Xptxas", "ptxas-options"}) {
+    for (const auto& word : split(join(values_of(flags, name), ","), ", ")) {
+      options.push_back("-Xptxas=" + word);
+    }
+  }
+  return options += math_options(flags);
+}
+
+class JitLinker {
+ public:
+  JitLinker(const Host& host, const hawk_join& join, const JitLink& setup)
+      : host_(host),
+        join_(join),
+        setup_(setup),
+        setting_(setup.plugin + ".link_flags"),
+        library_(find_jit_linker(host, setup.library_folders)),
+        options_(code_options(host,
+                              expand_response_files(host, setup.compile_flags, join.project_dir))) {
+    const Libraries libraries(flags_for_link(host, host.list(setting_), join));
+    for (const auto& flag : libraries.other_flags) {
+      (flag.starts_with('-') ? options_ : more_files_).push_back(flag);
+    }
+    for (const auto& name : libraries.names) add_library(libraries, name);
+    is_lto_ = host.text(device_link_setting.name) == "lto" ||
+              any_ends_with(more_files_, ".ltoir") ||
+              any_ends_with(to_strings(join.files), ".ltoir") ||
+              to_strings(join.images).back().starts_with("compute_");
+  }
+
+  std::string machine_code(const gpu::CudaArch& arch, bool is_wanted) const {
+    const auto log = run(arch, {});
+    auto cubin = host_.read_output(jit_link_output);
+    if (is_wanted) add_linked_kernels(host_, arch, cubin, spills_of(join_, arch.name(), log));
+    return cubin;
+  }
+
+  std::string ptx(const gpu::CudaArch& arch, bool has_machine_code) const {
+    // Only a link to machine code notices what is undefined.
+    if (!has_machine_code) machine_code(arch.as(gpu::CudaArch::Form::machine_code), false);
+    run(arch, {"-ptx"});
+    auto text = host_.read_output(jit_link_output);
+    text.resize(std::min(text.find('\0'), text.size()));
+    if (has_machine_code) return text;
+    add_named_kernels(host_, gpu::kernels_in_ptx(text, arch.name()), arch.name(),
+                      [&](const auto& name) { return gpu::ptx_pointee(text, name); });
+    return text;
+  }
+
+ private:
+  // A shared library has no device code to give, and the same flags may serve a host link.
+  void add_library(const Libraries& libraries, const std::string& name) {
+    const auto& folders = setup_.library_folders;
+    const auto archive = libraries.find(host_, name, {".a"}, folders);
+    if (archive.ends_with(".a")) return more_files_.push_back(archive);
+    if (!libraries.find(host_, name, {".so"}, folders).empty()) return;
+    throw SettingError(setting_,
+                       "cannot find " + quote("lib" + name + ".a") + " for -l" + name +
+                           "; check its name, or add its folder with -L",
+                       ErrorKind::compile);
+  }
+
+  // The units of this arch, and all that is prebuilt.
+  Strings inputs_for(const gpu::CudaArch& arch) const {
+    const Strings names = {arch.name() + ".cubin", arch.as(gpu::CudaArch::Form::lto).name()};
+    Strings inputs;
+    for (std::size_t i = 0; join_.blobs[i]; ++i) {
+      const std::string_view name = join_.blobs[i]->name;
+      if (contains(names, name) || name.starts_with("prebuilt."))
+        inputs.emplace_back(join_.files[i]);
+    }
+    return inputs += more_files_;
+  }
+
+  std::string run(const gpu::CudaArch& arch, const Strings& more) const {
+    const auto inputs = inputs_for(arch);
+    Strings argv = {helper_path("linker"), library_, std::to_string(inputs.size())};
+    argv += inputs;
+    argv.push_back("-arch=" + arch.name());
+    if (is_lto_) argv.emplace_back("-lto");
+    argv += options_;
+    const auto reply = host_.run(argv += more);
+    if (reply.status == jit_link_option_refused) {
+      throw SettingError(setting_, "nvJitLink makes a linked " + std::string(join_.emit) +
+                                       ", and says: " + std::string(trim(reply.output)));
+    }
+    if (reply.status == jit_link_broken) {
+      throw Error(ErrorKind::toolchain, quote(library_) + " is unusable: " + reply.output);
+    }
+    conclude_link(host_, "nvJitLink", reply, setup_.compile_flags);
+    return reply.output;
+  }
+
+  const Host& host_;
+  const hawk_join& join_;
+  const JitLink& setup_;
+  const std::string setting_, library_;
+  Strings options_, more_files_;
+  bool is_lto_ = false;
+};
+
+}  // namespace
+
+void link_images(const Host& host, const hawk_join& join, const JitLink& setup) {
+  using enum gpu::CudaArch::Form;
+  const JitLinker linker(host, join, setup);
+  const auto names = to_strings(join.images);
+  Strings code;
+  code.reserve(names.size());
+  std::vector<gpu::CudaImage> images;
+  for (const auto& name : names) {
+    const auto arch = gpu::CudaArch::from_name(name).value_or(gpu::CudaArch{});
+    code.push_back(arch.form == ptx
+                       ? linker.ptx(arch, contains(names, arch.as(machine_code).name()))
+                       : linker.machine_code(arch, true));
+    images.push_back({arch, code.back()});
+  }
+  const std::string emit = join.emit;
+  host.add_blob(emit, emit == "fatbin" ? gpu::write_fatbin(images) : code.front());
+}
+
+}  // namespace hawk::plugin::cuda
