@@ -2,13 +2,31 @@
 
 #include <cxxabi.h>
 
+#include <charconv>
+#include <cstdint>
 #include <memory>
 
 #include "gpu/ptx.hpp"
 
 namespace hawk::gpu {
 
+namespace {
+
+// In relocatable code, nvcc writes __nv_static_LENGTH_MODULE_ before a static symbol.
+std::string_view without_module(std::string_view symbol) {
+  constexpr std::string_view start = "__nv_static_";
+  if (!symbol.starts_with(start)) return symbol;
+  std::uint32_t length = 0;
+  const char* end = std::from_chars(symbol.data() + start.size(), symbol.end(), length).ptr;
+  const auto prefix = static_cast<std::size_t>(end - symbol.data()) + length + 2;
+  return prefix < symbol.size() && symbol.substr(prefix).starts_with("_Z") ? symbol.substr(prefix)
+                                                                           : symbol;
+}
+
+}  // namespace
+
 std::string source_name(std::string_view symbol) {
+  symbol = without_module(symbol);
   std::string mangled(symbol);
   if (!symbol.starts_with("_Z")) return mangled;
   const std::unique_ptr<char, void (*)(void*)> full(

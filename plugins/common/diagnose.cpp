@@ -60,6 +60,9 @@ constexpr auto symptoms = std::to_array<Symptom>({
      "check the library's name, or add its folder with -L in the plugin's link_flags"},
     {"undefined reference to '__cuda", ErrorKind::compile,
      "device code that calls the CUDA runtime needs -lcudadevrt in the plugin's link_flags"},
+    {"multiple definition of `__hip_fatbin'", ErrorKind::compile,
+     "this clang allows one device link in a program, and a prebuilt object has had one; set "
+     "hip.device_link to off"},
     {"without lto enabled", ErrorKind::compile, "set cuda.device_link to lto"},
     {"requires that all inputs have ltoir", ErrorKind::compile,
      "linked PTX can be made only of sources and LTO-IR; build machine code instead"},

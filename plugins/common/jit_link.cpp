@@ -1,5 +1,6 @@
 // Running nvJitLink, through the helper of jit_link_main.cpp.
 #include <algorithm>
+#include <csignal>
 
 #include "gpu/fatbin.hpp"
 #include "gpu/ptx.hpp"
@@ -21,14 +22,14 @@ std::string find_jit_linker(const Host& host, const Strings& folders) {
   auto path = Libraries({}).find(host, "nvJitLink", {".so." + major}, folders);
   if (!path.empty()) return path;
   throw Error(ErrorKind::toolchain, "linking device code needs libnvJitLink.so." + major +
-                                        " (CUDA 12 or later) in " + join(folders, " or ") +
+                                        " (12.4 or later) in " + join(folders, " or ") +
                                         "; install nvidia-nvjitlink with pip, or libnvjitlink " +
                                         "with conda, for " + host.version());
 }
 
 // The link generates code too, so it gets those of the compiler's flags that steer that.
 Strings code_options(const Host& host, const Strings& flags) {
-  Strings options = {"-no-cache", "-Xptxas=-v"};
+  Strings options = {"-Xptxas=-v"};
   const bool is_debug = contains(flags, "-G") || contains(flags, "--device-debug");
   if (is_debug) options.emplace_back("-g");
   if (const auto level = host.text("opt_level"); !level.empty() && !is_debug) {
@@ -126,6 +127,10 @@ class JitLinker {
     }
     if (reply.status == jit_link_broken) {
       throw Error(ErrorKind::toolchain, quote(library_) + " is unusable: " + reply.output);
+    }
+    if (reply.status == 128 + SIGSEGV) {
+      throw Error(ErrorKind::compile,
+                  "nvJitLink crashed; is a prebuilt input cut short or damaged?", reply.output);
     }
     conclude_link(host_, "nvJitLink", reply, setup_.compile_flags);
     return reply.output;

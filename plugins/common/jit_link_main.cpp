@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace hawk::plugin::cuda {
 namespace {
@@ -59,15 +60,27 @@ std::string read_input(const std::string& path) {
   return bytes;
 }
 
-void link(std::span<char*> files, std::span<char*> options) {
-  if (const int status = call("Create", &handle, std::uint32_t(options.size()), options.data())) {
-    if (status == unrecognized_option) quit(jit_link_option_refused, logs());
+// Its own cache would start the driver and lose the log. Older versions have none, nor the option.
+void create(std::span<char*> given) {
+  std::vector<const char*> options(given.begin(), given.end());
+  options.push_back("-no-cache");
+  auto count = static_cast<std::uint32_t>(options.size());
+  int status = call("Create", &handle, count, options.data());
+  if (status == unrecognized_option) status = call("Create", &handle, --count, options.data());
+  if (status == unrecognized_option) quit(jit_link_option_refused, logs());
+  if (status != 0)
     quit(jit_link_broken, "nvJitLinkCreate gave " + std::to_string(status) + "\n" + logs());
-  }
+}
+
+void link(std::span<char*> files, std::span<char*> options) {
+  create(options);
   for (const char* file : files) {
     // It may keep pointers into the bytes. And it would go on without an input that it refused.
     const auto& bytes = *new std::string(read_input(file));
     if (call("AddData", handle, any_input, bytes.c_str(), bytes.size(), file) == 0) continue;
+    if (logs().find("unsupported input type") != std::string::npos) {
+      quit(jit_link_broken, "it is too old; upgrade it to 12.4 or later");
+    }
     quit(jit_link_failed, "error: '" + std::string(file) + "' has no code that can be linked for " +
                               std::string(options.front()).substr(sizeof "-arch") + "\n" + logs());
   }

@@ -188,7 +188,12 @@ Reply run_linker(const Host& host, const hawk_join& join, bool is_relocatable) {
   const auto driver = is_object ? clang_path(host) : driver_path(host);
   Command command(host, to_strings(join.images), driver);
   command.add({"-Wno-unused-command-line-argument", "-o", "linked"});
-  if (is_object) command.add({"-r", "-nostdlib", "-no-hip-rt"});
+  if (is_object) {
+    // A later link must not take the units' bitcode for code that it has yet to link.
+    write_file(host.work_file("object.ld"),
+               "SECTIONS { /DISCARD/ : { *(__CLANG_OFFLOAD_BUNDLE__*) } }\n");
+    command.add({"-r", "-nostdlib", "-no-hip-rt", "-Wl,-T,object.ld"});
+  }
   if (!is_object && join.emit != std::string_view("executable")) command.add({"-shared"});
   if (is_relocatable) {
     // The first lld on PATH may be too old for this clang's bitcode. And the object that clang

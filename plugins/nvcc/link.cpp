@@ -52,8 +52,13 @@ class HostLink {
     }
   }
 
+  // A later nvlink reads this section, and must find there only the list of what is linked already.
   Reply make_object() const {
+    write_file(host_.work_file("object.ld"),
+               "SECTIONS { __nv_module_id 0 : { device.o(__nv_module_id) }\n"
+               "           .nv_linked_ids 0 : { *(__nv_module_id) } }\n");
     Strings argv = {host_compiler_path(host_), "-r", "-nostdlib", "-o", "linked"};
+    if (objects_.front() == "device.o") argv.emplace_back("-Wl,-T,object.ld");
     return host_.run(argv += objects_);
   }
 

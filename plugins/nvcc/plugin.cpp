@@ -125,6 +125,10 @@ void compile(const Host& host, const hawk_unit* unit) {
     command.add({"--keep", "-Xptxas", "-v", "-Xcicc", "--orig_src_path_name," + path, "-Xcudafe",
                  "--orig_src_path_name=" + path});
   }
+  // In relocatable code with no external symbol, static names would hold the process's number.
+  if (cuda::is_relocatable(layout.flags) && cuda_version(host) >= 129) {
+    command.add({"--frandom-seed=s" + layout.source_id(host)});
+  }
   command.add(is_object ? Strings{"-c", "-Xcompiler", "-fPIC"}
                         : Strings{is_for_link ? "-cubin" : "-" + kind});
   command.add_user_flags(layout.flags, "nvcc.flags");

@@ -42,16 +42,20 @@ std::string folder_named(const std::string& dry_run, const std::string& name) {
   return {};
 }
 
+int version_number(const std::string& version) {
+  const auto parts = split(version + ".0.0", ".");
+  const auto number = [&](int i) {
+    return static_cast<int>(std::strtol(parts[i].c_str(), nullptr, 10));
+  };
+  return (number(0) * 10) + number(1);
+}
+
 Strings list_archs(const Host& host, const std::string& nvcc, const std::string& version) {
   std::set<int> capabilities;
   for (const auto& name : split(host.ask({nvcc, "--list-gpu-code"}, no_hidden_flags()), " \n")) {
     if (const auto arch = gpu::CudaArch::from_name(name)) capabilities.insert(arch->capability);
   }
-  const auto parts = split(version + ".0.0", ".");
-  const auto number = [&](int i) {
-    return static_cast<int>(std::strtol(parts[i].c_str(), nullptr, 10));
-  };
-  return cuda::archs_with_variants(capabilities, (number(0) * 10) + number(1));
+  return cuda::archs_with_variants(capabilities, version_number(version));
 }
 
 }  // namespace
@@ -90,6 +94,10 @@ std::string host_compiler_path(const Host& host) {
 
 std::string toolkit_path(const Host& host) {
   return host.notes().at(2);
+}
+
+int cuda_version(const Host& host) {
+  return version_number(word_after(host.version(), "nvcc "));
 }
 
 Strings library_folders(const Host& host) {

@@ -10,7 +10,10 @@ from harness import BUILD, HOST, ROOT, need_program
 @pytest.fixture
 def folder(ws):
     """Holds the plugin, which is compiled far from the rest of hawk's sources."""
-    ws.env["HAWK_CLANG_PATH"] = need_program("clang++-19", "clang++")
+    clang = ws.root / "bin/clang++"
+    clang.parent.mkdir()
+    clang.symlink_to(need_program("clang++", "clang++-19"))
+    ws.env["PATH"] = f"{clang.parent}:{ws.env['PATH']}"
     ws.write("plugin/include/hawk/plugin.h", (ROOT / "core/include/hawk/plugin.h").read_bytes())
     shutil.copy(ROOT / "examples/clang_plugin/clang.c", ws.dir / "plugin")
     strict = ["-std=c11", "-Wall", "-Wextra", "-pedantic", "-Werror", "-Wl,-z,defs"]
@@ -21,11 +24,8 @@ def folder(ws):
 
 
 def test_it_conforms(ws, folder):
-    # The suite clears hawk's variables, so it finds the compiler on PATH.
-    ws.script("bin/unused", "").with_name("clang++").symlink_to(ws.env["HAWK_CLANG_PATH"])
-    env = {**ws.env, "PATH": f"{ws.root}/bin:{ws.env['PATH']}"}
     command = [BUILD / "tests/conformance/hawk-conformance", folder / "clang.so"]
-    result = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    result = subprocess.run(command, env=ws.env, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
@@ -51,7 +51,7 @@ def test_it_builds_a_kernel_of_several_sources(ws):
 @pytest.mark.usefixtures("folder")
 def test_its_hits_are_sound(ws):
     ws.env["HAWK_HOST_PLUGIN"] = "clang"
-    clang = ws.env["HAWK_CLANG_PATH"]
+    clang = ws.root / "bin/clang++"
     ws.env["HAWK_CLANG_PATH"] = str(ws.script("bin/clang", f'exec {clang} "$@"'))
     ws.write("k.cpp", HOST.source("1"))
     native = ws.build("k.cpp").entry["details"]["cpu"].split()

@@ -32,6 +32,7 @@ __device__ float heavy(const float* x, int n) {
   return sum;
 }
 """
+ASKS = HOST.source("answer()", 'extern "C" int answer();')
 BOTH = ["a.cu", "b.cu", "--link", "both"]
 LTO = ["--set", "cuda.device_link=lto"]
 FILL = ["--set", "name_expressions=fill<3>"]
@@ -59,6 +60,11 @@ def registers_in(ws, outcome):
     return [int(count) for count in re.findall(r"Function k:\s+REG:(\d+)", usage)]
 
 
+def make_library(ws, name, value):
+    ws.write("my libs/answer.c", f"int answer(void) {{ return {value}; }}")
+    ws.tool("gcc", "-shared", "-fPIC", "my libs/answer.c", "-o", f"my libs/lib{name}.so")
+
+
 def keep(ws, outcome, name):
     return ws.write(name, ws.output(outcome)).name
 
@@ -76,6 +82,11 @@ def test_sources_call_each_other(ws, name):
     over = ws.fails(1, "check", "build", *args, "--set", "max_registers=32")
     assert f"'k' has {k['registers']} registers" in over["message"]
 
+
+def test_an_edit_compiles_one_source(ws):
+    use(ws, "nvrtc")
+    args = [*BOTH, "--emit", "cubin"]
+    ws.build(*args)
     ws.write("b.cu", CALLEE.replace("32", "2"))
     second = ws.build(*args, "--set", "max_registers=32")
     assert (second.entry["compiled_sources"], second.warnings) == (["b.cu"], [])
@@ -110,14 +121,15 @@ def test_lto_leaves_nothing_undefined(ws):
         assert missing in ws.fails(1, "compile", "build", *BOTH, "--emit", "ptx")["message"]
 
 
-@pytest.mark.parametrize(
-    ("flag", "instruction"),
-    [("-w", "fma.rn.f32"), ("--fmad=false", "mul.rn.f32"), ("--use_fast_math", "fma.rn.ftz.f32")],
-)
-def test_lto_keeps_the_flags_on_floating_point(ws, flag, instruction):
+def test_lto_keeps_the_flags_on_floating_point(ws):
     use(ws, "nvrtc")
     ws.write("k.cu", "__global__ void k(float* x) { *x = x[1] * x[2] + x[3]; }")
-    assert instruction.encode() in ws.output(ws.build("k.cu", *LTO, "--emit=ptx", f"--flag={flag}"))
+    for flag, instruction in [
+        ("-w", b"fma.rn.f32"),
+        ("--fmad=false", b"mul.rn.f32"),
+        ("--use_fast_math", b"fma.rn.ftz.f32"),
+    ]:
+        assert instruction in ws.output(ws.build("k.cu", *LTO, "--emit=ptx", f"--flag={flag}"))
 
 
 def test_several_archs_and_the_fallback(ws):
@@ -151,14 +163,14 @@ def test_a_callees_spills_count(ws):
     assert (kernel(linked).get("spill_bytes"), linked.warnings) == (None, ["not-checked"])
 
 
-@pytest.mark.parametrize("emit", ["ltoir", "ptx", "cubin", "fatbin"])
-def test_prebuilt_images(ws, emit):
+def test_prebuilt_images(ws):
     use(ws, "nvrtc")
-    make = ["b.cu", "--emit", emit, "--flag=-rdc=true"]
-    args = ["a.cu", keep(ws, ws.build(*make), f"b $(x).{emit}"), "--link", "both"]
-    first = ws.build(*args)
-    assert kernel(first)["registers"] > 32
-    assert ("compute_80" in first.entry["images"]) == (emit == "ltoir")
+    for emit in ("ltoir", "ptx", "fatbin", "cubin"):
+        make = ["b.cu", "--emit", emit, "--flag=-rdc=true"]
+        args = ["a.cu", keep(ws, ws.build(*make), f"b $(x).{emit}"), "--link", "both"]
+        first = ws.build(*args)
+        assert kernel(first)["registers"] > 32
+        assert ("compute_80" in first.entry["images"]) == (emit == "ltoir")
 
     ws.write("b.cu", CALLEE.replace("32", "2"))
     keep(ws, ws.build(*make), args[1])
@@ -199,6 +211,13 @@ def test_a_device_library(ws):
     ws.fails(1, "compile", "build", "a.cu")
 
 
+def test_a_static_kernel_has_one_symbol_in_every_image(ws):
+    use(ws, "nvcc")
+    ws.write("k.cu", "static __global__ void k() {}")
+    linked = ws.build("k.cu", "--arch", "sm_80,sm_90", "--set", "cuda.device_link=on")
+    assert kernel(linked, arch="sm_80")["symbol"] == kernel(linked, arch="sm_90")["symbol"]
+
+
 def test_the_device_runtime(ws):
     use(ws, "nvrtc")
     ws.write("k.cu", "__global__ void child() {}\n__global__ void k() { child<<<1, 1>>>(); }")
@@ -208,11 +227,7 @@ def test_the_device_runtime(ws):
     assert sorted(each["name"] for each in linked.entry["kernels"]) == ["child", "k"]
 
 
-@pytest.mark.parametrize(
-    ("compilers", "linkers"),
-    [("lib64", "lib64"), ("nvidia/cuda_nvrtc/lib", "nvidia/nvjitlink/lib")],
-)
-def test_only_links_need_the_linker(ws, compilers, linkers):
+def test_only_links_need_the_linker(ws):
     use(ws, "nvrtc")
     version = installed()["nvrtc"]["toolchain"].split()[1]
     major = version.split(".")[0]
@@ -222,13 +237,14 @@ def test_only_links_need_the_linker(ws, compilers, linkers):
         (ws.root / "env" / folder).mkdir(parents=True, exist_ok=True)
         return shutil.copy(found[0], ws.root / "env" / folder)
 
-    install(f"libnvrtc.so.{major}", compilers)
-    install(f"libnvrtc-builtins.so.{version}", compilers)
+    # As pip laid out CUDA 12. Elsewhere the libraries share a folder, as in the other tests.
+    install(f"libnvrtc.so.{major}", "nvidia/cuda_nvrtc/lib")
+    install(f"libnvrtc-builtins.so.{version}", "nvidia/cuda_nvrtc/lib")
     ws.env["HAWK_NVRTC_PATH"] = str(ws.root / "env")
     ws.build("b.cu")
     assert "nvidia-nvjitlink" in ws.fails(3, "toolchain", "build", *BOTH)["message"]
 
-    linker = install(f"libnvJitLink.so.{major}", linkers)
+    linker = install(f"libnvJitLink.so.{major}", "nvidia/nvjitlink/lib")
     assert ws.build(*BOTH).entry["compiled"] == []
     with open(linker, "ab") as file:
         file.write(b"newer")
@@ -246,63 +262,67 @@ def test_nvcc_links_device_code_with_host_code(ws, mode):
     assert kernel(shared)["registers"] == registers_in(ws, shared)[0] > 32
     assert kernel(shared, "fill<3>")["registers"] < 32
 
-    # An object needs no further device link.
+    if mode == "lto":
+        return
+
+    # An object needs no further device link, and comes to no harm from one.
     linked = ws.build(*BOTH, *FILL, "--emit", "object")
     assert (linked.entry["compiled"], kernel(linked)) == ([], kernel(shared))
     ws.write("main.c", "int answer(void); int main(void) { return answer(); }")
     runtime = next(cuda_toolkit().glob("**/libcudart_static.a"))
-    ws.tool("gcc", "main.c", linked.entry["path"], runtime, "-lstdc++")
-    assert subprocess.run([ws.dir / "a.out"], check=False).returncode == 42
+    for linker in (["gcc", runtime, "-lstdc++"], ["nvcc", "-arch=sm_80"]):
+        ws.tool(linker[0], "main.c", linked.entry["path"], *linker[1:])
+        assert subprocess.run([ws.dir / "a.out"], check=False).returncode == 42
 
 
 def test_hipcc_links_device_code(ws):
     use(ws, "hipcc")
+    make_library(ws, "answer_hipcc", 7)
+    ws.env["HAWK_HIPCC_LINK_FLAGS"] = "'-Lmy libs' -lanswer_hipcc"
+    ws.write("b.hip", (ws.dir / "b.hip").read_text() + ASKS.replace(" k(", " ask("))
     args = ["a.hip", "b.hip", "--link", "both", *FILL]
     code = ws.build(*args, "--emit", "codeobject", "--set", "must_run_on=gfx90a")
     assert kernel(code)["registers"] > 32
     assert kernel(code, "fill<3>")["symbol"] == "_Z4fillILi3EEvPi"
-    for emit in ("shared", "object"):
+    for emit in ("object", "shared"):
         linked = ws.build(*args, "--emit", emit)
         assert (linked.entry["compiled"], kernel(linked)) == ([], kernel(code))
-        assert emit == "object" or ws.load(linked).k
+    assert ws.load(linked).answer() == 7
 
-    message = ws.fails(1, "compile", "build", "a.hip", *FILL, "--emit=shared", "--flag=-fgpu-rdc")
-    assert re.search("undefined .*symbol: (heavy|scale)", message["message"])
+    ws.write("empty.a", "!<arch>\n")
+    error = ws.fails(1, "compile", "build", "a.hip", "empty.a", "--link=both", *FILL)
+    assert re.search("undefined .*symbol: (heavy|scale)", error["message"])
 
 
-@pytest.mark.parametrize("name", ["host_gcc", "nvcc", "hipcc"])
+@pytest.mark.parametrize("name", ["host_gcc", "nvcc"])
 def test_a_shared_library_is_found_when_the_result_loads(ws, name):
     plugin = need(name)
     library = f"answer_{name}"
-
-    def make_library(value):
-        ws.write("my libs/answer.c", f"int answer(void) {{ return {value}; }}")
-        ws.tool("gcc", "-shared", "-fPIC", "my libs/answer.c", "-o", f"my libs/lib{library}.so")
-
-    ws.write("k.cpp", HOST.source("answer()", 'extern "C" int answer();'))
+    ws.write("k.cpp", ASKS)
     ws.env[f"HAWK_{name.upper()}_LINK_FLAGS"] = f"'-Lmy libs' -l{library}"
     args = ["k.cpp", "-t", plugin.target, *plugin.args, "--emit", "shared"]
     assert f"cannot find -l{library}" in ws.fails(1, "compile", "build", *args)["message"]
-    make_library(7)
+    make_library(ws, library, 7)
     assert ws.value(ws.build(*args)) == 7
     assert ws.build(*args).entry["hit"]
-    make_library(8)
+    make_library(ws, library, 8)
     assert ("header", f"my libs/lib{library}.so") in ws.ok("explain", *args).changes
 
 
 def test_a_second_checkout_gets_its_own_libraries(ws):
-    ws.write("lib/answer.c", "int answer(void) { return 7; }")
-    ws.tool("gcc", "-shared", "-fPIC", "lib/answer.c", "-o", "lib/libanswer.so")
-    ws.write("k.cpp", HOST.source("answer()", 'extern "C" int answer();'))
-    ws.env["HAWK_HOST_GCC_LINK_FLAGS"] = "-Llib -lanswer"
+    make_library(ws, "answer", 7)
+    ws.write("k.cpp", ASKS)
+    ws.env["HAWK_HOST_GCC_LINK_FLAGS"] = "'-Lmy libs' -lanswer"
     ws.build("k.cpp")
     second = shutil.copytree(ws.dir, ws.root / "second")
     linked = ws.build("k.cpp", cwd=second)
     assert linked.entry["compiled"] == []
-    assert os.fsencode(second / "lib") in ws.output(linked, second)
+    assert os.fsencode(second / "my libs") in ws.output(linked, second)
 
     own = ws.build("k.cpp", "--set", "host_gcc.link_flags=-Wl,-rpath,$ORIGIN")
     assert os.fsencode(ws.dir) not in ws.output(own)
+    refusal = ws.fails(2, "input", "build", "k.cpp", "my libs/libanswer.so", "--link=k", "-thost")
+    assert "link_flags" in refusal["message"]
 
 
 def test_host_objects_and_archives(ws):

@@ -64,6 +64,11 @@ SourceFile read_source(const Session& session, const Request& request, const Sou
       std::make_shared<const std::string>(read_file(path, limits::source_bytes, "the source"));
   const auto shown = display_path(path, session.project_dir);
   check_encoding(shown, *bytes);
+  if (holds(name_of(path) + ".", ".so.") && bytes->starts_with("\177ELF")) {
+    throw Error(ErrorKind::input, quote(shown) +
+                                      " is a shared library, which stays a file of its " +
+                                      "own; name it in the plugin's link_flags");
+  }
   return {name_of(path), shown, parent_of(path), nullptr, sha256(*bytes), bytes};
 }
 
