@@ -139,6 +139,9 @@ class Search {
   std::string misfit(const Entry& entry, const Provenance& provenance) {
     const auto& plugin = setup_.settings.text(target_ + ".plugin");
     if (!plugin.empty() && plugin != entry.plugin) return "it was built by " + entry.plugin;
+    // Plugins of one target can differ in what they link by default.
+    const auto& emit = setup_.settings.text(target_ + ".emit");
+    if (!emit.empty() && emit != entry.emit) return "its output is " + entry.emit;
     const auto archs = choose_archs(setup_, speaker_for(setup_, target_));
     const bool is_for_this_cpu = target_ == "host" && archs.items == Strings{"native"};
     if (is_for_this_cpu) return misfit_for_cpu(entry);

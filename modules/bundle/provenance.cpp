@@ -89,7 +89,8 @@ Provenance decode_provenance(std::string_view bytes) {
 
 Provenance describe_request(const Setup& setup, const Request& request,
                             const std::vector<SourceFile>& sources, const std::string& target) {
-  Strings facts = {"target " + target, "emit " + wanted_emit(setup, target, sources.size() > 1)};
+  Strings facts = {"target " + target,
+                   "emit " + wanted_emit(setup, target, needs_link(setup, sources))};
   for (const SourceFile& source : sources) {
     facts.push_back("source " + source.name + " " + hex(source.digest));
   }

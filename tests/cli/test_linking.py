@@ -332,7 +332,14 @@ def test_host_objects_and_archives(ws):
     ws.tool("ar", "rc", "libboth.a", both)
     ws.write("k.cpp", HOST.source("one() + two()", 'extern "C" int one(), two();'))
     for name in (both, "libboth.a"):
-        assert ws.value(ws.build(name, "k.cpp", "--link", "k")) == 3
+        args = [name, "k.cpp", "--link", "k"]
+        assert ws.value(ws.build(*args, "--depfile", "k.d")) == 3
+        assert name in (ws.dir / "k.d").read_text().split()
+
+    ws.env["HAWK_BUNDLE_PATH"] = str(shutil.move(ws.dir / "hawk-out", ws.root))
+    assert ws.build(*args).entry["origin"] == "bundle"
+    ws.write("libboth.a", "!<arch>\n")
+    assert ws.build(*args).entry["origin"] == "compiler"
 
 
 def test_cublas(ws):

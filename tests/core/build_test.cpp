@@ -40,6 +40,16 @@ struct Building : Sandbox {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Building, "an object from memory is linked as it is") {
+  for (const int value : {3, 4}) {
+    Request part = returning(value);
+    part.settings["host.emit"] = "object";
+    Request both = host_source("extern \"C\" int f();\nextern \"C\" int g() { return 2 * f(); }");
+    both.sources.push_back({"part.o", build(part).binary});
+    CHECK(call(build(both), "g") == 2 * value);
+  }
+}
+
 TEST_CASE_FIXTURE(Building, "a host kernel is built, loaded and called, and then hits") {
   const auto result = hawk.build(returning(42));
   CHECK(result.artifacts.at(0).name == "k");

@@ -72,10 +72,11 @@ SourceFile read_source(const Session& session, const Request& request, const Sou
   return {name_of(path), shown, parent_of(path), nullptr, sha256(*bytes), bytes};
 }
 
-void sort_sources(Plan& plan, std::vector<SourceFile> sources) {
-  for (auto& source : sources) {
+void sort_sources(Plan& plan) {
+  for (std::size_t i = 0; i < plan.sources.size(); ++i) {
+    const SourceFile& source = plan.sources[i];
     if (!is_prebuilt(plan.setup.plugins, source.name)) {
-      plan.sources.push_back(std::move(source));
+      plan.compiled.push_back(i);
       continue;
     }
     const std::string extension = std::filesystem::path(source.name).extension();
@@ -83,8 +84,7 @@ void sort_sources(Plan& plan, std::vector<SourceFile> sources) {
       throw Error(ErrorKind::input, plan.plugin.name + " cannot link " + quote(source.shown) +
                                         (known.empty() ? "" : "; it takes " + join(known, ", ")));
     }
-    plan.prebuilt.push_back(
-        {source.shown, source.digest, {"prebuilt" + extension, std::string(source.text())}});
+    plan.prebuilt[i] = {"prebuilt" + extension, std::string(source.text())};
   }
 }
 
@@ -96,17 +96,17 @@ void plan_by_default(Plan& plan, const Strings& archs) {
                                           quote(arch) + "; it has " +
                                           join(plan.toolchain.archs, ", "));
     }
-    for (std::size_t source = 0; source < plan.sources.size(); ++source) {
+    for (const auto source : plan.compiled)
       plan.units.push_back({source, plan.output.emit, {arch}});
-    }
   }
   plan.images = archs;
 }
 
 void plan_by_plugin(Plan& plan, const Resolved& archs) {
   Strings names, prebuilt;
-  for (const auto& source : plan.sources) names.push_back(name_of(source.name));
-  for (const auto& source : plan.prebuilt) prebuilt.push_back(name_of(source.shown));
+  for (std::size_t i = 0; i < plan.sources.size(); ++i) {
+    (plan.prebuilt.contains(i) ? prebuilt : names).push_back(name_of(plan.sources[i].name));
+  }
   std::uint32_t origin = archs.from == Origin::probe ? HAWK_ARCHS_PROBED : HAWK_ARCHS_NAMED;
   if (archs.from == Origin::built_in) origin = HAWK_ARCHS_DEFAULT;
 
@@ -123,6 +123,7 @@ void plan_by_plugin(Plan& plan, const Resolved& archs) {
   plan.images = std::move(call.archs);
   plan.details = std::move(call.details);
   plan.units = std::move(call.units);
+  for (auto& unit : plan.units) unit.source = plan.compiled[unit.source];
 }
 
 }  // namespace
@@ -147,12 +148,17 @@ std::vector<SourceFile> read_sources(const Session& session, const Request& requ
   return sources;
 }
 
+bool needs_link(const Setup& setup, const std::vector<SourceFile>& sources) {
+  return sources.size() > 1 || is_prebuilt(setup.plugins, sources.front().name);
+}
+
 Plan make_plan(const Setup& setup, const Request& request, std::vector<SourceFile> sources,
                const std::string& target) {
-  const bool needs_link = sources.size() > 1 || is_prebuilt(setup.plugins, sources.front().name);
-  const auto [plugin, toolchain, output] = choose_plugin(setup, target, needs_link);
-  Plan plan{setup, request, {}, plugin, toolchain, output, needs_link || output.is_linked};
-  sort_sources(plan, std::move(sources));
+  const bool is_linked = needs_link(setup, sources);
+  const auto [plugin, toolchain, output] = choose_plugin(setup, target, is_linked);
+  Plan plan{setup,     request, std::move(sources),           plugin,
+            toolchain, output,  is_linked || output.is_linked};
+  sort_sources(plan);
 
   const auto archs = choose_archs(setup, plugin);
   if (archs.items.empty()) {

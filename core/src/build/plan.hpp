@@ -24,23 +24,20 @@ std::vector<SourceFile> read_sources(const Session& session, const Request& requ
 /// The request's own name, else its first source's stem.
 std::string artifact_name(const Request& request);
 
-/// A source that goes to the link as it is.
-struct Prebuilt {
-  std::string shown;
-  Digest digest;
-  Blob blob;
-};
+/// Whether only a link can make one output of them.
+bool needs_link(const Setup& setup, const std::vector<SourceFile>& sources);
 
 /// How one request is built for one target.
 struct Plan {
   const Setup& setup;
   const Request& request;
-  std::vector<SourceFile> sources;  ///< Those to compile.
+  std::vector<SourceFile> sources;
   const Plugin& plugin;
   const Toolchain& toolchain;
   const Output& output;
   bool is_linked = false;
-  std::vector<Prebuilt> prebuilt{};
+  std::vector<std::size_t> compiled{};     ///< The indices of the sources that are source code.
+  std::map<std::size_t, Blob> prebuilt{};  ///< The others, which go to the link as they are.
   Strings asked_archs{};
   Strings images{};
   std::map<std::string, std::string> details{};

@@ -136,11 +136,10 @@ void finish(KeyBuilder& key, Step& step, const std::string& kind) {
 
 // Of several sources, the first in the plugin's own language gets the name expressions.
 bool takes_name_expressions(const Plan& plan, std::size_t index) {
-  const auto first = std::ranges::find_if(plan.sources, [&](const SourceFile& source) {
-    return contains(plan.plugin.extensions,
-                    std::filesystem::path(source.name).extension().native());
+  const auto first = std::ranges::find_if(plan.compiled, [&](std::size_t each) {
+    return contains(plan.plugin.extensions, plan.request.sources[each].name.extension().native());
   });
-  return first == plan.sources.end() ? index == 0 : &*first == &plan.sources[index];
+  return index == (first == plan.compiled.end() ? plan.compiled.front() : *first);
 }
 
 }  // namespace
@@ -185,10 +184,11 @@ Step link_step(const Plan& plan, const std::vector<Step>& units) {
     }
     key.add_content("source", "object", unit.label, blobs.finish());
   }
-  for (const auto& [shown, digest, blob] : plan.prebuilt) {
-    key.add_content("source", blob.name, shown, digest);
+  for (const auto& [index, blob] : plan.prebuilt) {
+    const SourceFile& source = plan.sources[index];
+    key.add_content("source", blob.name, source.shown, source.digest);
     step.objects.push_back(&blob);
-    step.object_sources.push_back(shown);
+    step.object_sources.push_back(source.shown);
   }
   step.overrides = {{"include_dirs", {}}, {"defines", {}}};
   finish(key, step, plan.output.emit);
