@@ -17,8 +17,10 @@ typedef struct {
 static void add(list* to, const char* start, const char* rest) {
   const size_t size = strlen(start) + strlen(rest) + 1;
   char** items = (char**)realloc((void*)to->items, (to->count + 2) * sizeof *items);
-  if (!items || !(items[to->count] = malloc(size))) abort();
-  snprintf(items[to->count++], size, "%s%s", start, rest);
+  char* item = malloc(size);
+  if (!items || !item) abort();
+  snprintf(item, size, "%s%s", start, rest);
+  items[to->count++] = item;
   items[to->count] = NULL;
   to->items = items;
 }
@@ -30,7 +32,7 @@ static void add_each(list* to, const char* start, hawk_strings rests) {
 #define WORDS(...) ((const char*[]){__VA_ARGS__, NULL})
 
 static list split(const char* text, const char* separators) {
-  list words = {calloc(1, sizeof(char*)), 0};
+  list words = {(char**)calloc(1, sizeof(char*)), 0};
   char *copy = strdup(text), *rest = NULL;
   if (!words.items || !copy) abort();
   for (char* at = copy; (at = strtok_r(at, separators, &rest)); at = NULL) add(&words, at, "");
