@@ -1,7 +1,5 @@
-#include "build/pipeline.hpp"
+#include "cli/build_step.hpp"
 #include "cli/commands.hpp"
-#include "cli/depfile.hpp"
-#include "cli/embed.hpp"
 #include "cli/kernels.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
@@ -45,46 +43,6 @@ void add_resources(const Entry& entry, std::vector<Strings>& rows) {
   for (const auto& line : kernel_lines(kernels)) rows.push_back({"    " + line});
 }
 
-std::string path_of(const Artifact& artifact, const std::string& target, const Options& options) {
-  if (options.out.empty()) return options.embed;
-  return std::filesystem::path(options.out) / bundle::file_name(artifact, target);
-}
-
-// Adds what the results were made from, if `dependencies` holds something.
-Result build(const Invocation& invocation, const std::vector<Request>& requests,
-             const BuildOptions& hooks, std::optional<Dependencies>& dependencies) {
-  Session session(invocation.context, hooks);
-  session.dependencies = dependencies;
-  auto result = run_pipeline(session, requests, Goal::build);
-  dependencies = std::move(session.dependencies);
-  return result;
-}
-
-Dependencies files_named(const Invocation& invocation, const std::vector<Request>& requests) {
-  Dependencies named;
-  if (const auto& project = invocation.context_options.project) named.files.insert(project->file);
-  for (const Request& request : requests) {
-    for (const Source& source : request.sources) {
-      named.files.insert(absolute_path(source.name.native(), real_path(".")));
-    }
-  }
-  return named;
-}
-
-// After a failure these stay as they were, and so out of date.
-void write_for_build_system(const Result& result, const Options& options,
-                            const std::optional<Dependencies>& dependencies) {
-  Strings outputs;
-  if (!options.embed.empty()) write_embedded(result, outputs.emplace_back(options.embed));
-  if (!dependencies) return;
-  for (const auto& artifact : result.artifacts) {
-    for (const auto& [target, entry] : artifact.entries) {
-      if (options.embed.empty()) outputs.push_back(path_of(artifact, target, options));
-    }
-  }
-  write_depfile(options.depfile, outputs, *dependencies);
-}
-
 void describe(const Result& result, const Options& options, Report& report) {
   const bool is_build = options.command == "build";
   std::vector<Strings> rows;
@@ -121,12 +79,10 @@ void run_build(const Invocation& invocation, Report& report) {
   const bool is_build = options.command == "build";
   auto hooks = terminal_hooks();
   if (trace) hooks.trace = [&](const TraceEvent& event) { trace->add(event); };
-  std::optional<Dependencies> dependencies;
-  if (!options.depfile.empty()) dependencies = files_named(invocation, requests);
+  BuildStep step(invocation, requests);
   Result result;
   try {
-    result =
-        is_build ? build(invocation, requests, hooks, dependencies) : context.explain(requests);
+    result = is_build ? step.build(hooks) : context.explain(requests);
   } catch (const BuildError& error) {
     result = error.partial();
     report.error = error;
@@ -136,7 +92,7 @@ void run_build(const Invocation& invocation, Report& report) {
   start = Clock::now();
   if (is_build && !result.artifacts.empty() && !options.out.empty())
     bundle::write(result, options.out);
-  if (is_build && !report.error) write_for_build_system(result, options, dependencies);
+  if (is_build && !report.error) step.write(result);
   if (trace) trace->add({"write the bundle", start, Clock::now()});
   describe(result, options, report);
   if (trace) trace->write(options.trace);

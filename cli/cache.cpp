@@ -42,7 +42,7 @@ void show_remote(const std::optional<remote::Stats>& stats, Report& report) {
   }
   if (!stats->problem.empty()) rows.push_back({"last problem", stats->problem});
   if (const auto left = stats->pause_left.count())
-    rows.push_back({"left alone for", fmt::format("{} s more", left)});
+    rows.push_back({"paused for", fmt::format("{} s more", left)});
   if (!report.text.ends_with('\n')) report.text += '\n';
   report.text += fmt::format("remote {} ({}, {})\n{}", stats->address, mode,
                              stats->is_signed ? "signed" : "not signed", table(rows, "    "));

@@ -1,7 +1,5 @@
 #include "cli/depfile.hpp"
 
-#include <fcntl.h>
-
 namespace hawk::cli {
 namespace {
 
@@ -51,12 +49,17 @@ void write_depfile(const std::string& file, const Strings& outputs,
                    const Dependencies& dependencies) {
   Strings written = outputs;
   written.push_back(file);
-  auto paths = folders_to_watch(dependencies.missing, written);
-  paths.insert(dependencies.files.begin(), dependencies.files.end());
+  for (const auto& path : written) make_folders(parent_of(path));
   // Relative, or Ninja would not know a generated header for one of its own outputs.
   const auto cwd = real_path(".");
   std::set<std::string> names;
-  for (const auto& path : paths) names.insert(escaped(display_path(without_dots(path), cwd)));
+  const auto spelled = [&](const std::string& path) {
+    return escaped(display_path(without_dots(path), cwd));
+  };
+  for (const auto& path : dependencies.files) names.insert(spelled(path));
+  // With the dot, Make does not try to make the folder "ops" from "ops.cpp".
+  for (const auto& path : folders_to_watch(dependencies.missing, written))
+    names.insert(spelled(path) + "/.");
   // It never exists, so the step always runs.
   if (!dependencies.is_complete) names.insert(escaped(file + ".uncacheable"));
 
@@ -67,9 +70,7 @@ void write_depfile(const std::string& file, const Strings& outputs,
     rule += " \\\n  " + name;
     lone_rules += name + ":\n";  // Without it, Make stops at a header that has been removed.
   }
-  make_folders(parent_of(file));
   replace_file(file, {rule, "\n", lone_rules});
-  for (const auto& output : outputs) ::utimensat(AT_FDCWD, output.c_str(), nullptr, 0);
 }
 
 }  // namespace hawk::cli

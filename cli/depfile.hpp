@@ -4,8 +4,8 @@
 
 namespace hawk::cli {
 
-/// Writes the rule, for Make and Ninja, that `outputs` are made from the dependencies, and makes
-/// them newer than those. Throws an input error.
+/// Writes the rule, for Make and Ninja, that `outputs` are made from the dependencies. Throws an
+/// input error.
 void write_depfile(const std::string& file, const Strings& outputs,
                    const Dependencies& dependencies);
 

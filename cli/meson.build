@@ -2,6 +2,7 @@ hawk_exe = executable(
   'hawk',
   files(
     'build.cpp',
+    'build_step.cpp',
     'cache.cpp',
     'depfile.cpp',
     'doctor.cpp',

@@ -301,7 +301,7 @@ bool parse_options(int argc, char** argv, Options& options) {
     const bool is_group = words[0] == "cache" || words[0] == "sim";
     if (is_group && words.size() > 1) check_command(*app.get_subcommand(words[0]), words[1]);
     const auto command = options.command.empty() && is_group ? words[0] : options.command;
-    throw Error(ErrorKind::usage, error.what() + ("; see 'hawk " + command) +
+    throw Error(ErrorKind::usage, without_passwords(error.what()) + ("; see 'hawk " + command) +
                                       (command.empty() ? "--help'" : " --help'"));
   }
 }

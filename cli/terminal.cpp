@@ -3,12 +3,15 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdio>
 
 namespace hawk::cli {
 namespace {
+
+constexpr std::array stop_signals = {SIGINT, SIGTERM, SIGHUP};
 
 std::atomic<int> caught_signal = 0;
 std::atomic<bool> is_line_shown = false;
@@ -34,7 +37,7 @@ void show(const Progress& progress) {
 }  // namespace
 
 BuildOptions terminal_hooks() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) catch_signal(number);
+  for (const int number : stop_signals) catch_signal(number);
   BuildOptions hooks{.cancelled = [] { return caught_signal != 0; }};
   const char* terminal = std::getenv("TERM");
   if (::isatty(STDERR_FILENO) && !(terminal && terminal == std::string_view("dumb")))
@@ -49,6 +52,9 @@ void print_above_progress(std::string_view text) {
 
 void finish_terminal() {
   print_above_progress("");
+  for (const int number : stop_signals) {
+    if (std::signal(number, SIG_DFL) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
   if (caught_signal) std::raise(caught_signal);
 }
 

@@ -76,6 +76,10 @@ class Reader {
         add_setting(full.insert(0, name + "."), inner, settings);
         continue;
       }
+      // 3.10 would read as 3.1.
+      if (name == "immutable_include_dirs" && inner.is_floating_point()) {
+        refuse(inner, "write the version of " + quote(full) + " in quotes");
+      }
       Strings values;
       if (name == "tunables" && inner.is_array()) {
         for (const auto& item : *inner.as_array()) values.push_back(macro_text(item, full));

@@ -33,6 +33,17 @@ std::uint64_t cpuid() {
   return words[Register];
 }
 
+// A kernel or a hypervisor can leave wide registers off, though the CPU has them.
+bool is_enabled(std::string_view name) {
+  const bool is_avx = name.starts_with("avx") ||
+                      contains({"fma", "f16c", "vaes", "vpclmulqdq", "xop", "fma4"}, name);
+  if (!is_avx) return true;
+  unsigned saved = 0, high = 0;
+  if ((cpuid<1, 0, 2>() >> 27) & 1) __asm__("xgetbv" : "=a"(saved), "=d"(high) : "c"(0));
+  const unsigned needed = name.starts_with("avx512") ? 0xE6 : 0x06;
+  return (saved & needed) == needed;
+}
+
 constexpr auto feature_words = std::to_array<FeatureWord>({
     {cpuid<1, 0, 2>,
      "sse3=0 pclmul=1 ssse3=9 fma=12 sse4_1=19 sse4_2=20 movbe=22 popcnt=23 aes=25 avx=28 f16c=29"},
@@ -66,6 +77,12 @@ constexpr std::array<FeatureWord, 0> feature_words;
 
 #endif
 
+#ifndef __x86_64__
+bool is_enabled(std::string_view) {
+  return true;
+}
+#endif
+
 }  // namespace
 
 Strings cpu_features_in(std::string_view macros) {
@@ -89,7 +106,8 @@ Strings missing_cpu_features(const Strings& features) {
       const auto bits = word.read();
       for (const auto& item : split(word.bits, " ")) {
         const auto parts = split(item, "=");
-        if (!((bits >> std::stoi(parts.back())) & 1)) all->push_back(parts.front());
+        if (!((bits >> std::stoi(parts.back())) & 1) || !is_enabled(parts.front()))
+          all->push_back(parts.front());
       }
     }
     return all;

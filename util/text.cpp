@@ -85,8 +85,21 @@ void add_unique(Strings& items, const std::string& item) {
   if (!contains(items, item)) items.push_back(item);
 }
 
+std::string without_passwords(std::string text) {
+  const auto at = text.rfind('@');
+  if (at == std::string::npos) return text;
+  // One slash will do, as a URL that was taken for a path has lost the other.
+  const auto before = lower(text.substr(0, at));
+  for (const std::string_view scheme : {"redis:/", "rediss:/", "valkey:/", "valkeys:/", "unix:/"}) {
+    if (const auto start = before.find(scheme); start != std::string::npos) {
+      return text.substr(0, start + scheme.size()) + "/***" + text.substr(at);
+    }
+  }
+  return text;
+}
+
 std::string quote(std::string_view text) {
-  return std::string("'").append(text).append("'");
+  return "'" + without_passwords(std::string(text)) + "'";
 }
 
 std::string table(const std::vector<Strings>& rows, std::string_view indent) {

@@ -22,7 +22,9 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 bool contains(const Strings& items, std::string_view item);
 /// Appends the item unless it is there.
 void add_unique(Strings& items, const std::string& item);
-/// The text in single quotes, for a message.
+/// With stars for whatever stands between the scheme of a remote's URL and an at sign.
+std::string without_passwords(std::string text);
+/// The text in single quotes and without passwords, for a message.
 std::string quote(std::string_view text);
 /// Whether `part` occurs in `text`.
 bool holds(std::string_view text, std::string_view part);

@@ -48,12 +48,19 @@ bool is_in_state(const std::string& path, std::string_view state, FileView& file
 
 void add_inputs(std::set<std::string>& lines, const Step& step, const Record& record) {
   const auto& versions = step.plan.setup.versions;
+  const auto is_users = step.is_users();
   for (const Input& input : record.inputs) {
     const Root* root = find_root(step.roots, input.root);
-    if (!root || root->is_toolchain) continue;
+    // One that was reached by its absolute path, as through a flag or CPATH.
+    const bool is_absolute = !root && input.use == Use::read && is_users(input.path);
+    if (!is_absolute && (!root || root->is_toolchain)) continue;
     const auto path = locate(input, step.roots);
     const auto holds_it = [&](const auto& each) { return stays_in(path, each.first); };
     if (std::ranges::any_of(versions, holds_it)) continue;
+    if (is_absolute) {
+      lines.insert(state_text(input.use, input.digest) + " " + path);
+      continue;
+    }
     auto folder = root->name;
     if (folder == "source") {
       // The source is among the facts, and may come from memory next time.
@@ -62,6 +69,21 @@ void add_inputs(std::set<std::string>& lines, const Step& step, const Record& re
     }
     lines.insert(state_text(input.use, input.digest) + " " + folder + "/" + input.path);
   }
+}
+
+// The root of the file system has no name.
+std::map<std::string, std::string, std::less<>> folders_by_name(
+    const Setup& setup, const std::vector<SourceFile>& sources) {
+  std::map<std::string, std::string, std::less<>> folders = {
+      {"", "/"}, {"project", setup.session.project_dir}};
+  const auto& include_dirs = setup.settings.at("include_dirs").items;
+  for (std::size_t i = 0; i < include_dirs.size(); ++i) {
+    folders["include" + std::to_string(i)] = include_dirs[i];
+  }
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (!sources[i].bytes) folders["source" + std::to_string(i)] = sources[i].dir;
+  }
+  return folders;
 }
 
 }  // namespace
@@ -119,15 +141,8 @@ std::optional<Provenance> provenance_of(const Job& job) {
 
 std::string changed_input(const Strings& inputs, const Setup& setup,
                           const std::vector<SourceFile>& sources) {
-  std::map<std::string, std::string, std::less<>> folders = {
-      {"project", setup.session.project_dir}};
-  const auto& include_dirs = setup.settings.at("include_dirs").items;
-  for (std::size_t i = 0; i < include_dirs.size(); ++i) {
-    folders["include" + std::to_string(i)] = include_dirs[i];
-  }
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    if (!sources[i].bytes) folders["source" + std::to_string(i)] = sources[i].dir;
-  }
+  const auto folders = folders_by_name(setup, sources);
+  auto& dependencies = setup.session.dependencies;
   FileView files(setup.cache());
   for (const std::string_view line : inputs) {
     const auto state = line.substr(0, line.find(' ')), place = line.substr(line.find(' ') + 1);
@@ -137,11 +152,19 @@ std::string changed_input(const Strings& inputs, const Setup& setup,
       if (state == "absent") continue;
       return std::string(rest);
     }
-    if (!files.exists(folder->second)) continue;
-    auto path = absolute_path(rest, folder->second);
-    if (!is_in_state(path, state, files)) return path;
-    if (auto* used = setup.session.dependencies ? &*setup.session.dependencies : nullptr) {
-      if (state != "folder") (state == "absent" ? used->missing : used->files).insert(path);
+    Strings paths = {absolute_path(rest, folder->second)};
+    if (!files.exists(name.empty() ? paths.front() : folder->second)) {
+      paths.clear();
+      // It was not shipped, but the compiler would take a namesake in another folder.
+      for (const auto& other : setup.settings.at("include_dirs").items) {
+        const auto path = absolute_path(rest, other);
+        if (!name.empty() && state.size() == 64 && files.exists(path)) paths.push_back(path);
+      }
+    }
+    for (const auto& path : paths) {
+      if (!is_in_state(path, state, files)) return path;
+      if (!dependencies || state == "folder") continue;
+      (state == "absent" ? dependencies->missing : dependencies->files).insert(path);
     }
   }
   return {};

@@ -25,7 +25,7 @@ Provenance describe_request(const Setup& setup, const Request& request,
 std::optional<Provenance> provenance_of(const Job& job);
 
 /// The path of an input that is not as it was, or nothing. An include folder that is missing as a
-/// whole was not shipped, and is not held against the bundle.
+/// whole was not shipped, and nor was a missing file with an absolute path.
 std::string changed_input(const Strings& inputs, const Setup& setup,
                           const std::vector<SourceFile>& sources);
 

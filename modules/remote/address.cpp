@@ -42,6 +42,9 @@ void read_credentials(std::string_view text, Address& address) {
   const auto colon = text.find(':');
   if (colon != std::string_view::npos) address.user = percent_decoded(text.substr(0, colon));
   address.password = percent_decoded(text.substr(colon + 1));
+  if (address.password == "***") {
+    refuse_address("its password is ***, which hawk shows in place of the real one");
+  }
   address.shown += std::string(colon == std::string_view::npos ? "" : text.substr(0, colon));
   address.shown += ":***@";
 }
@@ -82,6 +85,7 @@ void read_socket(std::string_view text, Address& address) {
   const auto end = std::min(text.find('?'), text.size());
   const auto query = text.substr(end);
   read_database(query.starts_with("?db=") ? query.substr(4) : query, address);
+  if (text.starts_with("/:")) refuse_address("a password follows two slashes, not three");
   read_path(text.substr(0, end), address);
   if (address.place.size() >= sizeof sockaddr_un::sun_path) {
     refuse_address("a socket's path can have at most 107 bytes");

@@ -102,6 +102,9 @@ Archived export_archive(const Context& context, const std::string& file) {
   const Setup setup(session, {});
   const Sealer sealer(setup.settings.text("cache.remote_key_file"));
   Cache& cache = setup.cache();
+  if (const auto status = status_of(file); status && !S_ISREG(status->st_mode)) {
+    throw Error(ErrorKind::input, "cannot write " + quote(file) + ": it is not a regular file");
+  }
   Archived archived;
   replace_file(file, [&](const auto& write) {
     Sha256 all;

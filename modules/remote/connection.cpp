@@ -72,9 +72,17 @@ std::vector<Reply> Connection::exchange(const std::vector<Command>& commands) {
     const auto greetings = std::ssize(all);
     all.insert(all.end(), commands.begin(), commands.end());
     auto replies = converse(all, deadline);
-    replies.erase(replies.begin(), replies.begin() + greetings);
     last_used_ = Clock::now();
+    for (std::ptrdiff_t i = 0; i < std::ssize(all); ++i) {
+      if (replies[i].error.empty() || replies[i].is_wrong_type()) continue;
+      const auto why = censored(replies[i].error);
+      if (i < greetings) throw Fault(why);
+      throw Refusal(why);
+    }
+    replies.erase(replies.begin(), replies.begin() + greetings);
     return replies;
+  } catch (const Refusal&) {
+    throw;
   } catch (const std::exception& error) {
     socket_ = Fd();
     throw Fault(failure_ = error.what());
@@ -106,9 +114,10 @@ std::vector<Reply> Connection::converse(const std::vector<Command>& commands, De
       unparsed = 0;
       if (reply->str) ours.text.emplace(reply->str, reply->len);
       if (reply->type != REDIS_REPLY_ERROR) continue;
-      const auto text = std::exchange(ours.text, {}).value_or("");
-      ours.is_wrong_type = text.starts_with("WRONGTYPE");
-      if (!ours.is_wrong_type) throw Fault(censored(text, commands[replies.size() - 1]));
+      ours.error = "-" + std::exchange(ours.text, {}).value_or("");
+      // A server that refuses the password may hang up at once.
+      if (commands[replies.size() - 1].front() == "AUTH")
+        throw Fault("it refused the user or the password");
       continue;
     }
     if (unparsed > 2 * limits::remote_entry_bytes) throw Fault("its answer is too large");
@@ -144,12 +153,11 @@ std::size_t Connection::receive_some(redisReader& reader, Deadline& deadline) {
 }
 
 // A server's error can repeat the command's words.
-std::string Connection::censored(std::string text, const Command& command) const {
-  if (command.front() == "AUTH") return "it refused the user or the password";
+std::string Connection::censored(std::string text) const {
   const auto& password = options_.address.password;
   if (!password.empty()) text = replace_all(std::move(text), password, "***");
   std::erase_if(text, [](char c) { return c < ' ' || c > '~'; });
-  return "it answered " + quote(text.substr(0, 160));
+  return "it answered " + quote(text.substr(1, 160));
 }
 
 }  // namespace hawk::remote

@@ -17,7 +17,10 @@ using Command = std::vector<std::string_view>;
 /// Anything but an array, which no command of ours gives.
 struct Reply {
   std::optional<std::string> text;  ///< Empty for nil and for a number.
-  bool is_wrong_type = false;       ///< The key holds something that hawk did not put there.
+  std::string error;                ///< With its leading minus sign.
+
+  /// The key holds something that hawk did not put there.
+  bool is_wrong_type() const { return error.starts_with("-WRONGTYPE"); }
 };
 
 /// A connection to Redis, which is made on first use. Safe from several threads.
@@ -26,7 +29,7 @@ class Connection {
   Connection(const Options& options, LiveCounters& counters)
       : options_(options), counters_(counters) {}
 
-  /// The replies, in one round trip. Throws Fault, and from then on always does.
+  /// The replies, in one round trip. Throws Refusal; or Fault, and from then on always does.
   std::vector<Reply> exchange(const std::vector<Command>& commands);
 
  private:
@@ -34,7 +37,7 @@ class Connection {
   std::vector<Reply> converse(const std::vector<Command>& commands, Deadline& deadline);
   void send_some(std::string_view& bytes, Deadline& deadline);
   std::size_t receive_some(redisReader& reader, Deadline& deadline);
-  std::string censored(std::string text, const Command& command) const;
+  std::string censored(std::string text) const;
 
   const Options options_;
   LiveCounters& counters_;

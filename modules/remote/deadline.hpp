@@ -17,6 +17,11 @@ struct Fault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A fault of a remote that is alive, but will not do this: it is full, or does not allow it.
+struct Refusal : Fault {
+  using Fault::Fault;
+};
+
 /// When to give up on one exchange. A large one gets a second more for each megabyte that has
 /// moved, so long as it never stalls for the whole timeout.
 class Deadline {

@@ -38,6 +38,14 @@ std::optional<std::string> read_entry_file(const std::string& path, bool notes_u
   throw Fault("cannot read " + quote(path) + ": " + last_error());
 }
 
+// Only the folder itself is ever made, or a share that is not mounted would go unnoticed.
+void require_root(const Options& options) {
+  const auto& root = options.address.place;
+  const auto& needed = options.is_writable && !status_of(root) ? parent_of(root) : root;
+  if (::access((needed + "/.").c_str(), X_OK) != 0)
+    throw Fault(quote(needed) + ": " + last_error());
+}
+
 void write_partial(const std::string& path, std::string_view bytes, Deadline& deadline) {
   make_folders(parent_of(path));
   const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -56,19 +64,20 @@ void write_partial(const std::string& path, std::string_view bytes, Deadline& de
   if (file >= 0 && ::close(file) != 0 && error == 0) error = errno;
   if (error == 0) return;
   ::unlink(path.c_str());
-  throw Fault("cannot write in it: " + std::generic_category().message(error));
+  throw Refusal("cannot write in it: " + std::generic_category().message(error));
 }
 
 void publish(const Options& options, const std::string& name, std::string_view value,
              Deadline& deadline) {
   const auto& root = options.address.place;
   const auto path = fresh_file(root, name), partial = path + std::string(partial_suffix);
+  require_root(options);
   write_partial(partial, value, deadline);
   // NFS may repeat a rename that has succeeded, and then report the file as missing.
   if (::rename(partial.c_str(), path.c_str()) != 0 && errno != ENOENT) {
     const auto why = last_error();
     ::unlink(partial.c_str());
-    throw Fault("cannot rename in it: " + why);
+    throw Refusal("cannot rename in it: " + why);
   }
   const auto files = files_of(root, name);
   for (auto i = values_per_name; i < files.size(); ++i) ::unlink(files[i].c_str());
@@ -96,6 +105,7 @@ class FolderBackend : public Backend {
       values.push_back(
           run_within(options_.timeout, [options = options_, name, skipped](Deadline& deadline) {
             const auto files = files_of(options.address.place, name);
+            if (files.empty()) require_root(options);
             return skipped < files.size()
                        ? read_entry_file(files[skipped], options.is_writable, deadline)
                        : std::nullopt;
@@ -118,11 +128,10 @@ class FolderBackend : public Backend {
     run_within(options_.timeout, [options = options_](Deadline& deadline) {
       const auto& root = options.address.place;
       const auto partial = fresh_file(root, "e" + hex(sha256(""))) + std::string(partial_suffix);
-      if (options.is_writable) {
-        write_partial(partial, "check", deadline);
-        ::unlink(partial.c_str());
-      }
-      if (::access((root + "/.").c_str(), R_OK) != 0) throw Fault(last_error());
+      require_root(options);
+      if (!options.is_writable) return;
+      write_partial(partial, "check", deadline);
+      ::unlink(partial.c_str());
     });
   }
 

@@ -37,11 +37,9 @@ Tier::Lease Leases::ask(const std::string& name) {
 
   // After a holder, a fleet looks for its result before anybody claims the lease.
   std::string holder;
-  if (!guard_([&](Backend& backend) {
-        holder = backend.holder(name, awaited.empty() ? token_ : "");
-      })) {
-    return {};
-  }
+  const auto claimant = awaited.empty() ? token_ : "";
+  const auto look = [&](Backend& backend) { holder = backend.holder(name, claimant); };
+  if (!guard_(claimant.empty() ? Access::read : Access::full, look)) return {};
   lock.lock();
   if (!awaited.empty() && holder != awaited) {
     wait.holder.clear();
@@ -65,7 +63,8 @@ Tier::Lease Leases::hold(const std::string& name) {
     renewer_ = {};  // Then it lapses, and another machine compiles too.
   }
   const auto release = [this, name](void*) {
-    guard_([&](Backend& backend) { backend.extend({name}, token_, {}); });
+    // Even after a refused entry, so that nobody waits for it.
+    guard_(Access::read, [&](Backend& backend) { backend.extend({name}, token_, {}); });
     const std::lock_guard lock(mutex_);
     held_.erase(name);
   };
@@ -78,7 +77,7 @@ void Leases::renew_until(const std::stop_token& stop) {
     const Strings names(held_.begin(), held_.end());
     lock.unlock();
     if (!names.empty())
-      guard_([&](Backend& backend) { backend.extend(names, token_, lease_time); });
+      guard_(Access::full, [&](Backend& backend) { backend.extend(names, token_, lease_time); });
     lock.lock();
   }
 }

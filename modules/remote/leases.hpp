@@ -6,15 +6,16 @@
 #include <set>
 
 #include "cache/tier.hpp"
-#include "modules/remote/backend.hpp"
+#include "modules/remote/status.hpp"
 
 namespace hawk::remote {
 
 /// The leases that one call holds or waits for. Safe from its threads.
 class Leases {
  public:
-  /// Runs an action on the backend unless that has failed, and says whether it went well.
-  using Guard = std::function<bool(const std::function<void(Backend&)>&)>;
+  /// Runs an action on the backend if the access that it needs is left, and says whether it went
+  /// well.
+  using Guard = std::function<bool(Access, const std::function<void(Backend&)>&)>;
 
   Leases(Guard guard, bool may_hold, LiveCounters& counters);
 

@@ -33,7 +33,7 @@ class RedisBackend : public Backend {
     std::vector<std::optional<std::string>> values;
     for (Reply& reply : main_.exchange(commands)) {
       // What is no list is one damaged value.
-      values.push_back(reply.is_wrong_type && skipped == 0 ? "" : std::move(reply.text));
+      values.push_back(reply.is_wrong_type() && skipped == 0 ? "" : std::move(reply.text));
     }
     return values;
   }
@@ -42,7 +42,7 @@ class RedisBackend : public Backend {
     const auto key = list_key(name), last = std::to_string(values_per_name - 1);
     std::vector<Command> commands = {{"LPUSH", key, value}, {"LTRIM", key, "0", last}};
     if (is_evictable(name)) commands.push_back({"EXPIRE", key, entry_seconds});
-    if (!main_.exchange(commands).front().is_wrong_type) return;
+    if (!main_.exchange(commands).front().is_wrong_type()) return;
     commands.insert(commands.begin(), {"DEL", key});
     main_.exchange(commands);
   }
@@ -50,7 +50,10 @@ class RedisBackend : public Backend {
   void check() override {
     get({"check"}, 0);
     holder("check", is_writable_ ? "check" : "");
-    if (is_writable_) extend({"check"}, "check", {});
+    if (!is_writable_) return;
+    extend({"check"}, "check", {});
+    put("check", "");
+    main_.exchange({{"DEL", list_key("check")}});
   }
 
   std::string holder(const std::string& name, const std::string& claimant) override {

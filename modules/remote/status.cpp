@@ -77,10 +77,11 @@ milliseconds StatusFile::pause_left() const {
   return holds ? left : milliseconds(0);
 }
 
-void StatusFile::pause(milliseconds time, std::string_view problem) const {
+void StatusFile::pause(milliseconds time, Access access, std::string_view problem) const {
   update([&](Status& status) {
     status.paused_until_ms = (time_since_1970() + time).count();
     status.credentials = credentials_;
+    status.access = access;
     status.problem = {};
     problem.copy(status.problem.data(), status.problem.size() - 1);
   });

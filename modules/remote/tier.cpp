@@ -22,10 +22,15 @@ class RemoteTier : public Tier {
         sealer_(options_.key_file),
         status_(status_file_of(setup, options_)),
         warnings_(setup.session.warnings),
-        is_paused_(status_.pause_left().count() > 0),
+        access_(status_.pause_left().count() > 0 ? status_.read().access : Access::full),
         backend_(make_backend(options_, counters_)),
-        leases_(std::make_unique<Leases>([this](const auto& action) { return guard(action); },
-                                         options_.is_writable, counters_)) {}
+        leases_(std::make_unique<Leases>(
+            [this](Access needed, const auto& action) { return guard(needed, action); },
+            options_.is_writable, counters_)) {
+    // Else a miss is soon made up for, and needs no word.
+    if (access_ == Access::none && !setup.may_compile())
+      warn_of_pause(status_.read().problem.data());
+  }
 
   ~RemoteTier() override {
     leases_.reset();
@@ -42,7 +47,7 @@ class RemoteTier : public Tier {
       for (const auto index : wanted) texts.push_back(name_as_text(names[index]));
       std::vector<std::optional<std::string>> values(texts.size());
       if (skipped < values_per_name &&
-          !guard([&](Backend& backend) { values = backend.get(texts, skipped); })) {
+          !guard(Access::read, [&](Backend& backend) { values = backend.get(texts, skipped); })) {
         const std::lock_guard lock(mutex_);
         return skipped_.insert(texts.begin(), texts.end());
       }
@@ -64,7 +69,7 @@ class RemoteTier : public Tier {
     if (value.size() > limits::remote_entry_bytes) {
       return warnings_.add({"cache-too-small", "a result was not shared, as it is over 256 MiB"});
     }
-    if (guard([&](Backend& backend) {
+    if (guard(Access::full, [&](Backend& backend) {
           backend.put(name_as_text(name), sealer_.seal(name, value));
         })) {
       ++counters_[Counter::stored];
@@ -76,22 +81,34 @@ class RemoteTier : public Tier {
  private:
   std::string title() const { return "the remote cache " + options_.address.shown; }
 
-  bool guard(const std::function<void(Backend&)>& action) {
-    if (is_paused_) return false;
+  bool guard(Access needed, const std::function<void(Backend&)>& action) {
+    if (access_ < needed) return false;
     try {
       action(*backend_);
       return true;
+    } catch (const Refusal& refusal) {
+      // A remote that is full still has what it had.
+      pause(needed == Access::full ? Access::read : Access::none, refusal.what());
     } catch (const std::exception& fault) {
-      if (is_paused_.exchange(true)) return false;
-      ++counters_[Counter::errors];
-      const auto pause = pause_after_fault(options_);
-      status_.pause(pause, fault.what());
-      warnings_.add({"remote-unavailable",
-                     title() + " failed (" + fault.what() + "), and is left alone for " +
-                         std::to_string(std::chrono::ceil<std::chrono::seconds>(pause).count()) +
-                         " s or until 'hawk doctor' finds it well"});
-      return false;
+      pause(Access::none, fault.what());
     }
+    return false;
+  }
+
+  void pause(Access left, const std::string& problem) {
+    const std::lock_guard lock(mutex_);
+    if (access_ <= left) return;
+    access_ = left;
+    status_.pause(pause_after_fault(options_), left, problem);
+    if (counters_[Counter::errors]++ == 0) warn_of_pause(problem);
+  }
+
+  void warn_of_pause(const std::string& problem) const {
+    const auto time = std::chrono::ceil<std::chrono::seconds>(pause_after_fault(options_));
+    warnings_.add({"remote-unavailable",
+                   title() + " failed (" + problem + "), and is " +
+                       (access_ == Access::read ? "only read" : "left alone") + " for " +
+                       std::to_string(time.count()) + " s or until 'hawk doctor' finds it well"});
   }
 
   std::optional<std::string> open(const std::string& name, std::string_view sealed) {
@@ -115,7 +132,7 @@ class RemoteTier : public Tier {
   const Sealer sealer_;
   const StatusFile status_;
   Warnings& warnings_;
-  std::atomic<bool> is_paused_;
+  std::atomic<Access> access_;
   LiveCounters counters_{};
   std::mutex mutex_;
   std::set<std::string> missed_, skipped_, rejected_;

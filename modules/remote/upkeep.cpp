@@ -33,7 +33,7 @@ std::string check(const Context& context) {
     return fault.what();
   }
   const StatusFile file(setup.cache().tier_folder(), *options);
-  if (file.read().problem.front() != '\0') file.pause({}, "");
+  if (file.read().problem.front() != '\0') file.pause({}, Access::full, "");
   return {};
 }
 
@@ -46,6 +46,7 @@ cache::Report prune(const Context& context, std::optional<std::chrono::seconds> 
   }
   if (!options->is_writable) throw Error(ErrorKind::usage, "the remote cache is set to read-only");
   try {
+    if (!status_of(options->address.place)) throw Fault(last_error());
     Deadline unwatched(options->timeout);
     return prune_folder(options->address.place, {options->max_bytes, unused_for}, unwatched);
   } catch (const Fault& fault) {

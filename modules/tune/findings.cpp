@@ -94,7 +94,9 @@ FileLock Findings::lock() const {
 }
 
 Tier::Lease Findings::lease() const {
-  for (Tier* tier = setup_.tier(); tier; pause()) {
+  const auto end =
+      std::chrono::steady_clock::now() + std::chrono::duration<double>(setup_.timeout_seconds);
+  for (Tier* tier = setup_.tier(); tier && std::chrono::steady_clock::now() < end; pause()) {
     auto lease = tier->lease(record_type::tuned + key_);
     if (lease.state != Tier::Lease::busy) return lease;
   }

@@ -30,7 +30,7 @@ class Findings {
 
   /// Waits until no other process is searching for the same.
   FileLock lock() const;
-  /// Waits while another machine is.
+  /// Waits while another machine is, for at most `timeout`.
   Tier::Lease lease() const;
 
  private:

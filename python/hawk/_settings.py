@@ -72,6 +72,8 @@ def _items(name: str, value: str | list[str]) -> list[str]:
         return value
     import shlex
 
+    if name == "immutable_include_dirs":
+        return value.split(";")
     return value.split(":") if name in _PATH_LISTS else shlex.split(value)
 
 

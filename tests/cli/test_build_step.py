@@ -39,7 +39,9 @@ def test_a_build_system_reruns_hawk_when_needed(ws, tool):
         return len(lines_in(ws.dir / "out/runs")) - before
 
     assert reruns() == 1
-    assert [reruns(name) for name in ("first/unused.h", "src/new.h", "out/new", "new")] == [0] * 4
+    assert [reruns(name) for name in ("first/unused.h", "src/new.h", "out/new", "first.cpp")] == [
+        0
+    ] * 4
     first = (ws.dir / "out/k.c").read_text()
     assert reruns(f"{ODD}/inner.h", "#define VALUE 1\n") == 1
     assert (ws.dir / "out/k.c").read_text() == first
@@ -70,6 +72,17 @@ def test_a_depfile_names_the_bundles_binaries_and_a_failure_writes_none(ws, plug
         assert rule[0] == path + ":"
         assert {plugin.file, "value.h"} <= set(rule)
         assert [name for name in rule[1:] if not (ws.dir / name).exists()] == []
+
+
+def test_no_input_is_overwritten(ws):
+    files = {"k.cpp": HOST.source(before='#include "value.h"'), "value.h": "#define VALUE 1\n"}
+    for name, text in files.items():
+        ws.write(name, text)
+    for args in "--embed k.cpp", "--depfile ./value.h", "--embed x.c --depfile ./x.c":
+        ws.fails(2, "usage", "build", "k.cpp", *args.split())
+    ws.fails(2, "input", "build", "k.cpp", "--embed", "x.c", "--depfile", ".git")
+    assert {name: (ws.dir / name).read_text() for name in files} == files
+    assert not (ws.dir / "x.c").exists()
 
 
 @pytest.mark.parametrize("language", [["gcc", "-std=c99"], ["g++", "-x", "c++"]])

@@ -42,6 +42,14 @@ def test_sixteen_nodes_compile_eight_kernels_once(fleet, redis):
     assert nodes[-1].value(nodes[-1].build("k7.cpp")) == 107
 
 
+def test_leases_count_in_a_call_that_outlasts_the_time_limit(fleet):
+    fleet.compiler("sleep 1.5")
+    nodes = [with_kernels(fleet.node(HAWK_TIMEOUT="4")) for _ in range(2)]
+    for build in start_all(nodes, "-j1", "--emit", "object", *(f"k{i}.cpp" for i in KERNELS)):
+        outcome_of(build)
+    assert fleet.compiles() == 8
+
+
 def test_a_remote_hit_is_kept_and_a_local_hit_touches_nothing(fleet, redis):
     first, second = fleet.node(), fleet.node()
     assert first.build("k.cpp").entry["origin"] == "compiler"

@@ -80,6 +80,17 @@ def test_headers_need_not_be_shipped(ws):
     assert customer.value(customer.build("k.cpp")) == 11
 
 
+def test_a_header_that_is_there_is_checked_however_it_is_found(ws):
+    project(ws).write("hawk.toml", 'defines = { N = 10 }\nbundle_path = ["shipped"]')
+    for args in ["-Iinclude", "-Ilater"], [f"--flag=-I{ws.dir}/include"]:
+        ws.write("include/value.h", "#define VALUE 1\n")
+        ws.build("k.cpp", *args, "-o", "shipped")
+        assert ws.build("k.cpp", *args).entry["origin"] == "bundle"
+        shutil.rmtree(ws.dir / "include")
+        ws.write("later/value.h" if "-Ilater" in args else "include/value.h", "#define VALUE 2\n")
+        assert ws.value(ws.build("k.cpp", *args)) == 12
+
+
 def test_a_bundle_that_does_not_fit_gives_way_to_the_compiler(ws):
     project(ws).build("k.cpp", "-o", "shipped")
     manifest = ws.dir / "shipped/manifest.json"
@@ -167,8 +178,12 @@ def test_an_immutable_folder_is_checked_again_only_for_a_new_version(ws):
     assert value("1.1") == 112
     assert value("1.1", own="#define OWN 20\n") == 122
     assert value("1.1", above="#define ABOVE 200\n") == 222
-    error = ws.fails(2, "setting", "build", "k.cpp", "--set", "immutable_include_dirs=vendor")
-    assert "FOLDER=VERSION" in error["message"]
+    assert value("2026-01-01T10:00/", big=big.format(3)) == 223
+    for bad in "vendor", "vendor=", "=1":
+        error = ws.fails(2, "setting", "build", "k.cpp", "--set", f"immutable_include_dirs={bad}")
+        assert "FOLDER=VERSION" in error["message"]
+    ws.write("hawk.toml", "immutable_include_dirs.vendor = 3.10")
+    assert "in quotes" in ws.fails(2, "setting", "build", "k.cpp")["message"]
 
 
 def test_a_bundle_knows_an_immutable_folder_by_its_version(ws):

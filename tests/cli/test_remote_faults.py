@@ -55,6 +55,7 @@ def test_a_refusing_remote_is_tried_again_after_the_pause(ws):
     node = Fleet(ws, f"redis://127.0.0.1:{free_port()}").node(HAWK_CACHE_REMOTE_TIMEOUT="1")
     (warning,) = build_twenty(node)
     assert "refused" in warning["message"]
+    assert "Connection refused" in node.run("build", "a.echo", "--set", "compile=false").err
     node.ok("cache", "clear")
     node.env["HAWK_CACHE_REMOTE_TIMEOUT"] = "1ms"
     assert node.build("a.echo").warnings == ["remote-unavailable"]
@@ -62,12 +63,14 @@ def test_a_refusing_remote_is_tried_again_after_the_pause(ws):
     assert node.build("a.echo", "-DOTHER").warnings == ["remote-unavailable"]
 
 
-def test_a_full_remote_is_left_alone_until_the_doctor_finds_it_well(fleet, redis):
+def test_a_full_remote_is_only_read_until_the_doctor_finds_it_well(fleet, redis):
+    fleet.node().build("a.echo", "-DOLD")
     redis("CONFIG", "SET", "maxmemory", 1)
     node = fleet.node()
     node.limit_path()
     (warning,) = build_twenty(node)
     assert "OOM" in warning["message"]
+    assert node.build("a.echo", "-DOLD").entry["origin"] == "remote"
 
     def verdict():
         checks = node.run("doctor", "--json").json["checks"]
@@ -75,9 +78,12 @@ def test_a_full_remote_is_left_alone_until_the_doctor_finds_it_well(fleet, redis
 
     assert verdict() == "problem"
     redis("CONFIG", "SET", "maxmemory", 0)
+    redis("ACL", "SETUSER", "default", "-lpush")
+    assert verdict() == "problem"
+    redis("ACL", "SETUSER", "default", "+lpush")
     assert verdict() == "ok"
     node.build("a.echo", "-DNEW")
-    assert len(redis.entries()) == 1
+    assert len(redis("KEYS", "*")) == 2
 
 
 def keyed(fleet, key=KEY):
@@ -191,7 +197,15 @@ def test_secrets_appear_nowhere(ws):
     server.stop()
     assert "near '***'" in outcomes[0].err
     assert "redis://:***@127.0.0.1" in outcomes[4].out
-    for bad in f"http://:{SECRET}@h", f"redis://:{SECRET[:6]}", f"redis://h?password={SECRET[:6]}":
+    slips = ["cache prune --remote URL", "cache prune --remote=URL", "config --set URL"]
+    slips += ["config --set cache.remote_mode=URL", "build --set cache.remote URL"]
+    outcomes += [node.run(*each.replace("URL", url).split()) for each in slips]
+    for bad in (
+        f"unix:///:{SECRET}@/s",
+        f"http://:{SECRET}@h",
+        f"redis://:{SECRET[:6]}",
+        f"redis://h?password={SECRET[:6]}",
+    ):
         node.env["HAWK_CACHE_REMOTE"] = bad
         outcomes.append(node.run("build", "a.echo"))
         assert outcomes[-1].status == 2
@@ -213,6 +227,7 @@ def test_secrets_appear_nowhere(ws):
         ("redis://a,b", "one host"),
         ("redis://localhost:70000", "port"),
         ("redis://localhost/zero", "database"),
+        ("redis://:***@localhost", "in place of the real one"),
         ("file://shared", "absolute"),
         ("unix:///" + "x" * 200, "107 bytes"),
     ],

@@ -60,6 +60,14 @@ def test_a_sick_folder_costs_one_warning(fleet, fault, cause):
     assert all(path.suffix == ".part" for path in files_in(fleet))
 
 
+def test_a_share_that_is_not_mounted_is_noticed(fleet):
+    for folder, mode in ("mount/hawk", "on"), ("missing", "read-only"):
+        node = fleet.node(HAWK_CACHE_REMOTE=f"file://{fleet.root}/{folder}")
+        assert "No such file" in node.build("a.echo", "--set", f"cache.remote_mode={mode}").err
+        node.fails(2, "input", "cache", "prune", "--remote")
+    assert not (fleet.root / "mount").exists()
+
+
 def fill(node, numbers):
     for i in numbers:
         node.write(f"{i}.echo", b"xx" + random.Random(i).randbytes(30_000))

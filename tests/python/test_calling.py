@@ -300,5 +300,5 @@ def test_code_for_another_cpu_or_of_another_kind_is_not_run(ws):
     hawk.build(axpy, "out", host_arch="bdver1")
     (artifact,) = json.loads((ws.dir / "out/manifest.json").read_text())["artifacts"]
     assert "xop" in artifact["entries"]["host"]["details"]["features"].split()
-    with pytest.raises(hawk.Error, match=r"bdver1, and needs .*xop, which this CPU lacks"):
+    with pytest.raises(hawk.Error, match=r"needs .*xop, which this CPU lacks; .* = bdver1"):
         hawk.load("out")["axpy"](X, 1, X.copy())

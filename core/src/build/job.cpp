@@ -97,7 +97,6 @@ std::vector<const Step*> Job::steps() const {
 }
 
 void Job::add_dependencies_to(Dependencies& dependencies) const {
-  dependencies.files.insert(plan.plugin.file);
   dependencies.files.insert(plan.toolchain.files.begin(), plan.toolchain.files.end());
   for (const auto& [index, blob] : plan.prebuilt) {
     const SourceFile& source = plan.sources[index];

@@ -56,9 +56,11 @@ class Queue {
   // False if it is somebody else's turn.
   bool settle(Step& step) {
     const Setup& setup = step.plan.setup;
+    if (!step.waiting_since) step.waiting_since = Clock::now();
     // A holder that outlasts the time limit is stopped or stuck.
     const bool may_wait =
-        std::chrono::duration<double>(Clock::now() - started_).count() < setup.timeout_seconds;
+        std::chrono::duration<double>(Clock::now() - *step.waiting_since).count() <
+        setup.timeout_seconds;
     auto lock = take_kept_lock(step);
     if (!lock) {
       lock = try_lock(step);
@@ -76,7 +78,9 @@ class Queue {
     if (step.record) {
       step.is_miss = false;
       step.changed.clear();
-    } else if (lease.state != Tier::Lease::granted && may_wait) {
+    } else if (lease.state == Tier::Lease::ended ||
+               (lease.state == Tier::Lease::busy && may_wait)) {
+      if (lease.state == Tier::Lease::ended) step.waiting_since.reset();
       keep_lock(step, std::move(lock));
       return false;
     } else {
@@ -127,7 +131,6 @@ class Queue {
   }
 
   const Session& session_;
-  const Clock::time_point started_ = Clock::now();
   std::mutex mutex_;
   Progress progress_;
   std::deque<Step*> waiting_;

@@ -111,11 +111,7 @@ Setup::Setup(Session& owner, const Request& request)
   check_warning_names(settings, plugins);
   for (const auto& item : settings.at("immutable_include_dirs").items) {
     const auto equals = item.rfind('=');
-    if (equals == std::string::npos || equals + 1 == item.size()) {
-      throw Error(ErrorKind::setting, settings.describe("immutable_include_dirs") + ": " +
-                                          quote(item) + " has no version; write FOLDER=VERSION");
-    }
-    const auto folder = absolute_path(item.substr(0, equals), "/");
+    const auto folder = item.substr(0, equals);
     versions.emplace(folder, item.substr(equals + 1));
     add_unique(settings.all.at("include_dirs").items, folder);
   }

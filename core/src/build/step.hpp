@@ -29,6 +29,7 @@ struct Step {
   /// The key without the source, the name expressions and the values of defines.
   Digest family{};
   const Kin* kin = nullptr;  ///< Set while it is being built.
+  std::optional<std::chrono::steady_clock::time_point> waiting_since{};
   Ledger* ledger = nullptr;
 
   std::optional<Record> record{};  ///< The result, once there is one.

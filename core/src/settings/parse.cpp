@@ -36,7 +36,7 @@ Strings split_text(SettingType type, const std::string& text) {
     return *words;
   }
   if (type == SettingType::paths) return split(text, ":");
-  if (type == SettingType::list) return split(text, ";");
+  if (type == SettingType::list || type == SettingType::versioned_paths) return split(text, ";");
   return {text};
 }
 
@@ -93,6 +93,13 @@ std::string parse_item(const Row& row, std::string_view item, std::string_view b
     case path:
     case paths:
       return absolute_path(item, base);
+    case versioned_paths: {
+      const auto equals = item.rfind('=');
+      if (equals == std::string_view::npos || equals == 0 || equals + 1 == item.size()) {
+        refuse(item, "is not FOLDER=VERSION");
+      }
+      return absolute_path(trim(item.substr(0, equals)), base).append(item.substr(equals));
+    }
     case defines:
       return parse_define(item);
     default:

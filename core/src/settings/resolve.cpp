@@ -22,7 +22,7 @@ void add_up(SettingType type, Strings& weaker, const Strings& stronger) {
     return;
   }
   Strings merged;
-  if (type == SettingType::paths) {
+  if (type != SettingType::defines) {
     for (const auto& path : stronger) add_unique(merged, path);
     for (const auto& path : weaker) add_unique(merged, path);
   } else {
@@ -110,7 +110,8 @@ class Resolver {
   // No shell sees a project file, or the text after an equals sign.
   Value expand_home(const Row& row, const Value& value) const {
     using enum SettingType;
-    if (row.type != path && row.type != paths && row.type != program) return value;
+    if (row.type != path && row.type != paths && row.type != versioned_paths && row.type != program)
+      return value;
     Strings items = value.items();
     for (auto& item : items) {
       const auto home = item.starts_with("~/") ? environment_.get("HOME") : "";

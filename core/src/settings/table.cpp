@@ -9,7 +9,8 @@ bool Row::is_list() const {
 }
 
 bool Row::adds_up() const {
-  return type == SettingType::paths || type == SettingType::flags || type == SettingType::defines;
+  return type == SettingType::paths || type == SettingType::flags || type == SettingType::defines ||
+         type == SettingType::versioned_paths;
 }
 
 std::string Row::variable() const {
@@ -36,7 +37,7 @@ const SettingsTable& core_settings() {
          {"c++11", "c++14", "c++17", "c++20", "c++23"}},
         {"include_dirs", paths, Effect::compile, "", "Folders to search for headers."},
         {.name = "immutable_include_dirs",
-         .type = paths,
+         .type = versioned_paths,
          .help = "More folders of headers, as FOLDER=VERSION. Repeated hits do not check their "
                  "files, so change the version whenever one changes.",
          .steers = true},
@@ -81,7 +82,7 @@ const SettingsTable& core_settings() {
 std::string_view to_string(SettingType type) {
   constexpr std::array names = {"text",  "boolean", "integer", "path",    "program",
                                 "list",  "choice",  "choice",  "seconds", "size",
-                                "paths", "flags",   "defines", "archs"};
+                                "paths", "flags",   "defines", "archs",   "versioned paths"};
   return names.at(static_cast<std::size_t>(type));
 }
 

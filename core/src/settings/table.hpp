@@ -23,6 +23,7 @@ enum class SettingType {
   flags,
   defines,
   archs,
+  versioned_paths,
 };
 
 /// Which steps see a setting, and so have it in their keys.

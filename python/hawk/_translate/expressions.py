@@ -9,6 +9,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NoReturn
 
+from hawk._language import _MOST_ITEMS
 from hawk._translate import library, operators
 from hawk._translate.names import Outside
 from hawk._translate.operators import Unsupported, truth
@@ -16,7 +17,6 @@ from hawk._translate.scope import Known, Scope
 from hawk._translate.source import Definition
 from hawk._translate.values import BOOL, Type, Value, bare, common_type, constant, converted
 
-_MOST_ITEMS = 1024
 _SPECIAL_FLOATS = re.compile(r"float\('([+-]?(inf|infinity|nan))'\)", re.IGNORECASE)
 _CONSTRUCTS = {
     "ListComp": "a comprehension",

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "build/session.hpp"
+#include "cli/commands.hpp"
+
+namespace hawk::cli {
+
+/// The file that a binary is written to.
+std::string path_of(const Artifact& artifact, const std::string& target, const Options& options);
+
+/// A build, with what --embed and --depfile add to it.
+class BuildStep {
+ public:
+  BuildStep(const Invocation& invocation, const std::vector<Request>& requests)
+      : invocation_(invocation), requests_(requests) {}
+
+  Result build(const BuildOptions& hooks);
+  /// Only after a success, so that a failure leaves the files out of date.
+  void write(const Result& result) const;
+
+ private:
+  void check_outputs() const;
+
+  const Invocation& invocation_;
+  const Options& options_ = invocation_.options;
+  const std::vector<Request>& requests_;
+  Dependencies dependencies_;
+};
+
+}  // namespace hawk::cli
