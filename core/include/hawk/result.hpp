@@ -68,16 +68,23 @@ struct Result {
 /// The failure of a build, with whatever else did get built.
 class BuildError : public Error {
  public:
-  BuildError(const Error& cause, Result partial, std::map<std::size_t, Error> failures)
-      : Error(cause), partial_(std::move(partial)), failures_(std::move(failures)) {}
+  BuildError(const Error& cause, Result partial, std::map<std::size_t, Error> failures,
+             std::vector<std::size_t> places = {})
+      : Error(cause),
+        partial_(std::move(partial)),
+        failures_(std::move(failures)),
+        places_(std::move(places)) {}
 
   const Result& partial() const { return partial_; }
+  /// For each artifact of `partial`, its request's place in the batch.
+  const std::vector<std::size_t>& places() const { return places_; }
   /// The first error of each request that failed, by its place in the batch.
   const std::map<std::size_t, Error>& failures() const { return failures_; }
 
  private:
   Result partial_;
   std::map<std::size_t, Error> failures_;
+  std::vector<std::size_t> places_;
 };
 
 }  // namespace hawk

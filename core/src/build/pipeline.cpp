@@ -52,10 +52,14 @@ class Pipeline {
       check_entries();
       leave_shortcuts();
     }
+    std::vector<std::size_t> places;
+    for (std::size_t i = 0; i < artifacts_.size(); ++i) {
+      if (!artifacts_[i].entries.empty()) places.push_back(i);
+    }
     std::erase_if(artifacts_, [](const Artifact& artifact) { return artifact.entries.empty(); });
     Result result{std::move(artifacts_), session_.warnings.all()};
     drop_ignored(result.warnings, session_.options, requests);
-    if (failure_) throw BuildError(*failure_, std::move(result), std::move(failures_));
+    if (failure_) throw BuildError(*failure_, std::move(result), std::move(failures_), places);
     return result;
   }
 

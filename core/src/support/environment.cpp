@@ -12,6 +12,8 @@ namespace hawk {
 
 namespace {
 
+thread_local std::shared_ptr<const Environment> pinned;
+
 bool is_same(std::string_view block) {
   for (char** item = environ; item && *item; ++item) {
     const std::string_view text(*item, std::strlen(*item) + 1);
@@ -42,7 +44,12 @@ std::shared_ptr<Environment> read_environment(std::string_view cwd) {
 
 }  // namespace
 
+void Environment::pin(std::shared_ptr<const Environment> environment) {
+  pinned = std::move(environment);
+}
+
 const std::shared_ptr<const Environment>& Environment::current() {
+  if (pinned) return pinned;
   thread_local std::shared_ptr<const Environment> last;
   std::array<char, PATH_MAX> buffer;
   // With the working directory deleted, absolute paths still work and relative ones find nothing.

@@ -19,6 +19,8 @@ struct Environment {
 
   /// The same object as in this thread's last call, if nothing has changed.
   static const std::shared_ptr<const Environment>& current();
+  /// Makes `current` give this on this thread, which works on another's call, from now on.
+  static void pin(std::shared_ptr<const Environment> environment);
   std::optional<std::string_view> find(std::string_view name) const;
   /// Empty if it is unset.
   std::string get(std::string_view name) const { return std::string(find(name).value_or("")); }
