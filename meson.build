@@ -57,9 +57,27 @@ fmt_dep = declare_dependency(
 cli11_dep = dependency('CLI11', include_type: 'system')
 json_dep = dependency('nlohmann_json', include_type: 'system')
 
-# The plugins, the helpers and the command are installed inside the Python package.
-installs_home = get_option('python')
-home_dir = python.get_install_dir() / 'hawk' / '_home'
+# The plugins and helpers are installed beside the library, or inside the Python package.
+wheel = get_option('wheel')
+home_dir = wheel ? python.get_install_dir() / 'hawk' / '_home' : get_option('libdir') / 'hawk'
+
+# The installed files find each other by relative['from']['to'], so that their tree can be moved.
+relative = {}
+foreach start : ['bindir', 'libdir']
+  paths = {}
+  foreach end : ['bindir', 'libdir', 'includedir']
+    paths += {
+      end: run_command(
+        python,
+        ['-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))'],
+        get_option('prefix') / get_option(end),
+        get_option('prefix') / get_option(start),
+        check: true,
+      ).stdout().strip(),
+    }
+  endforeach
+  relative += {start: paths}
+endforeach
 
 hawk_include = include_directories('core/include')
 project_include = include_directories('.')
@@ -70,11 +88,20 @@ subdir('gpu')
 subdir('plugins')
 subdir('config')
 subdir('modules')
+# A parent project asks only for the command or the library, and those need these to run.
+home_files = meson.is_subproject() ? [watcher, trial_exe] + plugin_files : []
 subdir('cli')
-if get_option('python')
+if not wheel
+  subdir('modules/c_api')
+  subdir('packaging')
+endif
+if get_option('python') or wheel
   subdir('python')
 endif
-if get_option('tests')
+# hawk-conformance is among the tests, and is installed.
+if get_option('tests') or not (wheel or meson.is_subproject())
   subdir('tests')
+endif
+if get_option('tests')
   subdir('bench')
 endif

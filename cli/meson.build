@@ -7,6 +7,7 @@ hawk_exe = executable(
     'depfile.cpp',
     'doctor.cpp',
     'embed.cpp',
+    'help.cpp',
     'inspect.cpp',
     'kernels.cpp',
     'main.cpp',
@@ -22,6 +23,7 @@ hawk_exe = executable(
   ),
   dependencies: [hawk_dep, core_internal_dep, cli11_dep, fmt_dep, json_dep],
   link_args: lean_link_args,
-  install: installs_home,
-  install_dir: home_dir / 'cli',
+  link_depends: home_files,
+  install: true,
+  install_dir: wheel ? home_dir / 'cli' : get_option('bindir'),
 )

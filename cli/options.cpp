@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/help.hpp"
 #include "hawk/context.hpp"
 
 namespace hawk::cli {
@@ -292,7 +293,11 @@ bool parse_options(int argc, char** argv, Options& options) {
     if (options.out.empty() && options.embed.empty()) options.out = "hawk-out";
     return true;
   } catch (const CLI::Success& done) {
-    app.exit(done);
+    if (done.get_name() == "CallForHelp" && contains(words, "--json")) {
+      std::fputs(help_as_json(app).c_str(), stdout);
+    } else {
+      app.exit(done);
+    }
     return false;
   } catch (const CLI::ParseError& error) {
     options.json = contains(words, "--json");

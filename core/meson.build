@@ -9,7 +9,7 @@ watcher = shared_module(
   dependencies: dl_dep,
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'unity=off'],
-  install: installs_home,
+  install: true,
   install_dir: home_dir / 'core',
 )
 
@@ -64,7 +64,7 @@ core_lib = static_library(
   cpp_args: [
     '-DBOOST_DLL_USE_STD_FS',
     '-DHAWK_VERSION="@0@"'.format(meson.project_version()),
-    '-DHAWK_BUILD_DIR="@0@"'.format(meson.project_build_root()),
+    '-DHAWK_HOME_FROM_BINDIR="@0@"'.format(relative['bindir']['libdir'] / 'hawk'),
   ],
   include_directories: [hawk_include, core_include],
   dependencies: [util_dep, threads_dep, dl_dep, lmdb_dep],

@@ -1,4 +1,5 @@
 modules_include = include_directories(
+  'batch/include',
   'bundle/include',
   'inspect/include',
   'kernel/include',
@@ -29,6 +30,7 @@ kernel_headers = custom_target(
 modules_lib = static_library(
   'hawk-modules',
   files(
+    'batch/batch.cpp',
     'bundle/entry_json.cpp',
     'bundle/prebuilt.cpp',
     'bundle/provenance.cpp',
@@ -99,6 +101,6 @@ trial_exe = executable(
   link_with: modules_lib,
   link_args: lean_link_args,
   dependencies: core_internal_dep,
-  install: installs_home,
+  install: true,
   install_dir: home_dir / 'modules',
 )

@@ -40,7 +40,7 @@ foreach name, sources : plugin_sources
       dependencies: gpu_dep,
       link_args: lean_link_args + ['-Wl,--version-script=' + plugin_exports],
       link_depends: plugin_exports,
-      install: installs_home,
+      install: true,
       install_dir: home_dir / 'plugins',
       gnu_symbol_visibility: 'inlineshidden',
     ),
@@ -49,7 +49,7 @@ foreach name, sources : plugin_sources
 endforeach
 
 # Helpers run with the watcher preloaded, which a sanitizer's runtime does not allow.
-helper_options = {'dependencies': dl_dep, 'override_options': ['b_sanitize=none'], 'install': installs_home}
+helper_options = {'dependencies': dl_dep, 'override_options': ['b_sanitize=none'], 'install': true}
 probe_source = files('common/probe_main.c')
 linker_options = {
   'objects': static_library(

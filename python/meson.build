@@ -26,6 +26,7 @@ nanobind_lib = static_library(
 )
 
 native_sources = files(
+  '../packaging/lmdb_stderr.cpp',
   'native/arguments.cpp',
   'native/builds.cpp',
   'native/calls.cpp',
@@ -38,5 +39,7 @@ native_sources = files(
 native_exports = meson.current_source_dir() / 'native' / 'exports.map'
 subdir('hawk')
 
-python.install_sources('gpu_simulator_py.py')
+if wheel
+  python.install_sources('gpu_simulator_py.py')
+endif
 fs.copyfile('gpu_simulator_py.py')

@@ -31,9 +31,9 @@ def sources_in(build: Path, file: Path) -> set[Path]:
 
 
 def kernel_flags(source: Path) -> list[str]:
-    """For what hawk itself builds, and so is not in the build's list."""
+    """For examples and what hawk itself builds, which are not in the build's list."""
     if source.suffix == ".c":
-        return ["-std=c11", f"-I{ROOT}/core/include"]
+        return ["-std=c11", f"-I{ROOT}/core/include", f"-I{ROOT}/modules/c_api/include"]
     folders = [source.parents[1] / "include", ROOT / "modules/kernel/include"]
     macros = [f"-D{name}=4" for name in ("ROWS", "VECTORS", "LANES", "DEPTH", "WIDTH")]
     dry_run = subprocess.getoutput("nvcc --dryrun -cubin none.cu") if "gpu" in source.parts else ""

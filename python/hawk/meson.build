@@ -8,7 +8,7 @@ python.extension_module(
   link_args: lean_link_args + ['-Wl,--version-script=' + native_exports, '-Wl,--wrap=stderr'],
   link_depends: native_exports,
   dependencies: [nanobind_headers, hawk_dep, core_internal_dep],
-  install: true,
+  install: wheel,
   subdir: 'hawk',
 )
 
@@ -31,7 +31,9 @@ package_files = [
   'py.typed',
   'results.py',
 ]
-python.install_sources(package_files, subdir: 'hawk')
+if wheel
+  python.install_sources(package_files, subdir: 'hawk')
+endif
 foreach name : package_files
   fs.copyfile(name)
 endforeach

@@ -1,13 +1,6 @@
 #include "plugin/loader.hpp"
 #include "python/native/support.hpp"
 
-// Debian's liblmdb.a can reach only a `stderr` in the same file, so the linker points it to this
-// copy. With LMDB linked in, a wheel needs nothing but the C library.
-extern "C" {
-extern std::FILE* __real_stderr;
-std::FILE* __wrap_stderr = __real_stderr;
-}
-
 NB_MODULE(_native, module) {
   using namespace hawk::python;
   // A module's kernels are still alive when the interpreter ends.

@@ -1,4 +1,16 @@
-conformance = executable('hawk-conformance', 'main.cpp', 'rules.cpp', dependencies: support_dep, override_options: test_options)
+conformance = executable(
+  'hawk-conformance',
+  files('main.cpp', 'rules.cpp'),
+  cpp_args: no_source_paths,
+  link_args: ['-Wl,--gc-sections', '-Wl,--as-needed'],
+  dependencies: support_dep,
+  override_options: test_options,
+  install: not wheel,
+)
+if not get_option('tests')
+  subdir_done()
+endif
+
 foreach name, plugin : plugins
   test(name, conformance, args: plugin, suite: 'conformance', timeout: 600)
 endforeach

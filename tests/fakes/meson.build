@@ -1,4 +1,3 @@
-fake_options = {'name_prefix': '', 'override_options': ['b_sanitize=none']}
 fakes = [
   shared_module('echo', 'echo_plugin.c', include_directories: hawk_include, kwargs: fake_options),
   shared_module('drivers', 'drivers.c', name_suffix: 'fake', dependencies: dl_dep, kwargs: fake_options),

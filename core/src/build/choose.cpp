@@ -89,6 +89,10 @@ bool is_prebuilt(const PluginSet& plugins, const std::filesystem::path& source) 
 }
 
 Strings choose_targets(const PluginSet& plugins, const Request& request) {
+  if (plugins.plugins.empty()) {
+    throw Error(ErrorKind::toolchain,
+                "hawk has no plugins in " + quote(home() + "/plugins") + "; install all of it");
+  }
   Strings targets;
   for (const auto& name : request.targets) {
     add_unique(targets, plugins.of_target(lower(trim(name))).front()->target);

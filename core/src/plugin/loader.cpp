@@ -210,12 +210,16 @@ const std::string& own_file() {
 const std::string& home() {
   static const auto* const dir = [] {
     const Ledger::Scope unrecorded(nullptr);
-    // As seen from the command, from the Python module in a build folder, and from it in a wheel.
+    // As seen from an installed program, the installed library, a wheel's module, and then from one
+    // and two folders down in a build or in the home itself.
     const auto own = parent_of(own_file()), above = parent_of(own);
-    for (const auto& place : {above, parent_of(above), own + "/_home"}) {
+    const auto installed = std::filesystem::path(own) / HAWK_HOME_FROM_BINDIR;
+    const Strings places = {installed.lexically_normal(), own + "/hawk", own + "/_home", above,
+                            parent_of(above)};
+    for (const auto& place : places) {
       if (status_of(place + watcher_in_home)) return new std::string(place);
     }
-    return new std::string(HAWK_BUILD_DIR);
+    return new std::string(places[holds(own_file().substr(own.size()), ".so") ? 1 : 0]);
   }();
   return *dir;
 }

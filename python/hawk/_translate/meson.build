@@ -11,7 +11,9 @@ translator_files = [
   'statements.py',
   'values.py',
 ]
-python.install_sources(translator_files, subdir: 'hawk/_translate')
+if wheel
+  python.install_sources(translator_files, subdir: 'hawk/_translate')
+endif
 foreach name : translator_files
   fs.copyfile(name)
 endforeach

@@ -1,5 +1,7 @@
 tensorcore_files = ['__init__.py', '_records.py', '_words.py']
-python.install_sources(tensorcore_files, subdir: 'hawk/tensorcore')
+if wheel
+  python.install_sources(tensorcore_files, subdir: 'hawk/tensorcore')
+endif
 foreach name : tensorcore_files
   fs.copyfile(name)
 endforeach

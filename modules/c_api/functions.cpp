@@ -1,0 +1,130 @@
+#include "hawk/batch.hpp"
+#include "hawk/bundle.hpp"
+#include "hawk/runtime.hpp"
+#include "modules/c_api/input.hpp"
+#include "modules/c_api/output.hpp"
+
+using hawk::c_api::OwnedResult;
+using hawk::c_api::required;
+
+struct hawk_context_t {
+  hawk::Context context;
+};
+
+struct hawk_batch_t {
+  hawk::Batch batch;
+};
+
+struct hawk_library_t {
+  hawk::Library library;
+};
+
+namespace {
+
+template <class Action>
+hawk_error_t* attempt(const Action& action) noexcept {
+  try {
+    action();
+    return nullptr;
+  } catch (...) {
+    return hawk::c_api::current_error();
+  }
+}
+
+template <class Output, class Make>
+hawk_error_t* give(Output* output, const char* name, const Make& make) noexcept {
+  return attempt([&] {
+    *required(output, name) = {};
+    *output = make();
+  });
+}
+
+const hawk::Result& result_in(const hawk_result_t* result) {
+  return static_cast<const OwnedResult*>(required(result, "result"))->result;
+}
+
+}  // namespace
+
+const char* hawk_version(void) {
+  return hawk::version().data();  // A literal, and so it ends with a NUL.
+}
+
+void hawk_error_free(hawk_error_t* error) {
+  hawk::c_api::free_error(error);
+}
+
+hawk_error_t* hawk_context_new(const hawk_context_options_t* options, hawk_context_t** context) {
+  return give(context, "context", [&] {
+    return new hawk_context_t{hawk::Context(hawk::c_api::read_options(options))};
+  });
+}
+
+void hawk_context_free(hawk_context_t* context) {
+  delete context;
+}
+
+void hawk_result_free(hawk_result_t* result) {
+  delete static_cast<OwnedResult*>(result);
+}
+
+hawk_error_t* hawk_build(const hawk_context_t* context, const hawk_request_t* request,
+                         hawk_result_t** result) {
+  return give(result, "result", [&] {
+    return new OwnedResult(
+        required(context, "context")->context.build(hawk::c_api::read_request(request)));
+  });
+}
+
+hawk_error_t* hawk_batch_start(const hawk_context_t* context, const hawk_request_t* const* requests,
+                               size_t request_count, hawk_batch_t** batch) {
+  return give(batch, "batch", [&] {
+    return new hawk_batch_t{{required(context, "context")->context,
+                             hawk::c_api::read_requests(requests, request_count)}};
+  });
+}
+
+hawk_error_t* hawk_batch_wait(const hawk_batch_t* batch, double seconds, int32_t* ended) {
+  return give(ended, "ended", [&] {
+    return required(batch, "batch")->batch.wait_for(std::chrono::duration<double>(seconds));
+  });
+}
+
+void hawk_batch_cancel(const hawk_batch_t* batch) {
+  if (batch) batch->batch.cancel();
+}
+
+hawk_error_t* hawk_batch_result(const hawk_batch_t* batch, size_t place, hawk_result_t** result) {
+  return give(result, "result",
+              [&] { return new OwnedResult(required(batch, "batch")->batch.result(place)); });
+}
+
+void hawk_batch_free(hawk_batch_t* batch) {
+  delete batch;
+}
+
+hawk_error_t* hawk_bundle_write(const hawk_result_t* result, const char* dir) {
+  return attempt([&] { hawk::bundle::write(result_in(result), required(dir, "dir")); });
+}
+
+hawk_error_t* hawk_bundle_read(const char* dir, hawk_result_t** result) {
+  return give(result, "result",
+              [&] { return new OwnedResult(hawk::bundle::read(required(dir, "dir"))); });
+}
+
+hawk_error_t* hawk_load(const hawk_result_t* result, hawk_library_t** library) {
+  return give(library, "library",
+              [&] { return new hawk_library_t{hawk::load(result_in(result))}; });
+}
+
+hawk_error_t* hawk_library_function(const hawk_library_t* library, const char* name,
+                                    const char* artifact, hawk_function_t* function) {
+  return give(function, "function", [&] {
+    const auto found = required(library, "library")
+                           ->library.function(required(name, "name"), artifact ? artifact : "");
+    return reinterpret_cast<hawk_function_t>(found.native().function);
+  });
+}
+
+void hawk_library_free(hawk_library_t* library) {
+  delete library;
+}

@@ -1,0 +1,2 @@
+/* Another spelling of <hawk/hawk.h>. */
+#include "hawk/hawk.h"

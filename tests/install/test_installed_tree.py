@@ -1,0 +1,91 @@
+"""The installed command, plugins, man page and completions."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import BUILD, HOST, ROOT, need, need_program
+
+
+@pytest.mark.parametrize("name", ["host_gcc", "nvrtc"])  # NVRTC has a helper.
+def test_plugins_build_from_the_moved_tree(ws, libdir, name):
+    plugin = need(name)
+    ws.write(plugin.file, plugin.source("7"))
+    assert not ws.build(plugin.file, *plugin.args).warnings
+    files = [Path(each["file"]) for each in ws.ok("plugins").json["plugins"]]
+    assert {each.parent for each in files} == {libdir / "hawk/plugins"}
+
+
+def test_the_tuner_and_the_probes_are_there(libdir):
+    helpers = [f"plugins/{name}/probe" for name in ("nvcc", "nvrtc", "hipcc")]
+    for name in [*helpers, "modules/hawk-trial"]:
+        assert shutil.which(libdir / "hawk" / name), name
+
+
+def test_no_file_names_where_it_was_built_or_installed(prefix):
+    places = [str(each).encode() for each in (BUILD, ROOT, prefix.parent)]
+    for file in (each for each in prefix.rglob("*") if each.is_file()):
+        content = file.read_bytes()
+        # A library from .deps may name its own folder.
+        content = content.replace(f"{ROOT}/.deps".encode(), b"")
+        assert not any(place in content for place in places), file
+
+
+def test_a_command_without_its_plugins_says_where_they_belong(ws, prefix, libdir):
+    (ws.root / "alone/bin").mkdir(parents=True)
+    ws.hawk = [shutil.copy(prefix / "bin/hawk", ws.root / "alone/bin")]
+    ws.write(HOST.file, HOST.source("7"))
+    outcome = ws.run("build", HOST.file)
+    assert outcome.status == 3
+    assert f"alone/{libdir.relative_to(prefix)}/hawk/plugins" in outcome.err
+
+
+def test_the_command_loads_only_the_c_library(ws, prefix):
+    needed = re.findall(r"NEEDED.*\[(.*)\]", ws.tool("readelf", "-d", prefix / "bin/hawk"))
+    assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
+
+
+def test_conformance_runs_from_the_moved_tree(ws, libdir):
+    plugin = libdir / "hawk/plugins/host_gcc.so"
+    assert "1 passed" in ws.tool("hawk-conformance", plugin, "--test-case=reports the headers*")
+
+
+def test_the_man_page_has_what_the_help_has(ws, prefix):
+    page = prefix / "share/man/man1/hawk.1"
+    command = [need_program("groff"), "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n", page]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert not shown.stderr
+    for words in (["build"], ["cache", "prune"], ["sim", "verify"]):
+        assert f"hawk {' '.join(words)}\n" in shown.stdout
+        options = re.findall(r"--[a-z][-a-z]+", ws.run(*words, "--help").out)
+        assert options
+        assert all(option in shown.stdout for option in options)
+
+
+@pytest.mark.parametrize("shell", ["bash", "fish"])
+def test_completion(ws, prefix, shell):
+    ws.write("kernel.cu", "")
+    ws.write("kernels/k.cu", "")
+    ws.env["HOME"] = str(ws.root)
+
+    def offers(line):
+        if shell == "bash":
+            script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+                _hawk hawk "${@: -1}" "${@: -2:1}"; printf '%s\\n' "${COMPREPLY[@]}" """
+            file = prefix / "share/bash-completion/completions/hawk"
+            printed = ws.tool("bash", "-c", script, file, *line.split(" "))
+        else:
+            file = prefix / "share/fish/vendor_completions.d/hawk.fish"
+            script = "source $argv[1]; complete -C $argv[2]"
+            printed = ws.tool(need_program("fish"), "--no-config", "-c", script, file, line)
+        return {each.split("\t")[0].rstrip("/") for each in printed.split("\n") if each}
+
+    assert offers("hawk bu") == {"build"}
+    assert offers("hawk cache pr") == {"prune"}
+    assert offers("hawk cache prune --max") == {"--max-size"}
+    assert offers("hawk build --max-") == set()
+    assert offers("hawk build ker") == {"kernel.cu", "kernels"}
+    assert offers("hawk build -o ker") == {"kernels"}
+    assert offers("hawk build --arch ker") == set()
