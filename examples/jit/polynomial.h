@@ -12,7 +12,8 @@ polynomial* polynomial_new(const double* coefficients, size_t count, const char*
 double polynomial_at(const polynomial* self, double x);
 /* Nonzero if no compiler had to run. */
 int polynomial_was_ready(const polynomial* self);
-/* Adds its code to a folder, to be shipped. Returns 0 on failure. */
+/* Adds its code to a folder, to be shipped. It needs the features of this CPU, unless
+ * HAWK_HOST_ARCH named an older one. Returns 0 on failure. */
 int polynomial_save(const polynomial* self, const char* folder);
 void polynomial_free(polynomial* self);
 
