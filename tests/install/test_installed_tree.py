@@ -18,10 +18,11 @@ def test_plugins_build_from_the_moved_tree(ws, libdir, name):
     assert {each.parent for each in files} == {libdir / "hawk/plugins"}
 
 
-def test_the_tuner_and_the_probes_are_there(libdir):
-    helpers = [f"plugins/{name}/probe" for name in ("nvcc", "nvrtc", "hipcc")]
-    for name in [*helpers, "modules/hawk-trial"]:
-        assert shutil.which(libdir / "hawk" / name), name
+def test_every_helper_is_there(libdir):
+    helpers = [each for each in BUILD.glob("plugins/*/*") if shutil.which(each)]
+    assert helpers
+    for file in [*helpers, BUILD / "modules/hawk-trial"]:
+        assert shutil.which(libdir / "hawk" / file.relative_to(BUILD)), file
 
 
 def test_no_file_names_where_it_was_built_or_installed(prefix):
@@ -47,9 +48,16 @@ def test_the_command_loads_only_the_c_library(ws, prefix):
     assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
 
 
-def test_conformance_runs_from_the_moved_tree(ws, libdir):
-    plugin = libdir / "hawk/plugins/host_gcc.so"
-    assert "1 passed" in ws.tool("hawk-conformance", plugin, "--test-case=reports the headers*")
+def test_a_new_plugin_needs_only_the_moved_tree(ws, prefix):
+    (ws.dir / "mine").mkdir()
+    (ws.dir / "mine/clang++").symlink_to(need_program("clang++", "clang++-19"))
+    ws.env["PATH"] += f":{ws.dir}/mine"
+    source = shutil.copy(ROOT / "examples/clang_plugin/clang.c", ws.dir)
+    ws.tool("gcc", "-shared", "-fPIC", f"-I{prefix}/include", source, "-o", "mine/clang.so")
+    # test_clang_plugin.py runs all the rules.
+    assert "1 passed" in ws.tool("hawk-conformance", "mine/clang.so", "--test-case=returns errors*")
+    ws.write(HOST.file, HOST.source("7"))
+    assert ws.value(ws.build(HOST.file, "--set", "plugin_path=mine", "--plugin", "clang")) == 7
 
 
 def test_the_man_page_has_what_the_help_has(ws, prefix):
