@@ -159,12 +159,10 @@ class Search {
   static std::string misfit_for_cpu(const Entry& entry) {
     boot_identity();  // The answer is about this machine, and so its shortcut must be.
     const auto features = entry.details.find("features");
-    const bool is_elf = gpu::Elf::matches(entry.binary);
-    if (!is_elf || (features == entry.details.end() && contains(entry.images, "native"))) {
-      return "it does not say which CPUs it runs on";
+    if (!gpu::Elf::matches(entry.binary) || features == entry.details.end()) {
+      return "it does not say which CPUs it runs on; name its host.arch";
     }
-    return cpu_misfit(gpu::Elf(entry.binary).header().e_machine,
-                      features == entry.details.end() ? "" : features->second);
+    return cpu_misfit(gpu::Elf(entry.binary).header().e_machine, features->second);
   }
 
   std::string misfit_for_gpus(const Entry& entry, const Strings& archs) {

@@ -97,13 +97,12 @@ cache::Report prune_folder(const std::string& root, const Pruning& pruning, Dead
   for (const EntryFile& file : files) {
     // The newest stays even if it is over a few shards' share.
     const bool fits = (bytes += file.bytes) <= room || bytes == file.bytes;
-    if (fits && file.used.tv_sec > cutoff) {
-      ++report.kept;
-    } else if (::unlink(file.path.c_str()) == 0) {
+    const bool stays = fits && file.used.tv_sec > cutoff;
+    if (!stays && ::unlink(file.path.c_str()) == 0) {
       ++report.removed;
       report.freed_bytes += file.bytes;
-    } else if (errno != ENOENT && errno != ESTALE) {
-      ++report.kept;  // It is another user's, in a folder with the sticky bit.
+    } else if (stays || (errno != ENOENT && errno != ESTALE)) {
+      ++report.kept;
     }
     deadline.note_progress(1 << 20);
   }
