@@ -3,7 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/requests.hpp"
-#include "hawk/config.hpp"
+#include "config/internal.hpp"
 #include "util/files.hpp"
 
 namespace hawk::cli {

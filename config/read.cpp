@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include "config/internal.hpp"
 #include "config/text.hpp"
-#include "hawk/config.hpp"
 #include "util/files.hpp"
 
 namespace hawk::config {

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "hawk/config.hpp"
+#include "config/internal.hpp"
 #include "util/text.hpp"
 
 namespace hawk::config {

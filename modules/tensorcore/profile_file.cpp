@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "hawk/config.hpp"
+#include "config/internal.hpp"
 #include "modules/tensorcore/formats.hpp"
 #include "modules/tensorcore/reference.hpp"
 #include "util/text.hpp"

@@ -1,5 +1,6 @@
 """The remote cache as a folder, and the cache as an archive."""
 
+import base64
 import errno
 import os
 import random
@@ -8,6 +9,15 @@ import re
 import pytest
 from fleet import Fleet, counters, outcome_of
 from harness import FAKES
+
+RELEASED_ARCHIVE = """
+aGF3ayBhcmNoaXZlIDEKATllZpB2qFqXYfcLRo3fmOwQ0IoWmkHMQsDUze1bFWwpGcUdcK5AE5dJsePauCRr0r7LjP2yZ+Wl
+bHwCtgFoYXdrAXXH5J9FtdiEJ355Wt93vUs5nZdMpd2HEOYDuLZ/a68TAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA
+AAAotS/9IGhBAwABNQEBcgIGc291cmNlAwZhLmVjaG8EIJgtnj65lvVZ5jP00ZTe83YdkJ9aO2R9GoUf6tZ8MsnRAwwBBGVj
+aG8CBHRleHQFAAYJYXIvYS5lY2hvBwRlY2hvCANhbnkKCYOum/mCtaL6GANuaGF3awE9YFsK0eAPQsiT7GrCLCvAb9VzufAR
+XHdKyH4NkOMw/wAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAKLUv/SAgAQEAYTlDj5kxeZ/o+WhS/Fu5IXYnRU1X
+4oGt8YEHKpCh810=
+"""
 
 
 @pytest.fixture
@@ -117,6 +127,13 @@ def test_an_archive_carries_entries_and_tuning_results(fleet):
     other = lone_node(fleet, 2)
     other.ok("cache", "import", archive)
     assert other.value(other.build("k.cpp")) == 2
+
+
+def test_a_released_archive_still_opens(fleet):
+    image = lone_node(fleet, HAWK_COMPILE="false")
+    image.write("old", base64.b64decode(RELEASED_ARCHIVE))
+    assert image.ok("cache", "import", "old").json["entries"] == 1
+    assert image.output(image.build("a.echo")) == b"text"
 
 
 def test_a_damaged_archive_imports_nothing(fleet):

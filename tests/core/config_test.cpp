@@ -1,4 +1,4 @@
-#include "hawk/config.hpp"
+#include "config/internal.hpp"
 
 #include <unistd.h>
 

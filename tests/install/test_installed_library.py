@@ -154,3 +154,62 @@ def test_the_cpp_api_through_cmake(ws, prefix):
     ws.tool(need_program("cmake"), "-GNinja", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}")
     ws.tool("ninja", "-C", "build")
     assert ws.tool("build/main").split() == ["42", "1", "1", "input"]
+
+
+TWO_COPIES = r"""
+#include <dlfcn.h>
+#include <hawk/hawk.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#define CALL(name, ...) (((__typeof__(&name))dlsym(copy, #name))(__VA_ARGS__) == NULL)
+
+static int next_value;
+static pthread_barrier_t together;
+
+/* Builds, loads and calls kernels through one copy, and returns it if each gave its own value. */
+static void* use(void* copy) {
+  hawk_context_t* context;
+  pthread_barrier_wait(&together);
+  if (!CALL(hawk_context_new, NULL, &context)) return NULL;
+  for (int i = 0; i < 4; ++i) {
+    const int value = __atomic_add_fetch(&next_value, 1, __ATOMIC_SEQ_CST);
+    char text[64];
+    sprintf(text, "extern \"C\" int k() { return %d; }", value);
+    const hawk_file_t source = {"k.cpp", text, strlen(text)};
+    const hawk_request_t request = {.size = sizeof request, .sources = &source, .source_count = 1};
+    hawk_result_t* result;
+    hawk_library_t* library;
+    hawk_function_t k;
+    for (int hit = 0; hit < 2; ++hit) {
+      if (!CALL(hawk_build, context, &request, &result) || result->warning_count) return NULL;
+      if (result->artifacts[0]->entries[0]->hit != hit) return NULL;
+    }
+    if (!CALL(hawk_load, result, &library)) return NULL;
+    if (!CALL(hawk_library_function, library, "k", NULL, &k)) return NULL;
+    if (((int (*)(void))k)() != value) return NULL;
+  }
+  return copy;
+}
+
+int main(int argc, char** argv) {
+  void *first = dlopen(argv[1], RTLD_NOW), *second = dlopen(argv[2], RTLD_NOW), *other;
+  pthread_t thread;
+  if (argc != 3 || !first || !second || first == second) return 2;
+  pthread_barrier_init(&together, NULL, 2);
+  pthread_create(&thread, NULL, use, second);
+  const void* own = use(first);
+  pthread_join(thread, &other);
+  return !own || !other;
+}
+"""
+
+
+def test_two_copies_in_one_process_share_a_cache(ws, prefix, libdir):
+    ws.write("main.c", TWO_COPIES)
+    ws.tool("gcc", "main.c", f"-I{prefix}/include", "-o", "main")
+    copy = ws.write("vendored/libhawk.so.0", (libdir / "libhawk.so").read_bytes())
+    (copy.parent / "hawk").symlink_to(libdir / "hawk")
+    ws.tool("./main", libdir / "libhawk.so", copy)
+    assert ws.ok("cache", "verify").json == {"damaged": False, "kept": 16, "warnings": []}

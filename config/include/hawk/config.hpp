@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "hawk/context.hpp"
@@ -19,11 +18,5 @@ std::optional<std::filesystem::path> find(const std::filesystem::path& dir,
 
 /// Reads a project file. Its settings are checked when a Context uses them. Throws Error.
 Project read(const std::filesystem::path& file);
-
-/// The values of any TOML file, by their dotted names. Errors call the file `what`.
-std::vector<ProjectSetting> read_values(const std::filesystem::path& file, std::string_view what);
-
-/// The text of a new hawk.toml: every setting as a comment, and a kernel for each source.
-std::string make_template(const SettingList& settings, std::span<const std::string> sources);
 
 }  // namespace hawk::config
