@@ -131,6 +131,7 @@ def test_an_archive_carries_entries_and_tuning_results(fleet):
 
 def test_a_released_archive_still_opens(fleet):
     image = lone_node(fleet, HAWK_COMPILE="false")
+    image.write("hawk.toml", "")
     image.write("old", base64.b64decode(RELEASED_ARCHIVE))
     assert image.ok("cache", "import", "old").json["entries"] == 1
     assert image.output(image.build("a.echo")) == b"text"
