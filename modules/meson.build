@@ -49,6 +49,7 @@ modules_lib = static_library(
     'runtime/host_code.cpp',
     'runtime/library.cpp',
     'runtime/numbers.cpp',
+    'runtime/own_symbols.cpp',
     'runtime/pack.cpp',
     'runtime/signature.cpp',
     'tune/call_runner.cpp',

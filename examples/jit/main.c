@@ -1,3 +1,5 @@
+/* With hawk installed: meson setup build && ninja -C build, then
+ *   build/demo --save kernels && build/demo --prebuilt kernels */
 #include <stdio.h>
 #include <string.h>
 

@@ -52,6 +52,9 @@ static int build(const hawk_file_t* source, const char* prebuilt, hawk_result_t*
   const int built = succeeded(hawk_context_new(NULL, &context)) &&
                     succeeded(hawk_build(context, &request, result));
   hawk_context_free(context);
+  for (size_t i = 0; built && i < (*result)->warning_count; ++i) {
+    fprintf(stderr, "polynomial: warning: %s\n", (*result)->warnings[i].message);
+  }
   return built;
 }
 

@@ -46,13 +46,31 @@ bool is_in_state(const std::string& path, std::string_view state, FileView& file
   return state == state_text(is_folder ? Use::listed : Use::read, files.digest(path));
 }
 
+// The absolute ones, as in -L/opt/lib.
+Strings paths_in_flags(const ResolvedSettings& settings) {
+  Strings paths;
+  for (const auto& [name, setting] : settings.all) {
+    for (const auto& flag : setting.row->type == SettingType::flags ? setting.items : Strings()) {
+      if (holds(flag, "/")) paths.push_back(absolute_path(flag.substr(flag.find('/')), "/"));
+    }
+  }
+  return paths;
+}
+
 void add_inputs(std::set<std::string>& lines, const Step& step, const Record& record) {
   const auto& versions = step.plan.setup.versions;
   const auto is_users = step.is_users();
+  const auto named = paths_in_flags(step.plan.setup.settings);
+  const auto is_named = [&](const std::string& path) {
+    return std::ranges::any_of(named,
+                               [&](const auto& dir) { return path_below(path, dir).has_value(); });
+  };
   for (const Input& input : record.inputs) {
     const Root* root = find_root(step.roots, input.root);
     // One that was reached by its absolute path, as through a flag or CPATH.
-    const bool is_absolute = !root && input.use == Use::read && is_users(input.path);
+    const bool is_absolute =
+        !root && (input.use == Use::read ? is_users(input.path)
+                                         : input.use == Use::absent && is_named(input.path));
     if (!is_absolute && (!root || root->is_toolchain)) continue;
     const auto path = locate(input, step.roots);
     const auto holds_it = [&](const auto& each) { return stays_in(path, each.first); };
@@ -153,7 +171,9 @@ std::string changed_input(const Strings& inputs, const Setup& setup,
       return std::string(rest);
     }
     Strings paths = {absolute_path(rest, folder->second)};
-    if (!files.exists(name.empty() ? paths.front() : folder->second)) {
+    // The binary may look for a shared library in the very same place.
+    const bool is_needed = name.empty() && holds(name_of(rest) + ".", ".so.");
+    if (!is_needed && !files.exists(name.empty() ? paths.front() : folder->second)) {
       paths.clear();
       // It was not shipped, but the compiler would take a namesake in another folder.
       for (const auto& other : setup.settings.at("include_dirs").items) {

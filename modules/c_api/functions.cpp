@@ -89,7 +89,7 @@ hawk_error_t* hawk_batch_wait(const hawk_batch_t* batch, double seconds, int32_t
   });
 }
 
-void hawk_batch_cancel(const hawk_batch_t* batch) {
+void hawk_batch_cancel(hawk_batch_t* batch) {
   if (batch) batch->batch.cancel();
 }
 

@@ -4,7 +4,7 @@ namespace hawk::c_api {
 namespace {
 
 constexpr bool is_same(ErrorKind kind, int number) {
-  return static_cast<int>(kind) == number;
+  return static_cast<int>(kind) + 1 == number;
 }
 static_assert(is_same(ErrorKind::compile, HAWK_ERROR_COMPILE) &&
               is_same(ErrorKind::timeout, HAWK_ERROR_TIMEOUT) &&
@@ -19,7 +19,7 @@ static_assert(is_same(ErrorKind::compile, HAWK_ERROR_COMPILE) &&
 struct OwnedError : hawk_error_t {
   explicit OwnedError(Error its_error) : hawk_error_t(), error(std::move(its_error)) {
     size = sizeof(hawk_error_t);
-    kind = static_cast<std::int32_t>(error.kind());
+    kind = static_cast<std::int32_t>(error.kind()) + 1;
     message = error.what();
     log = error.log().c_str();
   }

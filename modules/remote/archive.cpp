@@ -102,8 +102,11 @@ Archived export_archive(const Context& context, const std::string& file) {
   const Setup setup(session, {});
   const Sealer sealer(setup.settings.text("cache.remote_key_file"));
   Cache& cache = setup.cache();
-  if (const auto status = status_of(file); status && !S_ISREG(status->st_mode)) {
-    throw Error(ErrorKind::input, "cannot write " + quote(file) + ": it is not a regular file");
+  const auto old = status_of(file);
+  if (old && (!S_ISREG(old->st_mode) ||
+              (old->st_size > 0 && !read_start(file).starts_with("hawk archive ")))) {
+    throw Error(ErrorKind::input,
+                quote(file) + " is there and is no archive, so it is left as it is");
   }
   Archived archived;
   replace_file(file, [&](const auto& write) {

@@ -42,6 +42,7 @@ class RemoteTier : public Tier {
   void get(const Strings& names, const Accept& accept) override {
     std::vector<std::size_t> wanted(names.size());
     std::iota(wanted.begin(), wanted.end(), 0);
+    Strings rejections(names.size());
     for (std::size_t skipped = 0; !wanted.empty(); ++skipped) {
       Strings texts;
       for (const auto index : wanted) texts.push_back(name_as_text(names[index]));
@@ -55,10 +56,13 @@ class RemoteTier : public Tier {
       for (std::size_t i = 0; i < wanted.size(); ++i) {
         const auto& name = names[wanted[i]];
         const auto sealed = std::exchange(values[i], {});
-        const auto record = sealed ? open(name, *sealed) : std::nullopt;
+        const auto record = sealed ? open(name, *sealed, rejections[wanted[i]]) : std::nullopt;
         const bool is_hit = record && accept(wanted[i], *record);
         if (sealed && !is_hit) still_wanted.push_back(wanted[i]);
         if (!sealed || is_hit) count(name, is_hit);
+        if (const auto& why = rejections[wanted[i]]; !sealed && !why.empty()) {
+          warnings_.add({"remote-rejected", "an entry of " + title() + " was not used: it " + why});
+        }
       }
       wanted = std::move(still_wanted);
     }
@@ -111,13 +115,14 @@ class RemoteTier : public Tier {
                        std::to_string(time.count()) + " s or until 'hawk doctor' finds it well"});
   }
 
-  std::optional<std::string> open(const std::string& name, std::string_view sealed) {
+  std::optional<std::string> open(const std::string& name, std::string_view sealed,
+                                  std::string& rejection) {
     std::string why;
     auto record = sealer_.open(name, sealed, limits::remote_entry_bytes, why);
     if (record) return record;
     const std::lock_guard lock(mutex_);
     if (rejected_.insert(sha256(sealed) + name).second) ++counters_[Counter::rejected];
-    warnings_.add({"remote-rejected", "an entry of " + title() + " was not used: it " + why});
+    if (rejection.empty()) rejection = why;
     return std::nullopt;
   }
 

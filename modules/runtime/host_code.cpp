@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "modules/runtime/host_call.hpp"
+#include "modules/runtime/own_symbols.hpp"
 #include "util/cpu_features.hpp"
 #include "util/files.hpp"
 
@@ -79,7 +80,7 @@ class HostCode : public Code {
     const Fd file(::memfd_create("hawk-kernel", MFD_CLOEXEC));
     if (!file) refuse(ErrorKind::runtime, "memfd_create failed: " + last_error());
     const auto path = unique_path(file.get());
-    write_file(path, entry_.binary);
+    write_file(path, bound_to_itself(entry_.binary));
     // A library that was linked with -ffast-math would turn subnormals off for its whole thread.
     const auto mode = float_mode();
     library_ = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);

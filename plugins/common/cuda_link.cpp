@@ -131,6 +131,8 @@ Strings math_options(const Strings& flags) {
 
 void conclude_link(const Host& host, const std::string& tool, Reply reply, const Strings& flags) {
   reply.output = without_ptxas_report(reply.output, flags);
+  // nvJitLink prints some errors, such as a second definition, and then reports success.
+  if (reply.status == 0 && holds("\n" + reply.output, "\nerror")) reply.status = 1;
   // After LTO, ptxas only warns of a variable that nobody defines, and makes one up.
   for (const auto line : lines_of(std::string_view(reply.output))) {
     if (!holds(line, "Unresolved extern variable")) continue;

@@ -24,7 +24,8 @@ constexpr std::string_view for_exception =
 
 constexpr std::string_view for_undefined_device_symbol =
     "link the source that defines it, or name its library in the plugin's link_flags. A source by "
-    "itself is linked only if the target's device_link is on";
+    "itself is linked only if the target's device_link is on, and a prebuilt one only if it is "
+    "relocatable";
 
 // The first that fits is taken.
 constexpr auto symptoms = std::to_array<Symptom>({

@@ -62,6 +62,7 @@ class JitLinker {
     for (const auto& flag : libraries.other_flags) {
       (flag.starts_with('-') ? options_ : more_files_).push_back(flag);
     }
+    refuse_final_cubins();
     for (const auto& name : libraries.names) add_library(libraries, name);
     is_lto_ = host.text(device_link_setting.name) == "lto" ||
               any_ends_with(more_files_, ".ltoir") ||
@@ -89,6 +90,19 @@ class JitLinker {
   }
 
  private:
+  // nvJitLink would pass over one without a word.
+  void refuse_final_cubins() const {
+    for (std::size_t i = 0; join_.blobs[i]; ++i) {
+      const std::string_view name = join_.blobs[i]->name,
+                             bytes(join_.blobs[i]->data, join_.blobs[i]->length);
+      if (name != "prebuilt.cubin" || !gpu::Elf::matches(bytes) ||
+          gpu::Elf(bytes).header().e_type != ET_EXEC)
+        continue;
+      throw Error(ErrorKind::input,
+                  quote(join_.files[i]) + " is not relocatable; build it with --flag=-rdc=true");
+    }
+  }
+
   // A shared library has no device code to give, and the same flags may serve a host link.
   void add_library(const Libraries& libraries, const std::string& name) {
     const auto& folders = setup_.library_folders;

@@ -24,6 +24,10 @@ constexpr auto other_flags = std::to_array<std::string_view>(
      "-T"});
 
 std::string_view path_flag_of(std::string_view word) {
+  // The linker's, to which -B names no folder.
+  if (word.starts_with("-Bsymbolic") ||
+      contains({"-Bstatic", "-Bdynamic", "-Bgroup", "-Bno-symbolic", "-Bshareable"}, word))
+    return {};
   for (const auto name : joined_flags) {
     if (word.starts_with(name) && !word.starts_with("-include-")) return name;
   }

@@ -103,6 +103,8 @@ void compile(const Host& host, const hawk_unit* unit) {
   const std::string arch = unit->archs[0];
   Strings argv = common_words(host, arch);
   if (!layout.is_c()) argv.push_back("-std=" + host.text("std"));
+  // Else variants that are loaded side by side would share their inline variables.
+  if (is_gcc(host)) argv.emplace_back("-fno-gnu-unique");
   argv += layout.includes();
   argv += layout.path_flags(is_gcc(host));
   Strings options = argv;

@@ -195,6 +195,19 @@ def test_inputs_that_cannot_be_linked(ws):
     ws.fails(2, "setting", "build", *BOTH, "--set", "nvrtc.link_flags=-no-such-option")
 
 
+def test_what_the_linker_would_let_pass_is_an_error(ws):
+    use(ws, "nvrtc")
+    ws.write("c.cu", "__device__ float scale = 3;")
+    twice = ["build", "c.cu", *BOTH, "--emit", "cubin"]
+    assert "Multiple definition of 'scale'" in ws.fails(1, "compile", *twice)["message"]
+    ws.write("d.cu", "__global__ void other() {}")
+    final = keep(ws, ws.build("d.cu", "--emit", "cubin"), "d.cubin")
+    error = ws.fails(2, "input", "build", final, *BOTH, "--emit", "cubin")
+    assert "'d.cubin' is not relocatable" in error["message"]
+    ws.write("thin.a", "!<thin>\n")
+    assert "thin archive" in ws.fails(2, "input", "build", "thin.a", *BOTH)["message"]
+
+
 def test_a_device_library(ws):
     use(ws, "nvrtc")
     need("nvcc")

@@ -91,6 +91,23 @@ def test_a_header_that_is_there_is_checked_however_it_is_found(ws):
         assert ws.value(ws.build("k.cpp", *args)) == 12
 
 
+def test_a_bundle_answers_only_with_the_libraries_that_it_would_link(ws):
+    ws.write("k.cpp", HOST.source("g()", 'extern "C" int g();'))
+    ws.write("g.c", "int g(void) { return 7; }")
+    library = ws.write(ws.root / "second/libg.so", "")
+    ws.tool("gcc", "-shared", "-fPIC", "g.c", "-o", library)
+    flags = f"-L{ws.root}/first -L{library.parent} -Wl,-Bdynamic -lg -Xlinker -Bsymbolic"
+    ws.env["HAWK_HOST_GCC_LINK_FLAGS"] = flags
+    ws.build("k.cpp", "-o", "shipped")
+    ws.env["HAWK_BUNDLE_PATH"] = "shipped"
+    assert ws.build("k.cpp").entry["origin"] == "bundle"
+    shadow = ws.write(ws.root / "first/libg.so", library.read_bytes())
+    assert ws.build("k.cpp").warnings == ["bundle-skipped"]
+    shutil.rmtree(shadow.parent)
+    library.unlink()
+    assert "libg.so" in ws.run("build", "k.cpp").err
+
+
 def test_a_bundle_that_does_not_fit_gives_way_to_the_compiler(ws):
     project(ws).build("k.cpp", "-o", "shipped")
     manifest = ws.dir / "shipped/manifest.json"

@@ -148,7 +148,8 @@ def test_only_the_same_key_opens_an_entry(fleet):
     assert "not signed" in keyed(fleet).build("a.echo").err
     assert "not signed with" in keyed(fleet, KEY[::-1]).build("a.echo").err
     for saved in KEY + "\n", KEY + "\r\n", "\ufeff" + KEY:
-        assert keyed(fleet, saved).build("a.echo").entry["origin"] == "remote"
+        outcome = keyed(fleet, saved).build("a.echo")
+        assert (outcome.entry["origin"], outcome.warnings) == ("remote", [])
 
 
 def test_without_its_key_the_remote_is_not_used(fleet, redis):

@@ -169,4 +169,6 @@ def test_an_archive_needs_its_key_and_room(fleet):
         assert setting.partition("=")[0] in error["message"]
     assert image.ok("cache", "stats").json["entries"] == 0
     assert image.ok("cache", "import", signed).json["entries"] == 20
-    maker.fails(2, "input", "cache", "export", "missing/archive")
+    for name in "missing/archive", "k.cpp", "include":
+        maker.fails(2, "input", "cache", "export", name)
+    maker.ok("cache", "export", signed)

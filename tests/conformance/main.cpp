@@ -46,7 +46,10 @@ int run(int argc, char** argv) {
     for (const auto& plugin : list.plugins) {
       if (plugin.file == file) Subject::plugin = plugin;
     }
-    if (Subject::plugin.name.empty()) return stop(unusable, list.warnings.at(0).message);
+    if (Subject::plugin.name.empty()) {
+      return stop(unusable, replace_all(list.warnings.at(0).message,
+                                        sandbox.path("plugins/subject.so"), argv[1]));
+    }
   }
   const PluginInfo& plugin = Subject::plugin;
   if (!plugin.available)

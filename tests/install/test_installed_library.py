@@ -213,3 +213,37 @@ def test_two_copies_in_one_process_share_a_cache(ws, prefix, libdir):
     (copy.parent / "hawk").symlink_to(libdir / "hawk")
     ws.tool("./main", libdir / "libhawk.so", copy)
     assert ws.ok("cache", "verify").json == {"damaged": False, "kept": 16, "warnings": []}
+
+
+AT_EXIT = r"""
+#include <hawk/hawk.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static hawk_context_t* context;
+
+static void build(void) {
+  const hawk_file_t source = {"k.cpp", "int k;", 6};
+  const hawk_request_t request = {.size = sizeof request, .sources = &source, .source_count = 1};
+  for (int i = 0; i < 4; ++i) {
+    hawk_result_t* result;
+    if (hawk_build(context, &request, &result)) abort();
+    printf("%d", result->artifacts[0]->entries[0]->hit);
+    hawk_result_free(result);
+  }
+}
+
+int main(void) {
+  if (hawk_context_new(NULL, &context)) return 1;
+  atexit(build);
+  build();
+}
+"""
+
+
+def test_it_builds_while_the_program_exits(ws, prefix, libdir):
+    ws.write("main.c", AT_EXIT)
+    link = [f"-L{libdir}", "-lhawk", f"-Wl,-rpath,{libdir}"]
+    ws.tool("gcc", "main.c", f"-I{prefix}/include", *link, "-o", "main")
+    ws.env["MALLOC_PERTURB_"] = "165"  # What has been freed is overwritten.
+    assert ws.tool("./main") == "01111111"

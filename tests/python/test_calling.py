@@ -290,6 +290,21 @@ def test_a_damaged_bundle(bundle, file, change, message):
         hawk.load(bundle)
 
 
+@pytest.mark.parametrize("flags", [[], ["-fgnu-unique"]])
+def test_a_kernel_uses_its_own_functions_and_data(flags):
+    text = """
+        inline int table[2] = {1, N};
+        extern "C" { int optind = 100; int rand() noexcept { return 1000; } }
+        extern "C" void f(int* x) { *x = table[*x] + optind + rand(); }
+    """
+    variants = [hawk.build(text, defines={"N": n}, host_gcc_flags=flags) for n in (2, 20)]
+    functions = [hawk.load(each)["f"] for each in variants]
+    outputs = [numpy.ones(1, "i4") for _ in functions]
+    for function, out in zip(functions, outputs, strict=True):
+        function(out)
+    assert [out[0] for out in outputs] == [1102, 1120]
+
+
 def test_code_for_another_cpu_or_of_another_kind_is_not_run(ws):
     with pytest.raises(
         hawk.exc.UsageError, match=r"its output is 'object'; set host\.emit to shared"

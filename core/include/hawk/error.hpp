@@ -4,6 +4,10 @@
 #include <string>
 #include <string_view>
 
+#if __cplusplus < 202002L || (defined(_GLIBCXX_USE_CXX11_ABI) && !_GLIBCXX_USE_CXX11_ABI)
+#error "hawk's C++ API needs C++20 and libstdc++'s default ABI; anything else can use <hawk/hawk.h>"
+#endif
+
 namespace hawk {
 
 /// Why something failed.

@@ -35,7 +35,7 @@ struct Entry {
   bool hit = false;    ///< Nothing was compiled or linked.
   std::string origin;  ///< Where the binary came from: compiler, cache, remote or bundle.
   std::string binary;
-  std::map<std::string, std::string> extras;  ///< Further outputs, by name.
+  std::map<std::string, std::string> extras;  ///< Further outputs, such as a cubin's "ptx".
   std::string key;
   std::string plugin;
   std::string toolchain;

@@ -13,10 +13,15 @@ const Plugin& plugin_for_extension(const PluginSet& plugins, const Source& sourc
     if (!contains(plugin.extensions, source.name.extension().native())) continue;
     if (!best || plugin.api.priority > best->api.priority) best = &plugin;
   }
+  if (!best && holds(source.name.filename().native() + ".", ".so.")) {
+    throw Error(ErrorKind::usage,
+                quote(source.name.native()) +
+                    " is no source; name a shared library in the plugin's link_flags");
+  }
   if (!best) {
     throw Error(ErrorKind::usage, "the extension of " + quote(source.name.native()) +
                                       " names no target; give one of " +
-                                      join(plugins.targets(), ", ") + " with --target");
+                                      join(plugins.targets(), ", ") + " as its target (--target)");
   }
   return *best;
 }
@@ -89,10 +94,6 @@ bool is_prebuilt(const PluginSet& plugins, const std::filesystem::path& source) 
 }
 
 Strings choose_targets(const PluginSet& plugins, const Request& request) {
-  if (plugins.plugins.empty()) {
-    throw Error(ErrorKind::toolchain,
-                "hawk has no plugins in " + quote(home() + "/plugins") + "; install all of it");
-  }
   Strings targets;
   for (const auto& name : request.targets) {
     add_unique(targets, plugins.of_target(lower(trim(name))).front()->target);

@@ -84,6 +84,12 @@ void sort_sources(Plan& plan) {
       throw Error(ErrorKind::input, plan.plugin.name + " cannot link " + quote(source.shown) +
                                         (known.empty() ? "" : "; it takes " + join(known, ", ")));
     }
+    if (source.text().starts_with("!<thin>")) {
+      throw Error(ErrorKind::input,
+                  quote(source.shown) +
+                      " is a thin archive, whose members lie beside it; name it in " +
+                      plan.plugin.name + ".link_flags");
+    }
     plan.prebuilt[i] = {"prebuilt" + extension, std::string(source.text())};
   }
 }

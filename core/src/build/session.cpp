@@ -16,6 +16,13 @@ Strings plugin_path(const Layers& layers) {
   return resolve(*table, layers, nullptr).at("plugin_path").items;
 }
 
+// Before their settings are refused as unknown.
+const PluginSet& required_for(const Request& request, const PluginSet& plugins) {
+  if (request.sources.empty() || !plugins.plugins.empty()) return plugins;
+  throw Error(ErrorKind::toolchain,
+              "hawk has no plugins in " + quote(home() + "/plugins") + "; install all of it");
+}
+
 std::uint64_t max_bytes(const ResolvedSettings& settings) {
   return parse_size(settings.text("cache.max_size")).value_or(0);
 }
@@ -103,7 +110,8 @@ Span::~Span() {
 
 Setup::Setup(Session& owner, const Request& request)
     : session(owner),
-      plugins(owner.plugins(plugin_path({owner.options, request, owner.environment}))),
+      plugins(required_for(
+          request, owner.plugins(plugin_path({owner.options, request, owner.environment})))),
       settings(
           resolve(plugins.table, {owner.options, request, owner.environment}, &owner.warnings)),
       timeout_seconds(parse_seconds(settings.text("timeout")).value_or(0)),

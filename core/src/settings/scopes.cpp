@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "util/per_thread.hpp"
+
 namespace hawk {
 
 Scopes& thread_scopes() {
-  thread_local Scopes scopes;
-  return scopes;
+  return per_thread<Scopes>();
 }
 
 SettingsScope::SettingsScope(Settings settings)

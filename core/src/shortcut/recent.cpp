@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "shortcut/conditions.hpp"
+#include "util/per_thread.hpp"
 
 namespace hawk {
 namespace {
@@ -15,11 +16,10 @@ struct Table {
   std::size_t bytes = 0;
 };
 
-thread_local Table recents;
-
 }  // namespace
 
 const Recent* find_recent(const std::string& question, const Environment& environment) {
+  Table& recents = per_thread<Table>();
   const auto found = recents.answers.find(question);
   if (found == recents.answers.end()) return nullptr;
   const Recent& recent = found->second;
@@ -33,14 +33,16 @@ const Recent* find_recent(const std::string& question, const Environment& enviro
 }
 
 bool is_repeated(const std::string& question) {
+  Table& recents = per_thread<Table>();
   if (recents.asked.size() > most_questions) recents.asked.clear();
   return !recents.asked.insert(std::hash<std::string>()(question)).second;
 }
 
 void keep_recent(const std::string& question, Recent recent) {
+  Table& recents = per_thread<Table>();
   auto bytes = question.size() + recent.conditions.size() + 1024;
   for (const auto& [target, entry] : recent.result.artifacts.front().entries)
-    bytes += entry.binary.size();
+    bytes += entry.binary.size() + entry.provenance.size();
   recents.bytes += bytes;
   if (recents.bytes > most_bytes) {
     recents.answers.clear();

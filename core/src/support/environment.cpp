@@ -7,12 +7,15 @@
 #include <cstring>
 
 #include "support/ledger.hpp"
+#include "util/per_thread.hpp"
 
 namespace hawk {
 
 namespace {
 
-thread_local std::shared_ptr<const Environment> pinned;
+struct Snapshots {
+  std::shared_ptr<const Environment> pinned, last;
+};
 
 bool is_same(std::string_view block) {
   for (char** item = environ; item && *item; ++item) {
@@ -45,12 +48,12 @@ std::shared_ptr<Environment> read_environment(std::string_view cwd) {
 }  // namespace
 
 void Environment::pin(std::shared_ptr<const Environment> environment) {
-  pinned = std::move(environment);
+  per_thread<Snapshots>().pinned = std::move(environment);
 }
 
 const std::shared_ptr<const Environment>& Environment::current() {
+  auto& [pinned, last] = per_thread<Snapshots>();
   if (pinned) return pinned;
-  thread_local std::shared_ptr<const Environment> last;
   std::array<char, PATH_MAX> buffer;
   // With the working directory deleted, absolute paths still work and relative ones find nothing.
   const char* cwd = ::getcwd(buffer.data(), buffer.size()) ? buffer.data() : "/proc/self/cwd";

@@ -27,15 +27,15 @@ const char* hawk_version(void);
 /* ---- Errors ---------------------------------------------------------------------------------- */
 
 enum {                           /* hawk_error_t.kind. There may be more later. */
-       HAWK_ERROR_COMPILE = 0,   /* The compiler refused the source. */
-       HAWK_ERROR_TIMEOUT = 1,   /* A compiler ran past the time limit. */
-       HAWK_ERROR_CHECK = 2,     /* A check of a finished result failed. */
-       HAWK_ERROR_USAGE = 3,     /* The request or an argument makes no sense. */
-       HAWK_ERROR_SETTING = 4,   /* A setting is unknown or has a bad value. */
-       HAWK_ERROR_INPUT = 5,     /* A file or folder is missing, too large or unusable. */
-       HAWK_ERROR_TOOLCHAIN = 6, /* The compiler is missing or broken. */
-       HAWK_ERROR_CANCELLED = 7, /* The caller asked to stop. */
-       HAWK_ERROR_RUNTIME = 8    /* Code could not be loaded, or memory or threads ran out. */
+       HAWK_ERROR_COMPILE = 1,   /* The compiler refused the source. */
+       HAWK_ERROR_TIMEOUT = 2,   /* A compiler ran past the time limit. */
+       HAWK_ERROR_CHECK = 3,     /* A check of a finished result failed. */
+       HAWK_ERROR_USAGE = 4,     /* The request or an argument makes no sense. */
+       HAWK_ERROR_SETTING = 5,   /* A setting is unknown or has a bad value. */
+       HAWK_ERROR_INPUT = 6,     /* A file or folder is missing, too large or unusable. */
+       HAWK_ERROR_TOOLCHAIN = 7, /* The compiler is missing or broken. */
+       HAWK_ERROR_CANCELLED = 8, /* The caller asked to stop. */
+       HAWK_ERROR_RUNTIME = 9    /* Code could not be loaded, or memory or threads ran out. */
 };
 
 /* Why something failed. */
@@ -137,7 +137,7 @@ typedef struct hawk_entry_t {
   const char* origin; /* of the binary: compiler, cache, remote or bundle */
   const char* binary; /* followed by a NUL that is not counted, as are the extras */
   size_t binary_length;
-  const hawk_file_t* extras; /* further outputs */
+  const hawk_file_t* extras; /* further outputs, such as a cubin's "ptx" */
   size_t extra_count;
   const char* key;
   const char* plugin;
@@ -188,7 +188,7 @@ hawk_error_t* hawk_batch_start(const hawk_context_t* context, const hawk_request
  * fewer, it only asks. */
 hawk_error_t* hawk_batch_wait(const hawk_batch_t* batch, double seconds, int32_t* ended);
 /* Returns at once, and ignores NULL. The requests that still need a compiler fail as cancelled. */
-void hawk_batch_cancel(const hawk_batch_t* batch);
+void hawk_batch_cancel(hawk_batch_t* batch);
 /* Waits for all of the batch. Gives the result of the request at this place, with the warnings of
  * the whole batch, or returns that request's error. */
 hawk_error_t* hawk_batch_result(const hawk_batch_t* batch, size_t place, hawk_result_t** result);
