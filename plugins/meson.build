@@ -26,7 +26,7 @@ plugin_sources = {
   'host_gcc': files('host_gcc/plugin.cpp', 'host_gcc/precompiled.cpp'),
   'nvcc': files('nvcc/command.cpp', 'nvcc/link.cpp', 'nvcc/plugin.cpp', 'nvcc/toolchain.cpp'),
   'nvrtc': files('nvrtc/locate.cpp', 'nvrtc/plugin.cpp', 'nvrtc/precompiled.cpp'),
-  'hipcc': files('hipcc/plugin.cpp', 'hipcc/toolchain.cpp'),
+  'hipcc': files('hipcc/link.cpp', 'hipcc/plugin.cpp', 'hipcc/toolchain.cpp'),
 }
 plugins = {}
 plugin_files = []

@@ -2,26 +2,19 @@
 #include <algorithm>
 
 #include "gpu/amd_arch.hpp"
-#include "gpu/bytes.hpp"
-#include "gpu/kernels.hpp"
 #include "gpu/offload_bundle.hpp"
 #include "plugins/common/device_link.hpp"
 #include "plugins/common/diagnose.hpp"
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/common/layout.hpp"
-#include "plugins/common/libraries.hpp"
 #include "plugins/common/paths.hpp"
 #include "plugins/common/probe.hpp"
-#include "plugins/hipcc/toolchain.hpp"
+#include "plugins/hipcc/command.hpp"
+#include "plugins/hipcc/link.hpp"
 
 namespace hawk::plugin::hipcc {
 namespace {
-
-constexpr const char* device_link = "hip.device_link";
-// The kind of a unit whose device code is bitcode, and its blob.
-constexpr const char* relocatable = "relocatable";
-constexpr const char* relocatable_blob = "relocatable.o";
 
 void parse_archs(const Host& host, const char* text) {
   try {
@@ -84,59 +77,6 @@ void plan(const Host& host, const hawk_request* request) {
   plan_units(host, *request, archs);
 }
 
-// hipcc pastes its arguments into a shell command. So only plain words go on its command line, and
-// all other text goes into a file that only clang reads.
-class Command {
- public:
-  Command(const Host& host, const Strings& archs, const std::string& driver)
-      : host_(host), argv_{driver, "-" + host.text("opt_level"), "-fPIC"} {
-    for (const auto& arch : archs) {
-      argv_.push_back("--offload-arch=" + arch);
-      if (holds(arch, "-generic")) add_unique(argv_, "-mcode-object-version=6");
-    }
-  }
-
-  void add(const Strings& words) { argv_ += words; }
-  // They move together, so that no flag is parted from its value.
-  void add_text(const Strings& words) {
-    const auto is_plain = [](const auto& word) {
-      return std::ranges::all_of(split(word, ","), is_shell_safe);
-    };
-    (is_bare_clang(argv_.front()) || std::ranges::all_of(words, is_plain) ? argv_ : in_file_) +=
-        words;
-  }
-  Reply run() {
-    if (!in_file_.empty()) {
-      write_response_file(host_, "clang.cfg", in_file_);
-      argv_.insert(argv_.begin() + 1, {"--config", "./clang.cfg"});
-    }
-    return host_.run(argv_, amd_platform());
-  }
-
- private:
-  const Host& host_;
-  Strings argv_, in_file_;
-};
-
-using Bundles = std::vector<std::vector<gpu::AmdImage>>;
-
-// Of a host file, as far as they are not compressed.
-Bundles bundles_in(std::string_view file) {
-  Bundles bundles;
-  auto rest = gpu::Elf::matches(file) ? gpu::Elf(file).content(".hip_fatbin") : "";
-  for (; rest.starts_with(gpu::offload_bundle_magic); rest = gpu::skip_zeros(rest)) {
-    bundles.push_back(gpu::read_offload_bundle(rest));
-  }
-  return bundles;
-}
-
-void add_kernels(const Host& host, const gpu::AmdImage& image) {
-  if (!gpu::Elf::matches(image.bytes)) return;  // As with -fgpu-rdc, which leaves bitcode.
-  const gpu::Elf elf(image.bytes);
-  add_named_kernels(host, gpu::kernels_in_code_object(elf, image.arch), image.arch,
-                    [&](const auto& name) { return elf.pointee(name); });
-}
-
 void compile(const Host& host, const hawk_unit* unit) {
   const Layout layout(host, *unit, host.list("hipcc.flags"));
   const auto archs = to_strings(unit->archs);
@@ -171,69 +111,6 @@ void pack(const Host& host, const hawk_join* join) {
   for (const auto& arch : to_strings(join->images))
     images.push_back({arch, find_blob(*join, arch)});
   host.add_blob(join->emit, gpu::write_offload_bundle(images));
-}
-
-// As the plan decided, which this must tell from what it is given.
-bool has_relocatable_code(const Host& host, const hawk_join& join) {
-  const auto named = host.text(device_link);
-  if (!named.empty()) return named != "off";
-  const auto files = to_strings(join.files);
-  return any_ends_with(files, relocatable_blob) || any_ends_with(files, "prebuilt.o") ||
-         any_ends_with(files, "prebuilt.a");
-}
-
-Reply run_linker(const Host& host, const hawk_join& join, bool is_relocatable) {
-  const bool is_object = join.emit == std::string_view("object");
-  // hipcc always adds libraries, which an object cannot take.
-  const auto driver = is_object ? clang_path(host) : driver_path(host);
-  Command command(host, to_strings(join.images), driver);
-  command.add({"-Wno-unused-command-line-argument", "-o", "linked"});
-  if (is_object) {
-    // A later link must not take the units' bitcode for code that it has yet to link.
-    write_file(host.work_file("object.ld"),
-               "SECTIONS { /DISCARD/ : { *(__CLANG_OFFLOAD_BUNDLE__*) } }\n");
-    command.add({"-r", "-nostdlib", "-no-hip-rt", "-Wl,-T,object.ld"});
-  }
-  if (!is_object && join.emit != std::string_view("executable")) command.add({"-shared"});
-  if (is_relocatable) {
-    // The first lld on PATH may be too old for this clang's bitcode. And the object that clang
-    // makes of the device code would ask for an executable stack.
-    command.add_text({"-B" + parent_of(real_path(clang_path(host)))});
-    command.add({"-fgpu-rdc", "-Wl,-z,noexecstack"});
-  }
-  command.add(to_strings(join.files));
-  auto flags = flags_for_link(host, host.list("hipcc.flags"), join);
-  command.add_text(flags);
-  if (is_bare_clang(driver)) command.add({"--hip-link"});
-  if (is_object) return command.run();
-
-  if (is_bare_clang(driver)) command.add({"-lamdhip64"});
-  const auto link_flags = flags_for_link(host, host.list("hipcc.link_flags"), join);
-  command.add_text(link_flags);
-  const auto rocm = parent_of(parent_of(real_path(driver)));
-  for (const auto& option : run_path_options(host, flags += link_flags, {rocm + "/lib"})) {
-    command.add_text({"-Wl," + option});
-  }
-  return command.run();
-}
-
-// Older clangs link device code only on the way to a host library, so a code object is cut from
-// one.
-void link(const Host& host, const hawk_join* join) {
-  const bool is_relocatable = has_relocatable_code(host, *join);
-  conclude(host, "hipcc", run_linker(host, *join, is_relocatable));
-  const auto linked = host.read_output("linked");
-  const auto bundles = is_relocatable ? bundles_in(linked) : Bundles{};
-  const bool is_code_object = join->emit == std::string_view("codeobject");
-  if (is_code_object && bundles.size() != 1) {
-    throw Error(ErrorKind::input,
-                "a code object is made of relocatable code alone; build each "
-                "prebuilt input with -fgpu-rdc, and use no --offload-compress");
-  }
-  host.add_blob(join->emit, is_code_object ? gpu::write_offload_bundle(bundles.front()) : linked);
-  for (const auto& bundle : bundles) {
-    for (const auto& image : bundle) add_kernels(host, image);
-  }
 }
 
 constexpr const char* extensions[] = {".hip", nullptr};
@@ -297,7 +174,7 @@ extern "C" __global__ void sample(float* x, int n) {
     .plan = hit_operation<plan>,
     .compile = operation<compile>,
     .pack = operation<pack>,
-    .link = operation<link>,
+    .link = operation<link_output>,
     .prebuilt_extensions = object_extensions,
 };
 

@@ -16,8 +16,10 @@ Strings plugin_path(const Layers& layers) {
   return resolve(*table, layers, nullptr).at("plugin_path").items;
 }
 
-// Before their settings are refused as unknown.
-const PluginSet& required_for(const Request& request, const PluginSet& plugins) {
+// Having none is refused here, before their settings would be as unknown.
+const PluginSet& plugins_for(Session& session, const Request& request) {
+  const PluginSet& plugins =
+      session.plugins(plugin_path({session.options, request, session.environment}));
   if (request.sources.empty() || !plugins.plugins.empty()) return plugins;
   throw Error(ErrorKind::toolchain,
               "hawk has no plugins in " + quote(home() + "/plugins") + "; install all of it");
@@ -110,8 +112,7 @@ Span::~Span() {
 
 Setup::Setup(Session& owner, const Request& request)
     : session(owner),
-      plugins(required_for(
-          request, owner.plugins(plugin_path({owner.options, request, owner.environment})))),
+      plugins(plugins_for(owner, request)),
       settings(
           resolve(plugins.table, {owner.options, request, owner.environment}, &owner.warnings)),
       timeout_seconds(parse_seconds(settings.text("timeout")).value_or(0)),

@@ -1,0 +1,22 @@
+// Linking, and finding the device code in what hipcc makes.
+#pragma once
+
+#include "gpu/offload_bundle.hpp"
+#include "plugins/common/host.hpp"
+
+namespace hawk::plugin::hipcc {
+
+inline constexpr const char* device_link = "hip.device_link";
+/// The kind of a unit whose device code is bitcode, and its blob.
+inline constexpr const char* relocatable = "relocatable";
+inline constexpr const char* relocatable_blob = "relocatable.o";
+
+using Bundles = std::vector<std::vector<gpu::AmdImage>>;
+
+/// Of a host file, as far as they are not compressed.
+Bundles bundles_in(std::string_view file);
+void add_kernels(const Host& host, const gpu::AmdImage& image);
+
+void link_output(const Host& host, const hawk_join* join);
+
+}  // namespace hawk::plugin::hipcc
