@@ -39,6 +39,14 @@ void add_text(CLI::App& app, const char* name, std::string& text, const char* ty
   app.add_option(name, text, help)->type_name(type)->take_last();
 }
 
+CLI::Option* add_operand(CLI::App& app, Options& options, const char* name, const char* type,
+                         const char* help) {
+  return app.add_option(name, options.inputs, help)
+      ->type_name(type)
+      ->expected(1)
+      ->allow_extra_args(false);
+}
+
 void add_common(CLI::App& app, Options& options) {
   add_text(app, "--project", options.project, "FILE", "Use this file, not the nearest hawk.toml");
   add_text(app, "--cache-dir", options.cache_dir, "DIR", "Where the cache lives");
@@ -78,10 +86,7 @@ void add_build(CLI::App& app, Options& options) {
 }
 
 void add_tune(CLI::App& app, Options& options) {
-  app.add_option("kernel", options.inputs, "A source file, or a kernel of hawk.toml")
-      ->type_name("SOURCE|KERNEL")
-      ->expected(1)
-      ->allow_extra_args(false)
+  add_operand(app, options, "kernel", "SOURCE|KERNEL", "A source file, or a kernel of hawk.toml")
       ->required();
   add_list(app, "--tunable", options.tunables, "NAME=A,B",
            "A macro's values; the first is its default");
@@ -97,11 +102,8 @@ void add_init(CLI::App& app, Options& options) {
 }
 
 void add_inspect(CLI::App& app, Options& options) {
-  app.add_option("file", options.inputs,
-                 "A cubin, PTX, fatbin, HIP bundle, object, library or program")
-      ->type_name("FILE")
-      ->expected(1)
-      ->allow_extra_args(false)
+  add_operand(app, options, "file", "FILE",
+              "A cubin, PTX, fatbin, HIP bundle, object, library or program")
       ->required();
   add_list(app, "--on", options.devices, "DEVICE",
            "An arch, a product such as H100 or MI300X, or native");
@@ -124,11 +126,7 @@ void add_prune(CLI::App& app, Options& options) {
 }
 
 void add_archive(CLI::App& app, Options& options) {
-  app.add_option("file", options.inputs, "The archive")
-      ->type_name("FILE")
-      ->expected(1)
-      ->allow_extra_args(false)
-      ->required();
+  add_operand(app, options, "file", "FILE", "The archive")->required();
 }
 
 // Options are declared only for the command that is run, which saves a hit some time.
@@ -213,10 +211,7 @@ void add_sim_black_box(CLI::App& app, Options& options) {
 }
 
 void add_sim_profiles(CLI::App& app, Options& options) {
-  app.add_option("gpu", options.inputs, "Print this one as TOML")
-      ->type_name("GPU")
-      ->expected(1)
-      ->allow_extra_args(false);
+  add_operand(app, options, "gpu", "GPU", "Print this one as TOML");
 }
 
 void add_sim_commands(CLI::App& app, Options& options) {

@@ -216,6 +216,10 @@ std::string name_of(std::string_view path) {
   return std::string(path.substr(path.rfind('/') + 1));
 }
 
+bool is_shared_library(std::string_view name) {
+  return name.ends_with(".so") || holds(name, ".so.");
+}
+
 std::optional<std::string_view> path_below(std::string_view path, std::string_view dir) {
   if (dir == "/") dir = "";
   if (!path.starts_with(dir)) return std::nullopt;

@@ -105,6 +105,8 @@ std::string absolute_path(std::string_view path, std::string_view base);
 std::string real_path(const std::string& path);
 std::string parent_of(std::string_view path);
 std::string name_of(std::string_view path);
+/// Whether a name is like libx.so or libx.so.1.
+bool is_shared_library(std::string_view name);
 /// The rest of `path` if it is `dir` or lies in it, judged by the text alone.
 std::optional<std::string_view> path_below(std::string_view path, std::string_view dir);
 /// Whether `path` starts from `dir`, and no `..` leads out of it.

@@ -172,7 +172,7 @@ std::string changed_input(const Strings& inputs, const Setup& setup,
     }
     Strings paths = {absolute_path(rest, folder->second)};
     // The binary may look for a shared library in the very same place.
-    const bool is_needed = name.empty() && holds(name_of(rest) + ".", ".so.");
+    const bool is_needed = name.empty() && is_shared_library(name_of(rest));
     if (!is_needed && !files.exists(name.empty() ? paths.front() : folder->second)) {
       paths.clear();
       // It was not shipped, but the compiler would take a namesake in another folder.

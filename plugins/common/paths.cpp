@@ -37,10 +37,6 @@ std::string_view path_flag_of(std::string_view word) {
   return {};
 }
 
-bool is_shared_library(std::string_view word) {
-  return word.ends_with(".so") || holds(word, ".so.");
-}
-
 // Where the comma-separated flags for another tool start in this word, or 0.
 std::size_t start_of_list(std::string_view word) {
   for (const std::string_view start :

@@ -13,7 +13,7 @@ const Plugin& plugin_for_extension(const PluginSet& plugins, const Source& sourc
     if (!contains(plugin.extensions, source.name.extension().native())) continue;
     if (!best || plugin.api.priority > best->api.priority) best = &plugin;
   }
-  if (!best && holds(source.name.filename().native() + ".", ".so.")) {
+  if (!best && is_shared_library(source.name.filename().native())) {
     throw Error(ErrorKind::usage,
                 quote(source.name.native()) +
                     " is no source; name a shared library in the plugin's link_flags");

@@ -98,10 +98,6 @@ std::vector<const Step*> Job::steps() const {
 
 void Job::add_dependencies_to(Dependencies& dependencies) const {
   dependencies.files.insert(plan.toolchain.files.begin(), plan.toolchain.files.end());
-  for (const auto& [index, blob] : plan.prebuilt) {
-    const SourceFile& source = plan.sources[index];
-    if (!source.bytes) dependencies.files.insert(absolute_path(source.name, source.dir));
-  }
   for (const Step* step : steps()) {
     dependencies.is_complete &= step->record && !step->is_doubtful;
     if (!step->record) continue;

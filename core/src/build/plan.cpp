@@ -64,7 +64,7 @@ SourceFile read_source(const Session& session, const Request& request, const Sou
       std::make_shared<const std::string>(read_file(path, limits::source_bytes, "the source"));
   const auto shown = display_path(path, session.project_dir);
   check_encoding(shown, *bytes);
-  if (holds(name_of(path) + ".", ".so.") && bytes->starts_with("\177ELF")) {
+  if (is_shared_library(name_of(path)) && bytes->starts_with("\177ELF")) {
     throw Error(ErrorKind::input, quote(shown) +
                                       " is a shared library, which stays a file of its " +
                                       "own; name it in the plugin's link_flags");
