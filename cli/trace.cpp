@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "util/files.hpp"
+#include "util/machine.hpp"
 
 namespace hawk::cli {
 
@@ -14,7 +15,7 @@ void Trace::add(const TraceEvent& event) {
                      {"ts", Microseconds(event.start - start_).count()},
                      {"dur", Microseconds(event.end - event.start).count()},
                      {"pid", ::getpid()},
-                     {"tid", ::gettid()}});
+                     {"tid", thread_id()}});
 }
 
 void Trace::write(const std::string& file) const {

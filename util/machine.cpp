@@ -1,46 +1,22 @@
 #include "util/machine.hpp"
 
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "util/control_groups.hpp"
 #include "util/files.hpp"
 
 namespace hawk {
-namespace {
-
-// 0 if there is none, as for a limit of "max".
-std::uint64_t number_after(const std::string& text, std::string_view label) {
-  const auto at = text.find(label);
-  return at == std::string::npos ? 0 : std::strtoull(&text[at + label.size()], nullptr, 10);
-}
-
-// This process's version 2 control group and those above it, whose limits all apply.
-Strings control_groups() {
-  const std::string root = "/sys/fs/cgroup";
-  Strings groups = {root};
-  for (const auto& line : split(read_start("/proc/self/cgroup"), "\n")) {
-    if (!line.starts_with("0::")) continue;
-    for (const auto& part : split(line.substr(3), "/"))
-      groups.push_back(groups.back() + "/" + part);
-  }
-  return groups;
-}
-
-}  // namespace
 
 unsigned usable_cores() {
   cpu_set_t allowed;
   std::uint64_t cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
                             ? CPU_COUNT(&allowed)
                             : ::sysconf(_SC_NPROCESSORS_ONLN);
-  for (const auto& group : control_groups()) {
-    const auto limit = read_start(group + "/cpu.max");
-    const auto quota = number_after(limit, ""), period = number_after(limit, " ");
-    if (quota && period) cores = std::min(cores, (quota + period - 1) / period);
-  }
+  cores = std::min(cores, ControlGroups::of_this_process().cores());
   return std::max(1U, static_cast<unsigned>(cores));
 }
 
@@ -48,14 +24,8 @@ Memory usable_memory() {
   const auto info = read_start("/proc/meminfo");
   Memory memory{number_after(info, "MemTotal:") << 10, number_after(info, "MemAvailable:") << 10};
   if (memory.total == 0) memory = {UINT64_MAX, UINT64_MAX};
-  for (const auto& group : control_groups()) {
-    const auto limit = number_after(read_start(group + "/memory.max"), "");
-    if (limit == 0) continue;
-    const auto used = number_after(read_start(group + "/memory.stat"), "anon ");
-    memory.total = std::min(memory.total, limit);
-    memory.available = std::min(memory.available, limit - std::min(used, limit));
-  }
-  return memory;
+  const auto allowed = ControlGroups::of_this_process().memory();
+  return {std::min(memory.total, allowed.total), std::min(memory.available, allowed.available)};
 }
 
 std::uint64_t memory_of_group(pid_t group) {
@@ -67,6 +37,11 @@ std::uint64_t memory_of_group(pid_t group) {
     }
   }
   return pages * ::sysconf(_SC_PAGESIZE);
+}
+
+// glibc has gettid only since 2.30.
+pid_t thread_id() {
+  return static_cast<pid_t>(::syscall(SYS_gettid));
 }
 
 std::string boot_identity() {

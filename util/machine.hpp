@@ -19,6 +19,9 @@ Memory usable_memory();
 /// The resident memory of a process group.
 std::uint64_t memory_of_group(pid_t group);
 
+/// The kernel's number for the calling thread.
+pid_t thread_id();
+
 /// Differs between machines, containers with their own host name, and boots.
 std::string boot_identity();
 

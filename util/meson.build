@@ -1,7 +1,15 @@
 # Helpers, linked into the core and into each plugin.
 util_lib = static_library(
   'hawk-util',
-  files('cpu_features.cpp', 'files.cpp', 'machine.cpp', 'parallel.cpp', 'sha256.cpp', 'text.cpp'),
+  files(
+    'control_groups.cpp',
+    'cpu_features.cpp',
+    'files.cpp',
+    'machine.cpp',
+    'parallel.cpp',
+    'sha256.cpp',
+    'text.cpp',
+  ),
   include_directories: [project_include, hawk_include],
   dependencies: crypto_dep,
   gnu_symbol_visibility: 'inlineshidden',

@@ -1,6 +1,7 @@
 #include "util/text.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 namespace hawk {
@@ -100,6 +101,12 @@ std::string without_passwords(std::string text) {
 
 std::string quote(std::string_view text) {
   return "'" + without_passwords(std::string(text)) + "'";
+}
+
+std::uint64_t number_after(const std::string& text, std::string_view label) {
+  const auto at = text.find(label);
+  if (at == std::string::npos) return 0;
+  return std::max(0LL, std::strtoll(&text[at + label.size()], nullptr, 10));
 }
 
 std::string table(const std::vector<Strings>& rows, std::string_view indent) {

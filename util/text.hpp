@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +31,9 @@ std::string quote(std::string_view text);
 bool holds(std::string_view text, std::string_view part);
 /// Whether a shell, and a tool that splits at commas, would leave the text as it is.
 bool is_shell_safe(std::string_view text);
+
+/// The whole number that follows the first `label` in `text`, or 0 if there is none.
+std::uint64_t number_after(const std::string& text, std::string_view label);
 
 /// Rows as aligned columns.
 std::string table(const std::vector<Strings>& rows, std::string_view indent = "");

@@ -18,6 +18,7 @@
 long syscall(long number, ...);
 int fileno(void* stream);
 int dirfd(void* folder);
+char* canonicalize_file_name(const char* path);
 
 #define HOOK __attribute__((visibility("default")))
 /* Declares `next` as the function that the enclosing hook stands in for. */
@@ -125,9 +126,10 @@ HOOK void* opendir(const char* path) {
   return folder;
 }
 
+/* Before glibc 2.36, dlsym gives the oldest version of realpath, which refuses a null buffer. */
 HOOK char* realpath(const char* path, char* buffer) {
   DECLARE_NEXT(realpath);
-  return note_resolved(path, next(path, buffer));
+  return note_resolved(path, buffer ? next(path, buffer) : canonicalize_file_name(path));
 }
 
 HOOK char* __realpath_chk(const char* path, char* buffer, size_t size) {

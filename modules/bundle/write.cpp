@@ -9,6 +9,7 @@
 #include "modules/bundle/manifest.hpp"
 #include "modules/bundle/provenance.hpp"
 #include "util/files.hpp"
+#include "util/machine.hpp"
 #include "util/sha256.hpp"
 
 namespace hawk::bundle {
@@ -38,7 +39,7 @@ class Writer {
     }
     // Under the lock one name will do, so a killed writer's file does not stay for long.
     const bool is_locked = ::flock(lock_.get(), LOCK_EX) == 0;
-    partial_ = dir_ + ".hawk-partial" + (is_locked ? "" : std::to_string(::gettid()));
+    partial_ = dir_ + ".hawk-partial" + (is_locked ? "" : std::to_string(thread_id()));
   }
 
   // By renaming, so that a program which has the old file loaded goes on unharmed.

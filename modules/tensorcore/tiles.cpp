@@ -1,19 +1,15 @@
 // Builds the vector code for each instruction set, and finds those that this CPU has.
 //
-// Highway's own detection is in its shared library, and runs CPUID. glibc has the answers already,
-// so with those hawk needs only Highway's headers.
+// Highway's own detection is in its shared library. With hawk's, only its headers are needed.
 #include "modules/tensorcore/tiles.hpp"
 
 #include "modules/tensorcore/formats.hpp"
 #include "modules/tensorcore/reference.hpp"
+#include "util/cpu_features.hpp"
 
 #ifndef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "modules/tensorcore/tiles.cpp"
 #ifdef __x86_64__
-#ifndef _Bool
-#define _Bool bool  // Older glibcs use it in C++ too, where clang has none.
-#endif
-#include <sys/platform/x86.h>
 #define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | HWY_EMU128 | HWY_SCALAR))
 #else
 #define HWY_COMPILE_ONLY_STATIC
@@ -33,16 +29,13 @@ namespace hawk::tensorcore {
 std::vector<TileCode> tile_codes() {
   std::vector<TileCode> codes;
 #ifdef __x86_64__
-  const auto add = [&](bool is_supported, TileCode (*code)()) {
-    if (is_supported && code) codes.push_back(code());
+  const auto add = [&](const Strings& features, TileCode (*code)()) {
+    if (code && missing_cpu_features(features).empty()) codes.push_back(code());
   };
-  const bool has_avx2 = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(FMA) &&
-                        CPU_FEATURE_ACTIVE(BMI2) && CPU_FEATURE_ACTIVE(F16C);
-  add(has_avx2 && CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) &&
-          CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(AVX512VL),
+  add({"avx2", "fma", "bmi2", "f16c", "avx512f", "avx512bw", "avx512dq", "avx512vl"},
       HWY_CHOOSE_AVX3(tile_code));
-  add(has_avx2, HWY_CHOOSE_AVX2(tile_code));
-  add(CPU_FEATURE_ACTIVE(SSE4_2), HWY_CHOOSE_SSE4(tile_code));
+  add({"avx2", "fma", "bmi2", "f16c"}, HWY_CHOOSE_AVX2(tile_code));
+  add({"sse4_2"}, HWY_CHOOSE_SSE4(tile_code));
 #elif HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128 && !HWY_HAVE_SCALABLE
   codes.push_back(HWY_STATIC_DISPATCH(tile_code)());
 #endif

@@ -66,6 +66,7 @@ def test_half_an_output_from_a_failed_compiler_is_not_stored(ws, runs):
     assert ws.value(ws.build("k.cpp")) == 1
 
 
+@pytest.mark.slow
 def test_500_kills_leave_a_sound_cache_and_no_leftovers(ws):
     ws.env.update(HAWK_CACHE_MAX_SIZE="1MiB", HAWK_PLUGIN_PATH=str(FAKES))
     rng = random.Random(2026)
@@ -128,6 +129,36 @@ def test_upkeep_is_safe_while_others_build(ws):
         assert (ws.dir / f"out{i}/149.echo.bin").read_text() == "149" * 20_000
 
 
+@pytest.mark.parametrize("kernel", ["this", "old"])
+def test_a_compiler_starts_clean(ws, runs, kernel):
+    """It gets none of its caller's descriptors or signal settings."""
+    if kernel == "old":
+        ws.hawk = [FAKES / "old-kernel", HAWK]
+    ws.compiler(f"(ls -l /proc/$$/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status) >{runs}")
+
+    def set_signals():
+        signal.signal(signal.SIGQUIT, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+
+    with open(ws.write("secret", "")) as secret:
+        # More than one read of the folder /proc/self/fd gives.
+        copies = [os.dup(secret.fileno()) for _ in range(200)]
+        outcome = ws.build("k.cpp", pass_fds=copies, preexec_fn=set_signals)
+        for copy in copies:
+            os.close(copy)
+    seen = runs.read_text()
+    assert (ws.value(outcome), "secret" in seen, "0 -> /dev/null" in seen) == (1, False, True)
+    # The C library keeps the signals above 31 for itself.
+    assert [int(line.split()[1], 16) % 2**31 for line in seen.splitlines()[-2:]] == [0, 0]
+
+
+def test_a_compiler_that_cannot_start_is_named(ws, runs):
+    compiler = ws.write("g++", "#!/no/such/shell\n")
+    compiler.chmod(0o755)
+    error = ws.fails(3, "toolchain", "build", "k.cpp", "--set", f"host_gcc.path={compiler}")
+    assert f"cannot run '{compiler}': No such file" in error["message"]
+
+
 @pytest.fixture
 def stubborn(ws, runs):
     """A compiler whose child ignores SIGTERM and holds the output pipe."""
@@ -137,7 +168,7 @@ def stubborn(ws, runs):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_no_compiler_running(ws, stubborn, number):
-    process = ws.start(*BUILD, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = ws.start(*BUILD)
     wait_until(lambda: lines_in(stubborn))
     process.send_signal(number)
     process.communicate(timeout=60)

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +10,7 @@
 #include <cstring>
 
 #include "hawk/error.hpp"
+#include "process/spawn.hpp"
 #include "util/files.hpp"
 #include "util/limits.hpp"
 #include "util/machine.hpp"
@@ -21,9 +20,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-
-// Above the descriptors that shell scripts redirect.
-constexpr int lifeline_fd = 10;
 
 struct Pipe {
   Pipe() {
@@ -38,47 +34,12 @@ struct Pipe {
   Fd read_end, write_end;
 };
 
-pid_t spawn(const Command& command, int output, int lifeline) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, lifeline, lifeline_fd);
-  // LMDB's data file is among the descriptors that would survive exec.
-  for (int fd = 3; fd < lifeline_fd; ++fd) posix_spawn_file_actions_addclose(&actions, fd);
-  posix_spawn_file_actions_addclosefrom_np(&actions, lifeline_fd + 1);
-  posix_spawn_file_actions_addchdir_np(&actions, command.cwd.c_str());
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t child = 0;
-  const auto argv = c_strings(command.argv), environment = c_strings(command.environment);
-  errno = ::posix_spawn(&child, argv[0], &actions, &attributes, const_cast<char**>(argv.data()),
-                        const_cast<char**>(environment.data()));
-  const auto failure = errno ? last_error() : "";
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (!failure.empty()) {
-    throw Error(ErrorKind::toolchain, "cannot run " + quote(argv[0]) + ": " + failure);
-  }
-  return child;
-}
-
 // A running process group, which the destructor ends.
 class Group {
  public:
   Group(const Command& command, int output)
       : leader_(spawn(command, output, lifeline_.read_end.get())),
-        exit_event_(static_cast<int>(::syscall(SYS_pidfd_open, leader_, 0))) {
+        exit_event_(open_exit_event(leader_)) {
     // When the lifeline's last writer goes, as it does even if this process is killed, the kernel
     // signals the pipe's owner. Make that SIGKILL, to the whole group.
     const int end = lifeline_.read_end.get();
@@ -108,7 +69,6 @@ class Group {
   }
 
   pid_t id() const { return leader_; }
-  // Readable once the leader has ended; -1 before Linux 5.3.
   int exit_event() const { return exit_event_.get(); }
 
  private:
