@@ -29,7 +29,8 @@ void append_entry(std::string& out, const CudaImage& image) {
   } else {
     const Elf cubin(image.bytes);
     header.kind = Header::cubin;
-    header.code_major = cubin.header().e_version;
+    // Not e_version, in which CUDA 11 and 12 keep the toolkit's version.
+    header.code_major = cubin.header().e_ident[EI_VERSION];
     header.code_minor = cubin.header().e_ident[EI_ABIVERSION];
     if (!cubin.content(".nv.merc.symtab").empty()) {
       header.flags |= Header::has_compatibility;

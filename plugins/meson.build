@@ -2,6 +2,7 @@ plugin_common = static_library(
   'hawk-plugin-common',
   files(
     'common/cuda_link.cpp',
+    'common/cuda_packages.cpp',
     'common/cuda_plan.cpp',
     'common/device_link.cpp',
     'common/diagnose.cpp',
@@ -51,16 +52,10 @@ endforeach
 # Helpers run with the watcher preloaded, which a sanitizer's runtime does not allow.
 helper_options = {'dependencies': dl_dep, 'override_options': ['b_sanitize=none'], 'install': true}
 probe_source = files('common/probe_main.c')
-linker_options = {
-  'objects': static_library(
-    'hawk-jit-link',
-    'common/jit_link_main.cpp',
-    include_directories: project_include,
-    override_options: ['b_sanitize=none'],
-  ).extract_all_objects(recursive: false),
-  'link_args': lean_link_args,
-  'link_language': 'cpp',
-} + helper_options
+# Each linker compiles the source itself. To a target made only of objects, Meson would add the
+# shared libstdc++.
+linker_source = files('common/jit_link_main.cpp')
+linker_options = {'include_directories': project_include, 'link_args': lean_link_args} + helper_options
 subdir('nvcc')
 subdir('nvrtc')
 subdir('hipcc')

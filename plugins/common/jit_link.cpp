@@ -5,8 +5,8 @@
 #include "gpu/fatbin.hpp"
 #include "gpu/ptx.hpp"
 #include "plugins/common/cuda_link.hpp"
+#include "plugins/common/cuda_packages.hpp"
 #include "plugins/common/flags.hpp"
-#include "plugins/common/host_compiler.hpp"
 #include "plugins/common/jit_link_main.hpp"
 #include "plugins/common/layout.hpp"
 #include "plugins/common/libraries.hpp"
@@ -17,14 +17,11 @@ namespace {
 
 // It is looked for only now, so nothing else needs it, and it is among this link's inputs.
 std::string find_jit_linker(const Host& host, const Strings& folders) {
-  const auto version = word_after(host.version(), " ");
-  const auto major = version.substr(0, version.find('.'));
-  auto path = Libraries({}).find(host, "nvJitLink", {".so." + major}, folders);
+  const auto ending = ".so." + std::to_string(cuda_version(host) / 10);
+  auto path = Libraries({}).find(host, "nvJitLink", {ending}, folders);
   if (!path.empty()) return path;
-  throw Error(ErrorKind::toolchain, "linking device code needs libnvJitLink.so." + major +
-                                        " (12.4 or later) in " + join(folders, " or ") +
-                                        "; install nvidia-nvjitlink with pip, or libnvjitlink " +
-                                        "with conda, for " + host.version());
+  throw Error(ErrorKind::toolchain, "linking device code needs libnvJitLink, which is in none of " +
+                                        join(folders, ", ") + "; " + how_to_get_jit_linker(host));
 }
 
 // The link generates code too, so it gets those of the compiler's flags that steer that.
@@ -140,7 +137,9 @@ class JitLinker {
                                        ", and says: " + std::string(trim(reply.output)));
     }
     if (reply.status == jit_link_broken) {
-      throw Error(ErrorKind::toolchain, quote(library_) + " is unusable: " + reply.output);
+      throw Error(ErrorKind::toolchain, quote(library_) +
+                                            " is unusable: " + std::string(trim(reply.output)) +
+                                            "; " + how_to_get_jit_linker(host_));
     }
     if (reply.status == 128 + SIGSEGV) {
       throw Error(ErrorKind::compile,

@@ -79,7 +79,7 @@ void link(std::span<char*> files, std::span<char*> options) {
     const auto& bytes = *new std::string(read_input(file));
     if (call("AddData", handle, any_input, bytes.c_str(), bytes.size(), file) == 0) continue;
     if (logs().find("unsupported input type") != std::string::npos) {
-      quit(jit_link_broken, "it is too old; upgrade it to 12.4 or later");
+      quit(jit_link_broken, "it is older than 12.4");
     }
     quit(jit_link_failed, "error: '" + std::string(file) + "' has no code that can be linked for " +
                               std::string(options.front()).substr(sizeof "-arch") + "\n" + logs());

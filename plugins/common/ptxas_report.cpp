@@ -1,6 +1,7 @@
 #include "plugins/common/ptxas_report.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace hawk::plugin::cuda {
@@ -14,9 +15,10 @@ std::int64_t number_before(const std::string& line, std::string_view unit) {
 }
 
 bool is_report(std::string_view line) {
-  const Strings signs = {"bytes gmem", "Compiling entry function", "Function properties for",
-                         ": Used ", "Compile time ="};
-  return holds(line, "bytes stack frame") ||
+  constexpr std::array signs = {"bytes gmem", "Compiling entry function", "Function properties for",
+                                ": Used ", "Compile time ="};
+  // CUDA 13.5 announces each LTO unit, whether or not it was asked for a report.
+  return holds(line, "bytes stack frame") || holds(line, "LTOIR Container created") ||
          (line.starts_with("ptxas info") &&
           std::ranges::any_of(signs, [&](const auto& sign) { return holds(line, sign); }));
 }

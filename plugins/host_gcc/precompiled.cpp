@@ -17,7 +17,7 @@ constexpr const char* again = "hawk_again";
 
 // Flags that neither add inputs nor describe the compile in its output.
 bool is_harmless(const std::string& flag) {
-  const auto starts = [&](const Strings& starts_of) {
+  const auto starts = [&](std::initializer_list<std::string_view> starts_of) {
     return std::ranges::any_of(starts_of,
                                [&](const auto& start) { return flag.starts_with(start); });
   };

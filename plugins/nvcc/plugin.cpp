@@ -4,6 +4,7 @@
 #include "gpu/kernels.hpp"
 #include "gpu/ptx.hpp"
 #include "plugins/common/cuda_link.hpp"
+#include "plugins/common/cuda_packages.hpp"
 #include "plugins/common/diagnose.hpp"
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
@@ -104,6 +105,15 @@ void add_kernels(const Host& host, const Layout& layout, const Strings& archs,
   }
 }
 
+// The flags that make nvcc stop at a unit of this kind.
+Strings phase_flags(const std::string& kind) {
+  if (kind.ends_with("object")) return {"-c", "-Xcompiler", "-fPIC"};
+  if (kind == cuda::relocatable_kind) return {"-cubin"};
+  // CUDA 12 lacks -ltoir or refuses it here. Every version keeps the LTO-IR that it puts in a
+  // fatbin.
+  return {kind == "ltoir" ? "-fatbin" : "-" + kind};
+}
+
 void compile(const Host& host, const hawk_unit* unit) {
   const std::string kind = unit->kind;
   const bool is_for_link = kind == cuda::relocatable_kind || kind == relocatable_object;
@@ -126,11 +136,10 @@ void compile(const Host& host, const hawk_unit* unit) {
                  "--orig_src_path_name=" + path});
   }
   // In relocatable code with no external symbol, static names would hold the process's number.
-  if (cuda::is_relocatable(layout.flags) && cuda_version(host) >= 129) {
+  if (cuda::is_relocatable(layout.flags) && cuda::cuda_version(host) >= 129) {
     command.add({"--frandom-seed=s" + layout.source_id(host)});
   }
-  command.add(is_object ? Strings{"-c", "-Xcompiler", "-fPIC"}
-                        : Strings{is_for_link ? "-cubin" : "-" + kind});
+  command.add(phase_flags(kind));
   command.add_user_flags(layout.flags, "nvcc.flags");
   const auto* extension = kind != host_object ? ".cu" : is_c ? ".c" : ".cpp";
   command.add({layout.write_wrapper(host, extension, "__device__ void* ")});
@@ -192,7 +201,8 @@ constexpr hawk_setting path_setting = {sizeof(hawk_setting),
                                        HAWK_TYPE_PROGRAM,
                                        HAWK_EFFECT_NONE,
                                        nullptr,
-                                       "The nvcc to run. By default the one on PATH.",
+                                       "The nvcc to run. By default the one on PATH, else the one "
+                                       "in $CUDA_HOME, $CUDA_PATH, /usr/local/cuda or /opt/cuda.",
                                        nullptr};
 constexpr hawk_setting host_compiler_setting = {
     sizeof(hawk_setting),
@@ -200,7 +210,8 @@ constexpr hawk_setting host_compiler_setting = {
     HAWK_TYPE_PROGRAM,
     HAWK_EFFECT_NONE,
     nullptr,
-    "The compiler that nvcc uses for host code. By default $NVCC_CCBIN, else g++.",
+    "The compiler that nvcc uses for host code. By default $NVCC_CCBIN, else the one that nvcc "
+    "chooses for itself.",
     nullptr};
 constexpr hawk_setting split_setting = {
     sizeof(hawk_setting),

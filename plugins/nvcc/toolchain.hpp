@@ -12,8 +12,6 @@ std::string nvcc_path(const Host& host);
 std::string host_compiler_path(const Host& host);
 std::string toolkit_path(const Host& host);
 
-/// Major * 10 + minor.
-int cuda_version(const Host& host);
 /// Where NVIDIA's installer, pip, conda and Debian put the toolkit's libraries.
 Strings library_folders(const Host& host);
 

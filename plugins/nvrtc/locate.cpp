@@ -70,10 +70,9 @@ Strings usual_places(const Host& host) {
 
 // The major version of the CUDA headers in a folder, or nothing if there are none.
 std::string major_of_headers(const std::string& folder) {
-  const auto start = read_start(folder + "/cuda_runtime_api.h");
-  const auto at = start.find("#define CUDART_VERSION");
-  if (at == std::string::npos) return {};
-  return std::to_string(std::strtol(&start[at + 22], nullptr, 10) / 1000);
+  const auto version =
+      number_after(read_start(folder + "/cuda_runtime_api.h"), "#define CUDART_VERSION");
+  return version ? std::to_string(version / 1000) : "";
 }
 
 }  // namespace
@@ -93,7 +92,8 @@ std::string find_library(const Host& host) {
   }
   throw Error(ErrorKind::toolchain,
               "libnvrtc is in none of " + join(places, ", ") +
-                  "; install it (pip install nvidia-cuda-nvrtc) or set nvrtc.path");
+                  "; pip install nvidia-cuda-nvrtc (for CUDA 12, nvidia-cuda-nvrtc-cu12), or set "
+                  "nvrtc.path");
 }
 
 Strings library_folders(const std::string& library) {

@@ -8,4 +8,4 @@ plugin_files += executable(
   install_dir: home_dir / 'plugins/nvrtc',
   kwargs: helper_options,
 )
-plugin_files += executable('linker', install_dir: home_dir / 'plugins/nvrtc', kwargs: linker_options)
+plugin_files += executable('linker', linker_source, install_dir: home_dir / 'plugins/nvrtc', kwargs: linker_options)

@@ -1,6 +1,7 @@
 // CUDA through NVRTC, which needs no host compiler and takes no optimisation level.
 #include "gpu/kernels.hpp"
 #include "plugins/common/cuda_link.hpp"
+#include "plugins/common/cuda_packages.hpp"
 #include "plugins/common/diagnose.hpp"
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
@@ -17,29 +18,23 @@ namespace {
 using gpu::CudaArch;
 
 // The include folders follow these.
-enum Note { library_note, builtins_note, root_note, version_note, trouble_note, note_count };
-
-int number_of(const std::string& text) {
-  return static_cast<int>(std::strtol(text.c_str(), nullptr, 10));
-}
+enum Note { library_note, builtins_note, root_note, trouble_note, note_count };
 
 void find_toolchain(const Host& host) {
   const auto library = find_library(host);
   const auto words = split(host.ask({helper_path("worker"), "describe", library}), " \n");
   const auto& version = words.at(0);
-  const int cuda_version = (number_of(version) * 10) + number_of(word_after(version, "."));
   std::set<int> capabilities;
-  for (std::size_t i = 1; i < words.size(); ++i) capabilities.insert(number_of(words[i]));
+  for (std::size_t i = 1; i < words.size(); ++i) capabilities.insert(std::stoi(words[i]));
 
   const auto around = find_installation(library, version);
   if (!status_of(around.builtins)) {
     throw Error(ErrorKind::toolchain, "NVRTC needs " + quote(around.builtins) +
                                           " beside it, which is missing; reinstall NVRTC whole");
   }
-  Strings notes = {library, around.builtins, around.root, std::to_string(cuda_version),
-                   around.header_trouble};
+  Strings notes = {library, around.builtins, around.root, around.header_trouble};
   host.set_toolchain({"NVRTC " + version,
-                      cuda::archs_with_variants(capabilities, cuda_version),
+                      cuda::archs_with_variants(capabilities, cuda::version_number(version)),
                       {library, around.builtins},
                       {around.root},
                       notes += around.include_dirs});
@@ -67,7 +62,7 @@ Strings options_for(const Host& host, const Layout& layout, const CudaArch& arch
                      "-std=" + host.text("std"), is_lto ? "-dlto" : "--ptxas-options=-v"};
   // NVRTC's own cache would start the driver and lose the log. Without a seed, names in an
   // anonymous namespace differ from run to run.
-  if (number_of(notes[version_note]) >= 129) {
+  if (cuda::cuda_version(host) >= 129) {
     options += {"--no-cache", "--frandom-seed=s" + layout.source_id(host)};
   }
   options += layout.includes();
@@ -87,9 +82,8 @@ Strings options_for(const Host& host, const Layout& layout, const CudaArch& arch
       "add its folder with -I or include_dirs. NVRTC has no standard headers: use "
       "<cuda/std/...>, or the plugin nvcc";
   if (is_cudas) {
-    mend = (trouble.empty() ? "if it is CUDA's, its package is missing" : trouble) +
-           "; install nvidia-cuda-runtime, nvidia-cuda-crt and nvidia-cuda-cccl with pip, or " +
-           "cuda-cudart-dev, cuda-crt and cuda-cccl with conda, for " + host.version();
+    mend = (trouble.empty() ? "if it is CUDA's, its package is missing" : trouble) + "; " +
+           cuda::how_to_get_headers(host);
   }
   throw Error(ErrorKind::compile, first_complaint(log) + "\n" + mend, log);
 }
@@ -121,8 +115,7 @@ void compile(const Host& host, const hawk_unit* unit) {
     argv += names;
     return host.run(argv += options_for(host, layout, arch, more));
   };
-  const bool can_precompile =
-      number_of(notes[version_note]) >= 129 && arch.form != CudaArch::Form::lto;
+  const bool can_precompile = cuda::cuda_version(host) >= 129 && arch.form != CudaArch::Form::lto;
   const auto quick = can_precompile ? compile_precompiled(host, layout, run) : std::nullopt;
   const auto reply =
       quick ? *quick : run(layout.source, layout.name_expressions, define_flags(layout.defines));
