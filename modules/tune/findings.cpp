@@ -29,20 +29,23 @@ std::optional<Remembered> readable_winner(std::string_view bytes) try {
 
 }  // namespace
 
-void Findings::find_winner(const std::function<bool(const Remembered&)>& holds) {
+bool Findings::find_winner(const std::function<bool(const Remembered&)>& holds) {
+  bool has_any = false;
   const auto is_good = [&](std::string_view bytes) {
     const auto winner = readable_winner(bytes);
+    has_any |= winner.has_value();
     return winner && holds(*winner);
   };
   const auto key = record_type::tuned + key_;
-  if (const auto stored = cache_.get(key); stored && is_good(*stored)) return;
-  Tier* tier = setup_.tier();
-  if (!tier) return;
-  tier->get({key}, [&](std::size_t, std::string_view bytes) {
-    if (!is_good(bytes)) return false;
-    keep_winner(std::string(bytes));
-    return true;
-  });
+  if (const auto stored = cache_.get(key); stored && is_good(*stored)) return true;
+  if (Tier* tier = setup_.tier()) {
+    tier->get({key}, [&](std::size_t, std::string_view bytes) {
+      if (!is_good(bytes)) return false;
+      keep_winner(std::string(bytes));
+      return true;
+    });
+  }
+  return has_any;
 }
 
 void Findings::set_winner(const Remembered& winner) {

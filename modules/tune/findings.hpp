@@ -19,7 +19,8 @@ class Findings {
   Findings(const Setup& setup, Digest key) : setup_(setup), key_(std::move(key)) {}
 
   /// Offers this machine's winner, then other machines', until one `holds`. That one is kept.
-  void find_winner(const std::function<bool(const Remembered&)>& holds);
+  /// Returns whether there was any to offer.
+  bool find_winner(const std::function<bool(const Remembered&)>& holds);
   void set_winner(const Remembered& winner);
 
   /// Takes up an interrupted search, if the default config's binary is the same. Returns how many

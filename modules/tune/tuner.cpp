@@ -3,10 +3,12 @@
 
 #include <algorithm>
 
+#include "build/pipeline.hpp"
 #include "modules/kernel/portable.hpp"
 #include "modules/runtime/driver.hpp"
 #include "modules/runtime/function.hpp"
 #include "modules/tune/contest.hpp"
+#include "modules/tune/upgrade.hpp"
 #include "modules/tune/workload.hpp"
 #include "settings/ignored.hpp"
 #include "util/parallel.hpp"
@@ -128,13 +130,22 @@ class Tuner {
                : visible;
   }
 
-  // The default config's key stands for the sources, the toolchain and the settings that count.
-  Digest key_of(const Setup& setup, const Space& space) const {
+  // What a build of the default config would be, or would have been with that plugin version.
+  Entry explain_default(const Space& space, std::optional<std::string> plugin_version = {}) const {
     auto request = with_config(request_, space.default_config());
     request.settings.erase("cache_remote_mode");
     request.settings["cache.remote_mode"] = "off";
+    Session session(context_);
+    session.plugin_version = std::move(plugin_version);
+    return run_pipeline(session, {&request, 1}, Goal::explain)
+        .artifacts.front()
+        .entries.at(target());
+  }
+
+  // The default config's key stands for the sources, the toolchain and the settings that count.
+  Digest key_of(const Setup& setup, const Space& space, const Entry& of_default) const {
     Sha256 key;
-    key.add_field(context_.explain({&request, 1}).artifacts.front().entries.at(target()).key);
+    key.add_field(of_default.key);
     key.add_field(space.identity())
         .add_field(workload_.kernel)
         .add_field(join(workload_.command, "\n"));
@@ -153,14 +164,31 @@ class Tuner {
     return {config, origin, {}, context_.build(with_config(request_, config), session_.hooks)};
   }
 
-  // A changed header or a new budget may have made the winner another kernel, or none.
+  // Empty if a changed header or a new budget keeps it from being built.
   std::optional<Tuned> rebuild(const Remembered& winner) const try {
-    auto tuned = build(winner.trial.config, "stored");
-    return binary_digest(tuned.result) == winner.binary ? std::optional(std::move(tuned))
-                                                        : std::nullopt;
+    return build(winner.trial.config, "stored");
   } catch (const BuildError& error) {
     if (error.kind() != ErrorKind::compile && error.kind() != ErrorKind::check) throw;
     return std::nullopt;
+  }
+
+  // The winner under the latest earlier version of the plugin that has one. A new version may
+  // make other bytes of the same source, so the config is taken over whatever its binary is now.
+  std::optional<Tuned> inherit(const Setup& setup, const Space& space,
+                               const std::string& plugin_name, Findings& findings) const {
+    const auto plugin = std::ranges::find(setup.plugins.plugins, plugin_name, &Plugin::name);
+    if (plugin == setup.plugins.plugins.end()) return std::nullopt;
+    std::optional<Tuned> stored;
+    const auto take_over = [&](const Remembered& winner) {
+      stored = rebuild(winner);
+      if (stored) findings.set_winner({winner.trial, binary_digest(stored->result)});
+      return stored.has_value();
+    };
+    for (const auto& version : earlier_versions(plugin->api.version)) {
+      Findings earlier(setup, key_of(setup, space, explain_default(space, version)));
+      if (earlier.find_winner(take_over)) break;
+    }
+    return stored;
   }
 
   Tuned choose(const Setup& setup, const Space& space, Log& log) const {
@@ -169,14 +197,25 @@ class Tuner {
         (is_given && !is_forced(setup))) {
       return build(space.chosen(), is_given ? "given" : "default");
     }
-    Findings findings(setup, key_of(setup, space));
+    const Entry of_default = explain_default(space);
+    Findings findings(setup, key_of(setup, space, of_default));
+    bool has_winner = false;
     const auto recall = [&] {
       std::optional<Tuned> stored;
-      const auto holds = [&](const auto& winner) { return (stored = rebuild(winner)).has_value(); };
-      if (!is_forced(setup)) findings.find_winner(holds);
+      // A changed header may have made the winner another kernel.
+      const auto holds = [&](const Remembered& winner) {
+        stored = rebuild(winner);
+        if (stored && !is_digest_of(winner.binary, stored->result)) stored.reset();
+        return stored.has_value();
+      };
+      if (!is_forced(setup)) has_winner = findings.find_winner(holds);
       return stored;
     };
     if (auto stored = recall()) return std::move(*stored);
+    if (!has_winner && !is_forced(setup)) {
+      if (auto stored = inherit(setup, space, of_default.plugin, findings))
+        return std::move(*stored);
+    }
     check_allowed(setup.settings);
     const auto lock = findings.lock();
     Tier::Lease lease;

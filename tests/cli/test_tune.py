@@ -56,6 +56,32 @@ def test_a_program_is_tuned_and_its_config_can_be_pasted(ws):
     assert (pasted.entry["hit"], ws.output(pasted)) == (True, winner)
 
 
+def test_a_winner_is_taken_over_when_the_plugins_version_rises(ws):
+    """The plugin's output is the file `value`, which stands for a header too."""
+    ws.write("k.echo", "")
+    text = (ROOT / "tests/fakes/echo_plugin.c").read_text()
+    text = text.replace('"%s/%s", call->work_dir(call), unit->source', f'"{ws.dir}/value"')
+    text = text.replace("call->depend(call, unit->source)", "(void)unit, call->depend(call, path)")
+    ws.env["HAWK_PLUGIN_PATH"] = str(ws.dir / "plugins")
+    timed = ["--", "sh", "-c", "echo 1; echo hawk_seconds=$((9 - ${HAWK_CONFIG#N=}))", "{}"]
+
+    def origin(version, value):
+        ws.write("value", value)
+        source = ws.write(
+            "plugins/echo.c", text.replace('.version = "1"', f'.version = "{version}"')
+        )
+        ws.tool(
+            "gcc", "-shared", "-fPIC", f"-I{ROOT}/core/include", source, "-o", "plugins/echo.so"
+        )
+        found = ws.run("tune", "k.echo", "--json", "--tunable", "N=1,2", *timed).json
+        assert found["config"] == {"N": "2"}
+        return found["origin"]
+
+    assert [origin(1, "a"), origin(3, "b"), origin(3, "b")] == ["search", "stored", "stored"]
+    # The earlier version's winner must not hide a change from the later one's.
+    assert [origin(3, "c"), origin("next", "c")] == ["search", "search"]
+
+
 def test_a_candidate_over_the_register_budget_is_dropped(ws):
     need("nvrtc")
     ws.write(

@@ -78,6 +78,8 @@ class Session {
   std::map<std::string, std::pair<Toolchain, Ledger>> toolchains;
   ListChecker checked_lists;
   std::optional<Dependencies> dependencies;  ///< They are gathered if the caller puts one here.
+  /// Stands for the plugin's own version in keys, to learn what an earlier version's keys were.
+  std::optional<std::string> plugin_version;
 
  private:
   Cache& open_cache(const ResolvedSettings& settings, bool may_write);

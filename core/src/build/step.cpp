@@ -52,7 +52,8 @@ class KeyBuilder {
 
 void add_toolchain(KeyBuilder& key, Step& step) {
   const Plan& plan = step.plan;
-  key.add("toolchain", "plugin", {plan.plugin.name, plan.plugin.api.version});
+  key.add("toolchain", "plugin",
+          {plan.plugin.name, plan.setup.session.plugin_version.value_or(plan.plugin.api.version)});
   key.add("toolchain", "version", {plan.toolchain.version});
   for (const auto& [name, digest] : plan.toolchain.tools) {
     key.add_content("toolchain", name, name, digest);

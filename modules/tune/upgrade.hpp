@@ -1,0 +1,17 @@
+// What it takes to recognise a search's winner that was stored before an upgrade.
+#pragma once
+
+#include "hawk/result.hpp"
+#include "util/sha256.hpp"
+#include "util/text.hpp"
+
+namespace hawk::tuning {
+
+/// The versions that a plugin may have had before, the latest first. Empty unless `version` is a
+/// whole number.
+Strings earlier_versions(std::string_view version);
+
+/// Whether `digest` is that of the result's binary, as this hawk or an earlier one packed it.
+bool is_digest_of(const Digest& digest, const Result& result);
+
+}  // namespace hawk::tuning
