@@ -21,7 +21,7 @@ hawk_exe = executable(
     'trace.cpp',
     'tune.cpp',
   ),
-  dependencies: [hawk_dep, core_internal_dep, cli11_dep, fmt_dep, json_dep],
+  dependencies: [hawk_dep, core_internal_dep, library_deps['CLI11'], fmt_dep, json_dep],
   link_args: lean_link_args,
   link_depends: home_files,
   install: true,

@@ -46,6 +46,7 @@ core_lib = static_library(
     'src/plugin/loader.cpp',
     'src/plugin/tool_runner.cpp',
     'src/process/process.cpp',
+    'src/process/spawn.cpp',
     'src/process/watch.cpp',
     'src/process/work_dir.cpp',
     'src/settings/ignored.cpp',
@@ -67,7 +68,7 @@ core_lib = static_library(
     '-DHAWK_HOME_FROM_BINDIR="@0@"'.format(relative['bindir']['libdir'] / 'hawk'),
   ],
   include_directories: [hawk_include, core_include],
-  dependencies: [util_dep, threads_dep, dl_dep, lmdb_dep],
+  dependencies: [util_dep, threads_dep, dl_dep, library_deps['Boost.DLL'], library_deps['lmdb']],
 )
 
 core_dep = declare_dependency(

@@ -63,10 +63,11 @@ modules_lib = static_library(
     'tune/search.cpp',
     'tune/space.cpp',
     'tune/tuner.cpp',
+    'tune/upgrade.cpp',
     'tune/workload.cpp',
   ),
   include_directories: modules_include,
-  dependencies: [config_dep, core_internal_dep, gpu_reader_dep, json_dep, ffi_dep, dl_dep],
+  dependencies: [config_dep, core_internal_dep, gpu_reader_dep, json_dep, library_deps['libffi'], dl_dep],
 )
 subdir('remote')
 subdir('tensorcore')

@@ -66,6 +66,13 @@ foreach name, folder : {
   )
 endforeach
 
+# Meson may choose lib64 on Debian, whose CMake does not look there. Every CMake looks in lib.
+if get_option('libdir') == 'lib64'
+  foreach name : ['hawk-config.cmake', 'hawk-config-version.cmake']
+    install_data('lib64.cmake', rename: name, install_dir: 'lib/cmake/hawk')
+  endforeach
+endif
+
 # These are made from the command's own help, which a cross build may not be able to run.
 if meson.can_run_host_binaries()
   foreach form, path : {

@@ -5,21 +5,39 @@ is_installed() {
   [[ -e $deps/unpacked/$1 ]] || [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
 }
 
-# Without root, apt still resolves and downloads, and the packages are unpacked into .deps.
-unpack_packages() {
-  local state=$deps/apt file
-  mkdir -p "$state"/{lists/partial,archives/partial} "$deps"/{unpacked,bin}
+# Runs apt-get with lists and downloads of its own, which needs no root.
+private_apt() {
+  local state=$deps/apt
+  mkdir -p "$state"/{lists/partial,archives/partial}
   # The system's hooks would write outside this folder.
   printf '#clear %s;\n' APT::Update::Post-Invoke APT::Update::Post-Invoke-Success >"$state/apt.conf"
-  local apt=(apt-get -qq -c "$state/apt.conf" -o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state"
-    -o Debug::NoLocking=true)
-  "${apt[@]}" update
-  "${apt[@]}" install -y --download-only --no-install-recommends "$@"
+  apt-get -qq -c "$state/apt.conf" -o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state" \
+    -o Debug::NoLocking=true -o APT::Sandbox::User=root "$@"
+}
+
+# Without root, apt still resolves and downloads, and the packages are unpacked into .deps.
+unpack_packages() {
+  local state=$deps/apt file target
+  mkdir -p "$deps"/{unpacked,bin}
+  private_apt update
+  private_apt install -y --download-only --no-install-recommends "$@"
   for file in "$state"/archives/*.deb; do
     dpkg-deb -x "$file" "$deps"
     touch "$deps/unpacked/$(dpkg-deb -f "$file" Package)"
     rm "$file"
   done
+  # A link may lead to a file of a package that the system has already.
+  find "$deps/usr" -xtype l | while read -r file; do
+    target=$(realpath -m "$file")
+    if [[ -e $deps$target ]]; then
+      ln -sfn "$deps$target" "$file"
+    elif [[ -e ${target#"$deps"} ]]; then
+      ln -sfn "${target#"$deps"}" "$file"
+    fi
+  done
+  if [[ -e $deps/unpacked/ca-certificates ]]; then
+    cat "$deps"/usr/share/ca-certificates/mozilla/*.crt >"$deps/certificates.crt"
+  fi
   find "$deps/usr" -name '*.pc' -type f -exec sed -i -E "s#^([a-z_]+)=/usr#\1=$deps/usr#" {} +
   if [[ -x $deps/usr/bin/meson ]]; then
     # shellcheck disable=SC2016
@@ -47,15 +65,60 @@ install_packages() {
   fi
 }
 
-# Compilers find their parts by absolute paths, and do not work when unpacked elsewhere.
-install_compiler() {
-  command -v "$1" >/dev/null && return
+# An unpacked gcc finds its own parts, and is told here where the C library's and binutils' are.
+wrap_unpacked_gcc() {
+  local lib=$deps/usr/lib/$multiarch name
+  # These are linker scripts, which name their parts by absolute paths.
+  for name in libc.so libm.a; do
+    if [[ -f $lib/$name ]]; then sed -i -E "s# (/usr/lib/[^ ]*\\.a)# \"$deps\\1\"#g" "$lib/$name"; fi
+  done
+  for name in gcc:gcc cc:gcc g++:g++ c++:g++; do
+    cat >"$deps/bin/${name%:*}" <<SCRIPT
+#!/bin/sh
+export LD_LIBRARY_PATH="$lib\${LD_LIBRARY_PATH:+:\$LD_LIBRARY_PATH}"
+exec "$deps/usr/bin/${name#*:}" -B"$deps/usr/bin" -B"$lib" \\
+  -idirafter "$deps/usr/include/$multiarch" -idirafter "$deps/usr/include" "\$@"
+SCRIPT
+    chmod +x "$deps/bin/${name%:*}"
+  done
+}
+
+install_gcc() {
+  command -v g++ >/dev/null && return
+  install_packages g++
+  if [[ -e $deps/unpacked/g++ ]]; then wrap_unpacked_gcc; fi
+}
+
+# hipcc finds its parts by absolute paths, and does not work when it is unpacked elsewhere.
+install_hipcc() {
+  command -v hipcc >/dev/null && return
   if ((EUID != 0)); then
-    echo "$1 is missing, and only root can install it: sudo apt install $1" >&2
+    echo "hipcc is missing, and only root can install it: sudo apt install hipcc" >&2
     return 1
   fi
-  install_packages "$1"
+  install_packages hipcc
 }
+
+# The address of the system's own package archive, and then its release.
+system_archive() {
+  local release
+  # shellcheck disable=SC1091
+  release=$(source /etc/os-release && echo "$VERSION_CODENAME")
+  private_apt update
+  # shellcheck disable=SC2016
+  private_apt indextargets --format '$(REPO_URI) $(RELEASE)' "Release: $release" 'Component: main' | sed -n 1p
+}
+
+# download_sources FOLDER PACKAGE...  Unpacks the sources of some of the system's packages.
+download_sources() (
+  install_packages dpkg-dev
+  mkdir -p "$1"
+  cd "$1" || exit
+  echo "deb-src $(system_archive) main" >sources.list
+  local list=(-o "Dir::Etc::sourcelist=$1/sources.list" -o Dir::Etc::sourceparts=- -o APT::Get::List-Cleanup=false)
+  private_apt "${list[@]}" update
+  private_apt "${list[@]}" source "${@:2}" >/dev/null
+)
 
 # install_wheels FOLDER REQUIREMENT...
 install_wheels() {
@@ -64,21 +127,21 @@ install_wheels() {
   [[ $(cat "$folder/requirements" 2>/dev/null) == "$*" ]] && return
   echo "Installing $*"
   rm -rf "$folder"
-  PIP_ROOT_USER_ACTION=ignore "$python" -m pip install -q --target "$folder" "$@"
+  PIP_ROOT_USER_ACTION=ignore "$python" -m pip install -q --target "$folder" "$@" || return
   echo "$*" >"$folder/requirements"
 }
 
-# install_conda FOLDER PACKAGE...  Whatever needs these is skipped where micromamba is missing.
+# install_conda FOLDER PACKAGE...
 install_conda() {
   local folder=$deps/$1
   shift
   [[ $(cat "$folder/requirements" 2>/dev/null) == "$*" ]] && return
   if ! command -v micromamba >/dev/null; then
-    echo "There is no micromamba, so these are left out: $*" >&2
-    return
+    echo "micromamba is missing, and is needed to install from conda-forge: $*" >&2
+    return 1
   fi
   echo "Installing $*"
   rm -rf "$folder"
-  micromamba create -q -y -p "$folder" -c conda-forge "$@" >/dev/null
+  micromamba create -q -y -p "$folder" --override-channels -c conda-forge "$@" >/dev/null
   echo "$*" >"$folder/requirements"
 }

@@ -1,8 +1,4 @@
-doctest_dep = declare_dependency(
-  compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
-  dependencies: dependency('doctest', include_type: 'system', required: false),
-)
-cpp.has_header('doctest/doctest.h', dependencies: doctest_dep, required: true)
+doctest_dep = library_deps['doctest']
 # Tests spend their time in compilers, so optimising them only slows the build.
 test_options = ['optimization=0']
 # doctest names each check's file, and hawk-conformance is installed.
@@ -25,42 +21,48 @@ if not get_option('tests')
   subdir_done()
 endif
 
-rapidcheck_dep = cpp.find_library('rapidcheck')
 subdir('fakes')
 subdir('fuzz')
 subdir('tensorcore')
 
+# Each is the file core/NAME_test.cpp. scripts/test --quick leaves out the slow ones.
+core_suites = [
+  'abi',
+  'arch',
+  'batch',
+  'build',
+  'c_api',
+  'cache',
+  'config',
+  'control_groups',
+  'coverage',
+  'edits',
+  'format',
+  'runtime',
+  'search',
+  'settings',
+]
+slow_suites = ['edits']
+
+core_sources = ['support/main.cpp']
+foreach suite : core_suites
+  core_sources += f'core/@suite@_test.cpp'
+endforeach
 core_tests = executable(
   'core-tests',
-  files(
-    'support/main.cpp',
-    'core/abi_test.cpp',
-    'core/arch_test.cpp',
-    'core/batch_test.cpp',
-    'core/build_test.cpp',
-    'core/c_api_test.cpp',
-    'core/cache_test.cpp',
-    'core/config_test.cpp',
-    'core/coverage_test.cpp',
-    'core/edits_test.cpp',
-    'core/format_test.cpp',
-    'core/runtime_test.cpp',
-    'core/search_test.cpp',
-    'core/settings_test.cpp',
-  ),
+  core_sources,
   cpp_args: '-DFAKES_DIR="@0@"'.format(fakes_dir),
-  dependencies: [c_api_dep, support_dep, core_internal_dep, gpu_reader_dep, rapidcheck_dep],
+  dependencies: [c_api_dep, support_dep, core_internal_dep, gpu_reader_dep, library_deps['rapidcheck']],
   override_options: test_options,
 )
-foreach suite : ['abi', 'arch', 'batch', 'build', 'c_api', 'cache', 'config', 'coverage', 'edits',
-  'format', 'runtime', 'search', 'settings']
+foreach suite : core_suites
   test(
     suite,
     core_tests,
-    args: '--source-file=*/@0@_test.cpp'.format(suite),
+    args: f'--source-file=*/@suite@_test.cpp',
     depends: [watcher, fakes, plugin_files, trial_exe],
-    suite: 'core',
-    priority: suite == 'edits' ? 1 : 0,  # The longest goes first.
+    suite: suite in slow_suites ? ['core', 'slow'] : 'core',
+    priority: suite in slow_suites ? 1 : 0,  # The longest go first.
     timeout: 900,
   )
 endforeach

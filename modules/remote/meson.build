@@ -1,11 +1,3 @@
-# Debian's hiredis.pc names a folder above the one that holds the static library.
-hiredis_dep = dependency('hiredis', include_type: 'system')
-hiredis_folder = hiredis_dep.get_variable('libdir') / host_machine.cpu_family() + '-linux-gnu'
-hiredis_static = cpp.find_library('hiredis', dirs: hiredis_folder, static: true, required: false)
-if hiredis_static.found()
-  hiredis_dep = [hiredis_dep.partial_dependency(includes: true), hiredis_static]
-endif
-
 remote_lib = static_library(
   'hawk-remote',
   files(
@@ -22,5 +14,5 @@ remote_lib = static_library(
     'tier.cpp',
     'upkeep.cpp',
   ),
-  dependencies: [core_internal_dep, compression_deps, hiredis_dep],
+  dependencies: [core_internal_dep, compression_deps, library_deps['hiredis']],
 )

@@ -1,13 +1,10 @@
-# Only Highway's headers are used. See tiles.cpp.
-highway_dep = dependency('libhwy', include_type: 'system').partial_dependency(includes: true)
-
 tiles_lib = static_library(
   'hawk-tensorcore-tiles',
   files('tiles.cpp'),
   # A fused multiply-add would round differently from the code as it is written.
   cpp_args: '-ffp-contract=off',
   include_directories: modules_include,
-  dependencies: [util_dep, highway_dep],
+  dependencies: [util_dep, library_deps['libhwy']],
   override_options: ['unity=off'],
 )
 tensorcore_lib = static_library(

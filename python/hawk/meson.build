@@ -1,16 +1,17 @@
 # The build folder gets a whole package too, for PYTHONPATH=build/python.
-fs = import('fs')
-
-python.extension_module(
-  '_native',
-  native_sources,
-  link_with: nanobind_lib,
-  link_args: lean_link_args + ['-Wl,--version-script=' + native_exports, '-Wl,--wrap=stderr'],
-  link_depends: native_exports,
-  dependencies: [nanobind_headers, hawk_dep, core_internal_dep],
-  install: wheel,
-  subdir: 'hawk',
-)
+native_options = {
+  'link_with': nanobind_lib,
+  'link_args': lean_link_args + ['-Wl,--version-script=' + native_exports, '-Wl,--wrap=stderr'],
+  'link_depends': native_exports,
+  'dependencies': [nanobind_headers, hawk_dep, core_internal_dep],
+  'install': wheel,
+  'subdir': 'hawk',
+}
+if has_stable_abi and meson.version().version_compare('>=1.3')
+  python.extension_module('_native', native_sources, limited_api: '3.12', kwargs: native_options)
+else
+  python.extension_module('_native', native_sources, kwargs: native_options)
+endif
 
 package_files = [
   '__init__.py',

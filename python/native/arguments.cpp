@@ -151,7 +151,7 @@ Argument by_buffer(nb::handle object, Py_buffer& buffer, bool is_array) {
 }  // namespace
 
 Arguments::Arguments(nb::handle tuple, std::optional<std::uintptr_t> stream) : stream_(stream) {
-  const auto count = static_cast<std::size_t>(PyTuple_GET_SIZE(tuple.ptr()));
+  const auto count = nb::borrow<nb::tuple>(tuple).size();
   holders_ = std::make_unique<Holder[]>(count);
   all_.reserve(count);
   const auto which = [&] {
@@ -159,7 +159,7 @@ Arguments::Arguments(nb::handle tuple, std::optional<std::uintptr_t> stream) : s
   };
   try {
     for (std::size_t i = 0; i < count; ++i)
-      all_.push_back(convert(PyTuple_GET_ITEM(tuple.ptr(), i), holders_[i]));
+      all_.push_back(convert(PyTuple_GetItem(tuple.ptr(), i), holders_[i]));
   } catch (const Error& error) {
     refuse_argument(which() + error.what());
   } catch (const nb::python_error& error) {
@@ -170,17 +170,22 @@ Arguments::Arguments(nb::handle tuple, std::optional<std::uintptr_t> stream) : s
 
 Argument Arguments::convert(nb::handle object, Holder& holder) {
   PyObject* const raw = object.ptr();
-  if (std::string_view(Py_TYPE(raw)->tp_name) == "numpy.ndarray")
-    return by_buffer(object, holder.buffer, true);
-  if (PyFloat_CheckExact(raw)) return untyped(PyFloat_AS_DOUBLE(raw));
+  // The stable ABI has no quick way to a type's name, so NumPy's is remembered when it is met.
+  static nb::handle numpy_array;
+  if (object.type().is(numpy_array)) return by_buffer(object, holder.buffer, true);
+  if (PyFloat_CheckExact(raw)) return untyped(PyFloat_AsDouble(raw));
   if (PyLong_Check(raw)) return from_int(raw);
   if (object.is_none()) return nullptr;
   if (is_sequence(object)) return from_sequence(object);
+  if (!numpy_array && text_of(nb::inst_name(object)) == "numpy.ndarray") {
+    numpy_array = object.type().inc_ref();
+    return by_buffer(object, holder.buffer, true);
+  }
   const bool is_array = nb::hasattr(object, "__dlpack__");
   if (const auto array = is_array ? by_dlpack(object, holder) : std::nullopt) return *array;
   if (PyObject_CheckBuffer(raw)) return by_buffer(object, holder.buffer, is_array);
-  if (PyFloat_Check(raw)) return untyped(PyFloat_AS_DOUBLE(raw));
-  refuse_argument(std::string("a ") + Py_TYPE(raw)->tp_name +
+  if (PyFloat_Check(raw)) return untyped(PyFloat_AsDouble(raw));
+  refuse_argument("a " + text_of(nb::inst_name(object)) +
                   " is no number, and has neither DLPack nor the buffer protocol");
 }
 

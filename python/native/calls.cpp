@@ -20,13 +20,13 @@ struct Caller {
 bool guards_hold(nb::handle kernel) {
   static PyObject* const attribute = PyUnicode_InternFromString("_guards");
   const auto guards = nb::getattr(kernel, attribute);
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(guards.ptr()); ++i) {
-    PyObject* const guard = PyTuple_GET_ITEM(guards.ptr(), i);
-    const nb::handle holder = PyTuple_GET_ITEM(guard, 0), name = PyTuple_GET_ITEM(guard, 1);
+  for (Py_ssize_t i = 0, count = PyTuple_Size(guards.ptr()); i < count; ++i) {
+    PyObject* const guard = PyTuple_GetItem(guards.ptr(), i);
+    const nb::handle holder = PyTuple_GetItem(guard, 0), name = PyTuple_GetItem(guard, 1);
     const auto now = PyDict_Check(holder.ptr())
                          ? nb::borrow(PyDict_GetItem(holder.ptr(), name.ptr()))
                          : nb::getattr(holder, name, nb::none());
-    if ((now ? now.ptr() : Py_None) != PyTuple_GET_ITEM(guard, 2)) return false;
+    if ((now ? now.ptr() : Py_None) != PyTuple_GetItem(guard, 2)) return false;
   }
   return true;
 }
@@ -64,7 +64,7 @@ void call(nb::handle self, nb::handle objects, const LaunchOptions& options) {
 
 PyObject* call_slot(PyObject* self, PyObject* objects, PyObject* keywords) noexcept try {
   if (!nb::inst_ready(self)) throw Error(ErrorKind::usage, "this kernel was never initialised");
-  if (keywords && PyDict_GET_SIZE(keywords) > 0) {
+  if (keywords && PyDict_Size(keywords) > 0) {
     nb::handle(self).attr("_call_with_keywords")(nb::handle(objects), nb::handle(keywords));
   } else {
     call(self, objects, {});

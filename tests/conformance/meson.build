@@ -12,7 +12,7 @@ if not get_option('tests')
 endif
 
 foreach name, plugin : plugins
-  test(name, conformance, args: plugin, suite: 'conformance', timeout: 600)
+  test(name, conformance, args: plugin, suite: ['conformance', 'slow'], timeout: 600)
 endforeach
 
 # tests/cli/test_conformance.py holds each of these to the rule that it breaks.

@@ -2,11 +2,10 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD
+from installation import install, libdir_of
 
 
 @pytest.fixture(scope="session")
@@ -15,17 +14,13 @@ def prefix(tmp_path_factory):
         yield Path(given).resolve()
         return
     root = tmp_path_factory.mktemp("install")
-    install = ["meson", "install", "--no-rebuild", "--quiet", "-C", BUILD]
-    subprocess.run([*install, "--destdir", root / "first"], check=True)
-    (command,) = (root / "first").glob("**/bin/hawk")
-    yield command.parents[1].rename(root / "moved")
+    yield install(root)
     shutil.rmtree(root)
 
 
 @pytest.fixture
 def libdir(prefix):
-    (library,) = prefix.glob("**/libhawk.so")
-    return library.parent
+    return libdir_of(prefix)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ def copy_example(ws, name):
     shutil.copytree(ROOT / "examples" / name, ws.dir, dirs_exist_ok=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("example", "setup", "option"),
     [

@@ -22,6 +22,7 @@ def functions_in(node):
             yield from functions_in(each)
 
 
+@pytest.mark.slow
 def test_it_exports_what_the_headers_declare_and_no_more(ws, prefix, libdir):
     # The others are for kernels and for plugins.
     headers = [each for each in prefix.glob("include/hawk/*.h*") if each.stem != "kernel"]
@@ -148,6 +149,7 @@ target_link_libraries(main PRIVATE hawk::hawk)
 """
 
 
+@pytest.mark.slow
 def test_the_cpp_api_through_cmake(ws, prefix):
     ws.write("main.cpp", CPP_PROGRAM)
     ws.write("CMakeLists.txt", CMAKE_PROJECT)

@@ -23,7 +23,7 @@ tensorcore_tests = executable(
 # Only the suite 'core' also runs under the sanitizers, which are slow.
 foreach name : ['arithmetic', 'characterize', 'hardware']
   test(
-    name == 'hardware' ? 'hardware results (skipped without HAWK_TEST_VECTORS)' : name,
+    name,
     tensorcore_tests,
     args: '--source-file=*/@0@_test.cpp'.format(name),
     suite: name == 'arithmetic' ? 'core' : 'tensorcore',
