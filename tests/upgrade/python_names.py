@@ -1,0 +1,45 @@
+"""Prints the package's public names as JSON, with the parameters of those that have some."""
+
+import importlib
+import inspect
+import json
+
+import hawk
+
+MODULES = ["artifact", "compile", "exc", "results", "tensorcore"]
+
+
+def is_hawks(value):
+    """Not something that a module has only imported."""
+    if inspect.ismodule(value):
+        return False
+    return not callable(value) or value.__module__.startswith(("hawk", "gpu_simulator_py"))
+
+
+def parameters(value):
+    if not callable(value):
+        return []
+    try:
+        listed = inspect.signature(value).parameters.values()
+    except ValueError:  # A class that is written in C has none.
+        return []
+    return [(each.name, each.kind.name, each.default is not each.empty) for each in listed]
+
+
+names = {}
+for path in ["hawk", *(f"hawk.{each}" for each in MODULES), "gpu_simulator_py"]:
+    module = importlib.import_module(path)
+    for name in getattr(module, "__all__", vars(module)):
+        value = getattr(module, name)
+        if name.startswith("_") or name in ("annotations", "TYPE_CHECKING") or not is_hawks(value):
+            continue
+        names[f"{path}.{name}"] = parameters(value)
+        if not inspect.isclass(value):
+            continue
+        for member in [*dir(value), *getattr(value, "__dataclass_fields__", [])]:
+            if not member.startswith("_"):
+                names[f"{path}.{name}.{member}"] = parameters(getattr(value, member, None))
+        for base in value.__mro__[1:]:
+            if not base.__name__.startswith("_"):
+                names[f"{path}.{name} is a {base.__name__}"] = []
+print(json.dumps({"file": hawk.__file__, "names": names}))
