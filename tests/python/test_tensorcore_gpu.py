@@ -1,11 +1,8 @@
 """A GPU as a black box. The real compilers build its kernels, and the fake drivers emulate them."""
 
-import json
-import subprocess
-
 import pytest
-from harness import BUILD, HAWK, cuda_toolkit, installed, need, use_newer_clang
-from test_gpu import DRIVER_NAMES, FAKES, library, real_gpu
+from harness import BUILD, cuda_toolkit, installed, need, use_newer_clang
+from test_gpu import DRIVER_NAMES, FAKES, library
 
 NVIDIA = [70, 75, 80, 86, 87, 88, 89, 90, 100, 103, 120, 121]
 
@@ -69,12 +66,3 @@ def test_a_gpu_is_characterised(ws):
 
 def test_without_a_gpu(ws):
     assert "no GPU to probe" in ws.fails(3, "toolchain", "sim", "characterize")["message"]
-
-
-@pytest.mark.parametrize("target", ["cuda", "hip"])
-def test_a_real_gpu_matches_its_profile(target):
-    command = [HAWK, "sim", "verify", "--device", target, "--json"]
-    done = subprocess.run(command, env=real_gpu(target), capture_output=True, check=False)
-    if b"has no kernel" in done.stderr:
-        pytest.skip("this GPU has no matrix unit that hawk can probe")
-    assert "error" not in json.loads(done.stdout)

@@ -1,7 +1,8 @@
-"""GPU tests, each for a process of its own: gpu_cases.py CASE TARGET. test_gpu.py runs them.
+"""GPU tests, each for a process of its own: gpu_cases.py CASE TARGET.
 
-Those in ANYWHERE run on real GPUs and on the fake drivers, which also log what they were given.
-The fakes have two devices: sm_90 and sm_86, or gfx90a and gfx1030.
+test_hardware.py runs those in ANYWHERE on real GPUs. tests/python/test_gpu.py runs all of them on
+the fake drivers, which also log what they were given. The fakes have two devices: sm_90 and sm_86,
+or gfx90a and gfx1030.
 """
 
 import contextlib
@@ -170,6 +171,21 @@ def the_tuner_drops_what_is_wrong_and_spares_the_array(gpu):
         2**27: "crashed",
     }
     assert not out.get().any()
+
+
+@ANYWHERE.append
+def a_tuning_search_times_every_config_and_is_stored(gpu):
+    random, sizes = numpy.random.default_rng(0), [256, 64, 128]
+    v, m, y = (random.random(shape) for shape in [(4096, 3), (3, 3), 4096])
+    arguments = (gpu.array(v), m, 4, gpu.array(y))
+    first, second = (hawk.tune(blend, arguments, tunables={"block_size": sizes}) for _ in range(2))
+    assert {each.config["block_size"]: each.dropped for each in first.trials} == dict.fromkeys(
+        sizes
+    )
+    assert (first.origin, second.origin, second.config) == ("search", "stored", first.config)
+    second.function(*arguments)
+    blend(v, m, 4, y)
+    numpy.testing.assert_array_equal(arguments[3].get(), y)
 
 
 @ON_FAKES.append

@@ -26,6 +26,11 @@ class Driver:
         self.call("cuCtxGetDevice" if self.is_cuda else "hipGetDevice", byref(device := c_int()))
         return device.value
 
+    def name(self, device):
+        text = ctypes.create_string_buffer(256)
+        self.call("cuDeviceGetName" if self.is_cuda else "hipDeviceGetName", text, 256, device)
+        return text.value.decode()
+
     def allocate(self, size):
         self.call(
             "cuMemAlloc_v2" if self.is_cuda else "hipMalloc",
