@@ -1,13 +1,30 @@
 """Fixtures for the tests of the command and of the Python package."""
 
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
+import harness
 import pytest
 from fleet import Fleet
 from harness import PLUGINS, Workspace, need
 from redis_server import Redis
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out GPU compilers and slow tests")
+
+
+def pytest_configure(config):
+    # A shell starts a background job with SIGINT ignored, and every child would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    harness.is_quick = config.getoption("--quick")
+
+
+def pytest_runtest_setup(item):
+    if harness.is_quick and item.get_closest_marker("slow"):
+        pytest.skip("--quick leaves out slow tests")
 
 
 @pytest.fixture

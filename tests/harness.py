@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("HAWK_TEST_BUILD", ROOT / "build")).resolve()
 HAWK = BUILD / "cli/hawk"
 FAKES = BUILD / "tests/fakes"
+is_quick = False  # conftest.py sets it.
 
 
 @dataclass
@@ -62,6 +63,8 @@ def installed():
 
 
 def need(name):
+    if is_quick and name != HOST.name:
+        pytest.skip("--quick leaves out GPU compilers")
     if not installed()[name]["available"]:
         pytest.skip(f"{name} is unavailable: {installed()[name]['reason']}")
     return PLUGINS[name]
@@ -217,9 +220,25 @@ class Workspace:
 
     def with_mount(self, setup):
         """Runs hawk in a mount namespace of its own, after `setup`."""
-        self.hawk = ["unshare", "-rm", "sh", "-c", f'{setup} && exec "$0" "$@"', HAWK]
-        if not shutil.which("unshare") or self.run("--version").status != 0:
+        self.hawk = [
+            need_program("unshare"),
+            "-rm",
+            "/bin/sh",
+            "-c",
+            f'{setup} && exec "$0" "$@"',
+            HAWK,
+        ]
+        if self.run("--version").status != 0:
             pytest.skip("this machine does not let a test make its own mounts")
+
+    def hide_toolkits(self):
+        """Hides each nvcc that hawk would find although it is not on PATH."""
+        named = [self.env.get(name) for name in ("CUDA_HOME", "CUDA_PATH")]
+        toolkits = [Path(each) for each in (*named, "/usr/local/cuda", "/opt/cuda") if each]
+        folders = [each / "bin" for each in toolkits if (each / "bin/nvcc").exists()]
+        if folders:
+            mount = shutil.which("mount")
+            self.with_mount(" && ".join(f"{mount} -t tmpfs none '{each}'" for each in folders))
 
     def limit_path(self, *programs):
         """Leaves only these programs on PATH."""

@@ -137,6 +137,7 @@ def test_without_nvcc_on_path_nvrtc_is_used(ws):
     if nvcc := shutil.which("nvcc"):
         ws.env["CUDA_HOME"] = os.path.dirname(os.path.dirname(os.path.realpath(nvcc)))
     ws.limit_path()
+    ws.hide_toolkits()
     assert ws.build(KERNELS / "trivial.cu", "--arch", "sm_80").entry["plugin"] == "nvrtc"
     assert (
         "nvcc is not on PATH"

@@ -82,6 +82,7 @@ def test_a_damaged_record(ws, mend):
     assert not ws.ok("cache", "verify").json["damaged"]
 
 
+@pytest.mark.slow
 def test_verify_survives_and_repairs_damage_inside_lmdbs_pages(ws):
     ws.env["HAWK_PLUGIN_PATH"] = str(FAKES)
     sources = [ws.write(f"{i}.echo", str(i)).name for i in range(40)]

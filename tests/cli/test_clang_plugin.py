@@ -23,6 +23,7 @@ def folder(ws):
     return ws.dir / "plugin"
 
 
+@pytest.mark.slow
 def test_it_conforms(ws, folder):
     command = [BUILD / "tests/conformance/hawk-conformance", folder / "clang.so"]
     result = subprocess.run(command, env=ws.env, capture_output=True, text=True, check=False)

@@ -97,6 +97,7 @@ def test_what_did_build_stands_beside_the_error(ws):
 def test_with_no_toolchain_the_plugins_say_why(ws):
     ws.write("k.cpp", "")
     ws.limit_path()
+    ws.hide_toolkits()
     listed = {each["name"]: each for each in ws.ok("plugins").json["plugins"]}
     assert not listed["host_gcc"]["available"]
     assert "set nvcc.path" in listed["nvcc"]["reason"]
@@ -158,6 +159,7 @@ def test_doctor_tells_what_is_wrong_and_what_to_do(ws):
         ]
 
     ws.limit_path("g++", "as", "ld")
+    ws.hide_toolkits()
     ws.fake_devices("8 6")
     healthy = findings(0)
     assert ("ok", "cuda", "visible devices: sm_86") in healthy

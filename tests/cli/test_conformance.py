@@ -6,6 +6,8 @@ import subprocess
 import pytest
 from harness import BUILD
 
+pytestmark = pytest.mark.slow
+
 
 def conform(fault):
     folder = BUILD / "tests/conformance"

@@ -42,6 +42,7 @@ def test_sixteen_nodes_compile_eight_kernels_once(fleet, redis):
     assert nodes[-1].value(nodes[-1].build("k7.cpp")) == 107
 
 
+@pytest.mark.slow
 def test_leases_count_in_a_call_that_outlasts_the_time_limit(fleet):
     fleet.compiler("sleep 1.5")
     nodes = [with_kernels(fleet.node(HAWK_TIMEOUT="4")) for _ in range(2)]
@@ -94,6 +95,7 @@ def test_every_toolchain_is_shared(fleet, plugin):
     assert outcomes[0][1:] == outcomes[1][1:]
 
 
+@pytest.mark.slow
 def test_a_living_holder_keeps_its_lease_and_a_dead_one_is_replaced(fleet, redis):
     gate = held_compiler(fleet)
     holder = fleet.node().start("build", "k.cpp")

@@ -6,6 +6,8 @@ import shutil
 import pytest
 from harness import HOST, need
 
+pytestmark = pytest.mark.slow
+
 HOST_KERNEL = """// A comment.
 #include <complex>
 #include <user.h>  // Another.

@@ -309,6 +309,7 @@ def test_a_program_is_characterised_and_then_verified(ws):
     assert "ada differs from the black box for e4m3 to fp16" in outcome.err
 
 
+@pytest.mark.slow
 def test_verify_takes_ten_thousand_tiles(ws):
     outcome = ws.run("sim", "verify", "--gpu=volta", "--input=fp16", *simulated("v100"))
     assert "10000 tiles  0 of 1280000 results differ" in outcome.out

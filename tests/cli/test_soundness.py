@@ -132,6 +132,7 @@ def test_what_native_means_is_in_the_key(ws):
     assert after.changes == [("toolchain", "native")]
 
 
+@pytest.mark.slow
 def test_swapping_any_tool_behind_a_fixed_path_misses(ws):
     plugin = need("nvcc")
     real = cuda_toolkit()
@@ -264,6 +265,7 @@ def test_pragma_once_tells_twins_apart_by_more_than_their_bytes(ws):
     assert ws.build("k.cpp").entry["hit"]
 
 
+@pytest.mark.slow
 def test_a_miss_is_told_in_the_users_terms(ws):
     def changed(*args):
         outcome = ws.build("k.cu", "-j1", *args)

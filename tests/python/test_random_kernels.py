@@ -23,6 +23,7 @@ def made(module):
     return texts, dict(vars(kernels)), hawk.Source("all.cpp", source)
 
 
+@pytest.mark.slow
 def test_they_give_pythons_results(made):
     texts, namespace, source = made
     library, compared = hawk.load(hawk.build(source)), 0
