@@ -34,7 +34,11 @@ def kernel_flags(source: Path) -> list[str]:
     """For examples and what hawk itself builds, which are not in the build's list."""
     if source.suffix == ".c":
         return ["-std=c11", f"-I{ROOT}/core/include", f"-I{ROOT}/modules/c_api/include"]
-    folders = [source.parents[1] / "include", ROOT / "modules/kernel/include"]
+    folders = [
+        source.parents[1] / "include",
+        *ROOT.glob("*/include"),
+        *ROOT.glob("modules/*/include"),
+    ]
     macros = [f"-D{name}=4" for name in ("ROWS", "VECTORS", "LANES", "DEPTH", "WIDTH")]
     dry_run = subprocess.getoutput("nvcc --dryrun -cubin none.cu") if "gpu" in source.parts else ""
     toolkit = [f"-isystem{each}/../include" for each in re.findall(r"_HERE_=(.*)", dry_run)]
