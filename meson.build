@@ -27,6 +27,10 @@ if get_option('wheel')
   add_project_link_arguments('-s', language: ['c', 'cpp'])
 endif
 add_project_arguments('-Wshadow', '-ffunction-sections', '-fdata-sections', language: ['c', 'cpp'])
+# libstdc++ 12's own std::stable_sort calls a function that it marks as deprecated, and clang tells.
+if cpp.get_id() == 'clang' and cpp.get_define('_GLIBCXX_RELEASE', prefix: '#include <version>') == '12'
+  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
+endif
 
 # Loading shared libstdc++ takes longer than a cache hit does, so the command and the plugins carry
 # their own copies.

@@ -5,7 +5,7 @@ watcher = shared_module(
   'hawk-watch',
   files('watch/hooks.c', 'watch/report.c'),
   name_prefix: '',
-  c_args: ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
+  c_args: ['-fno-builtin-fopen', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
   dependencies: dl_dep,
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'unity=off'],

@@ -21,14 +21,14 @@ void append_entry(std::string& out, const CudaImage& image) {
   std::optional<std::string_view> extra;
   if (image.arch.form == CudaArch::Form::ptx) {
     const int version = ptx_version(image.bytes).value_or(0);
-    header.kind = Header::ptx;
+    header.kind = Header::of_ptx;
     header.code_major = version / 10;
     header.code_minor = version % 10;
     payload = strip_ptx(image.bytes) + '\0';
     extra = "";  // Options for the driver's compiler.
   } else {
     const Elf cubin(image.bytes);
-    header.kind = Header::cubin;
+    header.kind = Header::of_cubin;
     // Not e_version, in which CUDA 11 and 12 keep the toolkit's version.
     header.code_major = cubin.header().e_ident[EI_VERSION];
     header.code_minor = cubin.header().e_ident[EI_ABIVERSION];
@@ -55,13 +55,14 @@ void append_entry(std::string& out, const CudaImage& image) {
 std::optional<CudaArch> arch_of(const Header& header) {
   using enum CudaArch::Form;
   const auto kind = header.kind;
-  if (kind != Header::cubin && kind != Header::ptx && kind != Header::lto) return std::nullopt;
+  if (kind != Header::of_cubin && kind != Header::of_ptx && kind != Header::of_lto)
+    return std::nullopt;
   if (header.capability < 10 || header.capability > 999) {
     refuse_format("an image of a fatbin names no arch");
   }
-  CudaArch arch{kind == Header::cubin ? machine_code
-                : kind == Header::ptx ? ptx
-                                      : lto,
+  CudaArch arch{kind == Header::of_cubin ? machine_code
+                : kind == Header::of_ptx ? ptx
+                                         : lto,
                 static_cast<int>(header.capability)};
   if (header.flags & Header::one_family) arch.suffix = 'f';
   if (header.flags & Header::one_chip) arch.suffix = 'a';

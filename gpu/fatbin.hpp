@@ -22,7 +22,7 @@ struct FatbinHeader {
 };
 
 struct FatbinEntryHeader {
-  enum Kind : std::uint16_t { ptx = 1, cubin = 2, lto = 8 };
+  enum Kind : std::uint16_t { of_ptx = 1, of_cubin = 2, of_lto = 8 };
   enum Flag : std::uint64_t {
     is_64_bit = 0x1,
     for_linux = 0x10,
