@@ -220,14 +220,8 @@ class Workspace:
 
     def with_mount(self, setup):
         """Runs hawk in a mount namespace of its own, after `setup`."""
-        self.hawk = [
-            need_program("unshare"),
-            "-rm",
-            "/bin/sh",
-            "-c",
-            f'{setup} && exec "$0" "$@"',
-            HAWK,
-        ]
+        script = f'{setup} && exec "$0" "$@"'
+        self.hawk = [need_program("unshare"), "-rm", "/bin/sh", "-c", script, *self.hawk]
         if self.run("--version").status != 0:
             pytest.skip("this machine does not let a test make its own mounts")
 

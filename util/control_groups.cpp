@@ -64,12 +64,12 @@ ControlGroups ControlGroups::of_this_process() {
 }
 
 // No limit is written as "max" or -1, and both read as 0.
-std::uint64_t ControlGroups::cores() const {
+std::uint64_t ControlGroups::cores(bool counts_version_1) const {
   std::uint64_t cores = UINT64_MAX;
   const auto apply = [&](std::uint64_t quota, std::uint64_t period) {
     if (quota && period) cores = std::min(cores, (quota + period - 1) / period);
   };
-  for (const auto& folder : cpu_v1_) {
+  for (const auto& folder : counts_version_1 ? cpu_v1_ : Strings()) {
     apply(number_after(read_start(folder + "/cpu.cfs_quota_us"), ""),
           number_after(read_start(folder + "/cpu.cfs_period_us"), ""));
   }

@@ -14,7 +14,7 @@ class ControlGroups {
   static ControlGroups of_this_process();
 
   /// The CPU quota, rounded up to whole cores. Without a limit these give UINT64_MAX.
-  std::uint64_t cores() const;
+  std::uint64_t cores(bool counts_version_1 = true) const;
   Memory memory() const;
 
  private:

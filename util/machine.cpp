@@ -11,12 +11,12 @@
 
 namespace hawk {
 
-unsigned usable_cores() {
+unsigned usable_cores(bool counts_version_1_groups) {
   cpu_set_t allowed;
   std::uint64_t cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
                             ? CPU_COUNT(&allowed)
                             : ::sysconf(_SC_NPROCESSORS_ONLN);
-  cores = std::min(cores, ControlGroups::of_this_process().cores());
+  cores = std::min(cores, ControlGroups::of_this_process().cores(counts_version_1_groups));
   return std::max(1U, static_cast<unsigned>(cores));
 }
 

@@ -8,7 +8,7 @@
 
 namespace hawk {
 
-unsigned usable_cores();
+unsigned usable_cores(bool counts_version_1_groups = true);
 
 struct Memory {
   std::uint64_t total = 0;

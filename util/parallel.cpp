@@ -90,6 +90,10 @@ class Pool {
 
 unsigned default_threads() {
   static const unsigned cores = usable_cores();
+  return threads_for(cores);
+}
+
+unsigned threads_for(unsigned cores) {
   const char* text = std::getenv("OMP_NUM_THREADS");
   const auto asked = text ? std::strtoul(text, nullptr, 10) : 0;
   return asked ? std::min<unsigned long>(asked, cores) : cores;

@@ -11,6 +11,7 @@
 #include "modules/tune/upgrade.hpp"
 #include "modules/tune/workload.hpp"
 #include "settings/ignored.hpp"
+#include "util/machine.hpp"
 #include "util/parallel.hpp"
 
 namespace hawk {
@@ -25,7 +26,8 @@ void check_allowed(const ResolvedSettings& settings) {
 }
 
 std::string cpu_identity() {
-  std::string identity = std::to_string(default_threads());
+  // The first release did not see version 1 control groups, and its keys must stay.
+  std::string identity = std::to_string(threads_for(usable_cores(false)));
   Strings fields = {"model name", "cpu family", "model", "CPU implementer", "CPU part"};
   for (const auto& line : split(read_start("/proc/cpuinfo"), "\n")) {
     if (std::erase(fields, trim(line.substr(0, line.find(':')))) > 0) identity += line;

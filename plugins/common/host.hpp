@@ -73,6 +73,9 @@ class Host {
   void do_without(const char* file) const { remove_tree(work_file(file)); }
 
   void set_toolchain(const Found& found) const;
+  void rank_last() const {
+    if (call_->size > offsetof(hawk_call, rank_last)) call_->rank_last(call_);
+  }
   void add_arch(const std::string& arch) const { call_->add_arch(call_, arch.c_str()); }
   void add_unit(std::size_t source, const char* kind, const Strings& archs) const;
   void add_link() const { call_->add_link(call_); }

@@ -145,6 +145,8 @@ void find_toolchain(const Host& host) {
   found.roots = {parent_of(bin), gcc.root};
   found.notes = {nvcc, host_compiler, parent_of(bin)};
   host.set_toolchain(found);
+  // Whoever has been getting NVRTC keeps it, and with it their flags, cache and tuning results.
+  if (host.text("nvcc.path").empty() && host.find_program("nvcc").empty()) host.rank_last();
 }
 
 std::string nvcc_path(const Host& host) {

@@ -50,6 +50,16 @@ def test_nvcc_is_found_on_path_then_under_cuda_home_then_under_cuda_path(ws, nvc
     assert what_built(ws) == {"only/nvcc"}
 
 
+def test_an_nvcc_that_is_not_on_path_comes_after_nvrtc(ws, nvcc):
+    need("nvrtc")
+    del ws.env["HAWK_CUDA_PLUGIN"]
+    ws.env["CUDA_HOME"] = str(nvcc.parents[1])
+    ws.limit_path("g++", "gcc", "as", "ld")
+    plugins = [ws.build("k.cu", "--emit", emit).entry["plugin"] for emit in ("cubin", "object")]
+    assert plugins == ["nvrtc", "nvcc"]
+    ws.fails(3, "toolchain", "build", "k.cu", "--set", "nvrtc.path=nowhere")
+
+
 @pytest.mark.parametrize("place", ["/usr/local/cuda", "/opt/cuda"])
 def test_nvcc_is_found_in_its_usual_place(ws, nvcc, place):
     if nvcc.is_relative_to("/opt"):

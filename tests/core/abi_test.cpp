@@ -37,7 +37,8 @@ TEST_CASE("the offsets of hawk_call are pinned") {
       0, {AT(size),       AT(toolchain), AT(setting),       AT(variable),    AT(find_program),
           AT(work_dir),   AT(run),       AT(depend),        AT(uncacheable), AT(log),
           AT(warn),       AT(fail),      AT(set_toolchain), AT(add_arch),    AT(add_unit),
-          AT(add_detail), AT(add_blob),  AT(add_kernel),    AT(prepare),     AT(add_link)}));
+          AT(add_detail), AT(add_blob),  AT(add_kernel),    AT(prepare),     AT(add_link),
+          AT(rank_last)}));
 }
 
 TEST_CASE("the offsets of the declarations are pinned") {

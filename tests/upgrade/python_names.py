@@ -16,6 +16,14 @@ def is_hawks(value):
     return not callable(value) or value.__module__.startswith(("hawk", "gpu_simulator_py"))
 
 
+def default_of(parameter):
+    """Nothing if it is required. Only a plain value is the same in two processes."""
+    if parameter.default is parameter.empty:
+        return None
+    is_plain = isinstance(parameter.default, (str, int, float, tuple, type(None)))
+    return repr(parameter.default) if is_plain else "an object"
+
+
 def parameters(value):
     if not callable(value):
         return []
@@ -23,7 +31,7 @@ def parameters(value):
         listed = inspect.signature(value).parameters.values()
     except ValueError:  # A class that is written in C has none.
         return []
-    return [(each.name, each.kind.name, each.default is not each.empty) for each in listed]
+    return [(each.name, each.kind.name, default_of(each)) for each in listed]
 
 
 names = {}

@@ -135,10 +135,13 @@ def test_python_keeps_its_names_and_parameters(old, new):
         ] == by_position, name
         assert {each[0] for each in parameters} <= {each[0] for each in now}, name
         assert required(now) <= required(parameters), name
+        assert {(each[0], each[2]) for each in parameters if each[2]} <= {
+            (each[0], each[2]) for each in now
+        }, name
 
 
 def required(parameters):
-    return {name for name, kind, has_default in parameters if not has_default and "VAR" not in kind}
+    return {name for name, kind, default in parameters if not default and "VAR" not in kind}
 
 
 def test_a_python_program_prints_the_same(old, new):

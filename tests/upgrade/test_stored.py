@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from harness import HOST, PLUGINS, ROOT, installed, need
+from harness import HOST, PLUGINS, ROOT, cuda_toolkit, need
 
 CUDA_12 = ROOT / ".deps/cuda12"
 # What tells a hit from a miss, and not one result from another.
@@ -28,11 +28,13 @@ def requests(ws, plugin):
     ws.write("include/base.h", "#define BASE 40\n")
     ws.write(plugin.file, plugin.source("BASE + VALUE", '#include "base.h"\n#warning kept'))
     other = ws.write("other" + plugin.extension, plugin.source("1").replace(" k(", " other("))
-    # The fatbins that the release packs for CUDA 12 have a wrong version field, which is mended.
-    emit = ["--emit", "cubin"] if "HAWK_NVCC_PATH" in ws.env else []
-    single = [plugin.file, *plugin.args, *emit, "-Iinclude", "-DVALUE=2"]
-    can_link = plugin.name != "nvrtc" or emit or installed()["nvcc"]["available"]
-    return [single, *([[other.name, *single, "--link", "both"]] if can_link else [])]
+    single = [plugin.file, *plugin.args, "-Iinclude", "-DVALUE=2"]
+    return [single, [other.name, *single, "--link", "both"]]
+
+
+def without_version(binary):
+    """The first release gave a CUDA 12 cubin in a fatbin a wrong version, which is now mended."""
+    return binary[:42] + binary[44:] if binary.startswith(b"\x50\xed\x55\xba") else binary
 
 
 def build_all(ws, requests):
@@ -43,7 +45,7 @@ def build_all(ws, requests):
         assert set(outcome.warnings) <= {"no-ptx-fallback"}
         origins.add(outcome.entry["origin"])
         kept = {name: value for name, value in outcome.entry.items() if name not in OF_THE_LOOK_UP}
-        results.append({**kept, "binary": ws.output(outcome)})
+        results.append({**kept, "binary": without_version(ws.output(outcome))})
     return origins, results
 
 
@@ -98,6 +100,25 @@ def test_a_commands_tuning_result_answers(ws, old, new, plugin):
     ws.write(plugin.file, plugin.source())
     assert tune(old.ws, plugin.file, *plugin.args) == ("search", {"VALUE": "3"})
     assert tune(new.ws, plugin.file, *plugin.args) == ("stored", {"VALUE": "3"})
+
+
+def test_whoever_got_nvrtc_for_want_of_nvcc_on_path_keeps_it(ws, old, new):
+    ws.write("k.cu", need("nvrtc").source())
+    ws.env.update(CUDA_HOME=str(cuda_toolkit()), HAWK_CUDA_ARCH="sm_80")
+    ws.limit_path("g++", "gcc", "as", "ld", "sh")
+    assert [tune(each.ws, "k.cu")[0] for each in (old, new)] == ["search", "stored"]
+
+
+def test_a_tuning_result_answers_under_a_version_1_cpu_quota(ws, old, new):
+    ws.write(HOST.file, HOST.source())
+    for name in ("cpu.cfs_quota_us", "cpu.cfs_period_us"):
+        group = ws.write(ws.root / "group" / name, "100000").parent
+    files = {"cgroup": "1:cpu:/\n", "mountinfo": f"1 1 0:1 / {group} rw - cgroup none rw,cpu\n"}
+    binds = [f"mount --bind {ws.write(name, files[name])} /proc/$$/{name}" for name in files]
+    for each in (old, new):
+        each.ws.with_mount(" && ".join(binds))
+    assert new.ws.ok("config").json["settings"]["jobs"]["value"] == "1"
+    assert [tune(each.ws, HOST.file)[0] for each in (old, new)] == ["search", "stored"]
 
 
 CALLS = """

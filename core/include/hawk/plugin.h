@@ -22,7 +22,7 @@ extern "C" {
 /* hawk skips a plugin that was built for another major version. */
 #define HAWK_ABI_MAJOR 1
 /* Raised when something is appended. Any two minor versions work together. */
-#define HAWK_ABI_MINOR 0
+#define HAWK_ABI_MINOR 1
 
 /* A list of strings that ends with NULL. From a plugin, NULL itself is the empty list. */
 typedef const char* const* hawk_strings;
@@ -234,6 +234,10 @@ struct hawk_call {
   hawk_strings (*prepare)(hawk_call*, const hawk_preparation*);
   /* From plan(): a linkable output is to be linked, even if it has only one source. */
   void (*add_link)(hawk_call*);
+
+  /* Since 1.1. From find_toolchain(), after set_toolchain(): the target's other available plugins
+   * go first, whatever their priority. It is for a toolchain that the user has not put on PATH. */
+  void (*rank_last)(hawk_call*);
 };
 
 /* ---- The plugin ------------------------------------------------------------------------------ */

@@ -141,6 +141,7 @@ Choice choose_plugin(const Setup& setup, const std::string& target, bool needs_l
   const auto& emit = setup.settings.text(target + ".emit");
   Strings unfit, unavailable;
   std::string log;
+  std::optional<Choice> last_resort;
   for (const Plugin* plugin : plugins) {
     const Output* output = find_output(*plugin, emit, needs_link);
     if (!output) {
@@ -148,16 +149,21 @@ Choice choose_plugin(const Setup& setup, const std::string& target, bool needs_l
       continue;
     }
     try {
-      return {*plugin, find_toolchain(setup, *plugin), *output};
+      const Choice choice{*plugin, find_toolchain(setup, *plugin), *output};
+      if (!choice.toolchain.is_last_resort) return choice;
+      if (!last_resort) last_resort.emplace(choice);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::toolchain) throw;
       unavailable.push_back(plugin->name + " is unavailable: " + error.what());
       log += error.log();
       // Whoever names a compiler does not want another in its place.
       const auto path = setup.settings.all.find(plugin->name + ".path");
-      if (path != setup.settings.all.end() && !path->second.items.empty()) break;
+      if (path == setup.settings.all.end() || path->second.items.empty()) continue;
+      last_resort.reset();
+      break;
     }
   }
+  if (last_resort) return *last_resort;
   if (!unavailable.empty()) throw Error(ErrorKind::toolchain, join(unavailable, "\n"), log);
   throw Error(ErrorKind::setting, setup.settings.describe(target + ".emit") + ": cannot make " +
                                       (emit.empty() ? "a linked output" : quote(emit)) + "; " +

@@ -186,6 +186,11 @@ void Call::lend_answers() {
                               to_strings(found.notes), {}};
     });
   };
+  rank_last = [](hawk_call* call) {
+    serve(call, [](Call& self) {
+      if (self.found_toolchain) self.found_toolchain->is_last_resort = true;
+    });
+  };
   add_arch = [](hawk_call* call, Text arch) {
     serve(call, [&](Call& self) { add_unique(self.archs, arch); });
   };

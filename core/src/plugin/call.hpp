@@ -12,6 +12,7 @@ struct Toolchain {
   std::string version;
   Strings archs, files, roots, notes;
   std::vector<std::pair<std::string, Digest>> tools;  ///< By file name: its identity.
+  bool is_last_resort = false;
 };
 
 /// A unit that plan() asked for.
