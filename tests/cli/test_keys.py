@@ -21,7 +21,8 @@ ANSWERS = {
         **GCC,
         "--version": "Cuda compilation tools, release 13.0, V13.0.88\n",
         "--list-gpu-code": "sm_80\nsm_90\n",
-        "--dryrun": "#$ _HERE_={root}/bin\n#$ PATH={root}/nvvm:{root}/bin\n#$ CICC_PATH={root}/nvvm\n",
+        "--dryrun": "#$ _HERE_={root}/bin\n#$ PATH={root}/nvvm:{root}/bin\n"
+        "#$ CICC_PATH={root}/nvvm\n",
     },
     "nvrtc": {"describe": "13.0 80 90"},
     "hipcc": {
