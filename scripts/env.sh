@@ -9,7 +9,6 @@ if [[ -d $deps/usr ]]; then
   export LD_LIBRARY_PATH=$deps/usr/lib/$multiarch:$deps/lib/$multiarch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   export PKG_CONFIG_PATH=$deps/usr/lib/$multiarch/pkgconfig:$deps/usr/share/pkgconfig:${PKG_CONFIG_PATH:-}
   export PYTHONPATH=$deps/usr/lib/python3/dist-packages${PYTHONPATH:+:$PYTHONPATH}
-  if [[ -f $deps/certificates.crt ]]; then export PIP_CERT=${PIP_CERT:-$deps/certificates.crt}; fi
 fi
 export PYTHONPATH=$PWD/build/python:$deps/nanobind:$deps/ml_dtypes${PYTHONPATH:+:$PYTHONPATH}
 for wheel in "$deps"/{cuda,cuobjdump}/nvidia/cu13/bin; do
@@ -42,5 +41,5 @@ compile() {
 
 # One more job than the cores, since some tests wait for a lease or a time limit.
 run_pytest() {
-  "$python" -m pytest -q -rs -n $(($(nproc) + 1)) --maxprocesses 8 "$@"
+  "$python" -m pytest -q -n $(($(nproc) + 1)) --maxprocesses 8 "$@"
 }

@@ -35,15 +35,16 @@ unpack_packages() {
       ln -sfn "${target#"$deps"}" "$file"
     fi
   done
-  if [[ -e $deps/unpacked/ca-certificates ]]; then
+  if [[ -e $deps/unpacked/g++ ]]; then wrap_unpacked_gcc; fi
+  # Debian's pip reads the system's certificates, which only root can install.
+  file=$deps/usr/lib/python3/dist-packages/pip/_vendor/certifi/core.py
+  if [[ -e $deps/unpacked/ca-certificates && -f $file ]]; then
     cat "$deps"/usr/share/ca-certificates/mozilla/*.crt >"$deps/certificates.crt"
+    sed -i "s#/etc/ssl/certs/ca-certificates.crt#$deps/certificates.crt#" "$file"
   fi
   find "$deps/usr" -name '*.pc' -type f -exec sed -i -E "s#^([a-z_]+)=/usr#\1=$deps/usr#" {} +
-  if [[ -x $deps/usr/bin/meson ]]; then
-    # shellcheck disable=SC2016
-    printf '#!/bin/sh\nexec "$(command -v /usr/bin/python3 || echo "%s/usr/bin/python3")" "%s/usr/bin/meson" "$@"\n' \
-      "$deps" "$deps" >"$deps/bin/meson"
-    chmod +x "$deps/bin/meson"
+  if [[ ! -x /usr/bin/python3 && -f $deps/usr/bin/meson ]]; then
+    sed -i '1s|.*|#!/usr/bin/env python3|' "$deps/usr/bin/meson"
   fi
 }
 
@@ -81,12 +82,6 @@ exec "$deps/usr/bin/${name#*:}" -B"$deps/usr/bin" -B"$lib" \\
 SCRIPT
     chmod +x "$deps/bin/${name%:*}"
   done
-}
-
-install_gcc() {
-  command -v g++ >/dev/null && return
-  install_packages g++
-  if [[ -e $deps/unpacked/g++ ]]; then wrap_unpacked_gcc; fi
 }
 
 # hipcc finds its parts by absolute paths, and does not work when it is unpacked elsewhere.

@@ -3,6 +3,7 @@
 import shutil
 import signal
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import harness
@@ -25,6 +26,14 @@ def pytest_configure(config):
 def pytest_runtest_setup(item):
     if harness.is_quick and item.get_closest_marker("slow"):
         pytest.skip("--quick leaves out slow tests")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Gives each reason for a skip once. pytest's own -rs would repeat it for every test."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count:4} skipped: {reason}")
 
 
 @pytest.fixture
