@@ -10,6 +10,9 @@ if [[ -d $deps/usr ]]; then
   export PKG_CONFIG_PATH=$deps/usr/lib/$multiarch/pkgconfig:$deps/usr/share/pkgconfig:${PKG_CONFIG_PATH:-}
   export PYTHONPATH=$deps/usr/lib/python3/dist-packages${PYTHONPATH:+:$PYTHONPATH}
 fi
+if [[ -d $deps/usr/share/groff ]]; then
+  export GROFF_FONT_PATH=$deps/usr/share/groff/current/font GROFF_TMAC_PATH=$deps/usr/share/groff/current/tmac
+fi
 export PYTHONPATH=$PWD/build/python:$deps/nanobind:$deps/ml_dtypes${PYTHONPATH:+:$PYTHONPATH}
 for wheel in "$deps"/{cuda,cuobjdump}/nvidia/cu13/bin; do
   if [[ -d $wheel ]]; then export PATH=$PATH:$wheel; fi

@@ -35,6 +35,10 @@ unpack_packages() {
       ln -sfn "${target#"$deps"}" "$file"
     fi
   done
+  # An install would make these links with update-alternatives. NumPy needs them.
+  for file in "$deps/usr/lib/$multiarch"/{blas/libblas,lapack/liblapack}.so.3; do
+    if [[ -e $file ]]; then ln -sf "$file" "$deps/usr/lib/$multiarch/"; fi
+  done
   if [[ -e $deps/unpacked/g++ ]]; then wrap_unpacked_gcc; fi
   # Debian's pip reads the system's certificates, which only root can install.
   file=$deps/usr/lib/python3/dist-packages/pip/_vendor/certifi/core.py
@@ -77,8 +81,11 @@ wrap_unpacked_gcc() {
     cat >"$deps/bin/${name%:*}" <<SCRIPT
 #!/bin/sh
 export LD_LIBRARY_PATH="$lib\${LD_LIBRARY_PATH:+:\$LD_LIBRARY_PATH}"
-exec "$deps/usr/bin/${name#*:}" -B"$deps/usr/bin" -B"$lib" \\
-  -idirafter "$deps/usr/include/$multiarch" -idirafter "$deps/usr/include" "\$@"
+case " \$* " in
+  *" -nostdinc "*) ;;
+  *) set -- -idirafter "$deps/usr/include/$multiarch" -idirafter "$deps/usr/include" "\$@" ;;
+esac
+exec "$deps/usr/bin/${name#*:}" -B"$deps/usr/bin" -B"$lib" "\$@"
 SCRIPT
     chmod +x "$deps/bin/${name%:*}"
   done
