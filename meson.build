@@ -11,7 +11,8 @@ project(
     'debug=false',
     'warning_level=2',
     'b_lundef=false',
-    # Most of a file's compile time goes to the standard headers, which a group reads once.
+    # Most of a file's compile time goes to the standard headers, which a group reads once. That
+    # suits a first install. scripts/setup turns it off for development.
     'unity=on',
     'unity_size=12',
   ],
@@ -67,9 +68,34 @@ foreach start : ['bindir', 'libdir']
 endforeach
 
 hawk_include = include_directories('core/include')
-project_include = include_directories('.')
+
+# The order is that of the layers: each folder may use only those before it.
+core_folders = ['settings', 'plugin', 'store', 'action', 'pipeline']
+module_folders = [
+  'bundle',
+  'runtime',
+  'batch',
+  'pch',
+  'cache_admin',
+  'checks',
+  'explain',
+  'fastpath',
+  'queries',
+  'inspect',
+  'kernel',
+  'old_plugins',
+  'remote',
+  'tune',
+  'jit',
+  'frontend',
+  'tensorcore',
+  'c_api',
+]
+subdir('headers')
 
 subdir('util')
+subdir('exec')
+subdir('database')
 subdir('core')
 subdir('gpu')
 subdir('plugins')
@@ -79,7 +105,6 @@ subdir('modules')
 home_files = meson.is_subproject() ? [watcher, trial_exe] + plugin_files : []
 subdir('cli')
 if not wheel
-  subdir('modules/c_api')
   subdir('packaging')
 endif
 if get_option('python') or wheel

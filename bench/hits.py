@@ -63,6 +63,14 @@ def against_sccache() -> None:
         output("sccache", "--stop-server")
 
 
+def with_a_depfile() -> None:
+    for kernel in kernels():
+        plain = warm(kernel.hawk("-o", f"out-{kernel.source}"))
+        listed = warm([*plain, "--depfile", f"{kernel.source}.d"])
+        without, with_it = medians(ROUNDS, timer(plain), timer(listed))
+        share(f"Hit with `--depfile`, {kernel.source}", with_it, "without", without, 1.3)
+
+
 def peak_memory() -> None:
     # GNU time is small. A child of Python would be charged for Python's own pages.
     if not has_program("time"):

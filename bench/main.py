@@ -18,6 +18,7 @@ import tuning
 PARTS = {
     "ccache": hits.against_ccache,
     "sccache": hits.against_sccache,
+    "depfile": hits.with_a_depfile,
     "memory": hits.peak_memory,
     "api": hits.through_the_api,
     "scale": hits.among_many,

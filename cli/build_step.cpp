@@ -2,12 +2,21 @@
 
 #include <fcntl.h>
 
-#include "build/pipeline.hpp"
+#include <algorithm>
+
 #include "cli/depfile.hpp"
 #include "cli/embed.hpp"
 #include "hawk/bundle.hpp"
+#include "util/files.hpp"
 
 namespace hawk::cli {
+namespace {
+
+void touch(const std::string& path) {
+  ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+}
+
+}  // namespace
 
 std::string path_of(const Artifact& artifact, const std::string& target, const Options& options) {
   if (options.out.empty()) return options.embed;
@@ -17,52 +26,49 @@ std::string path_of(const Artifact& artifact, const std::string& target, const O
 Result BuildStep::build(const BuildOptions& hooks) {
   if (options_.embed.empty() && options_.depfile.empty())
     return invocation_.context.build(requests_, hooks);
-  Session session(invocation_.context, hooks);
-  Dependencies& dependencies = session.dependencies.emplace();
-  if (const auto& project = session.options.project) dependencies.files.insert(project->file);
-  for (const Request& request : requests_) {
-    for (const Source& source : request.sources) {
-      dependencies.files.insert(absolute_path(source.name.native(), session.environment.cwd));
-    }
-  }
-  auto result = run_pipeline(session, requests_, Goal::build);
-  dependencies_ = std::move(dependencies);
-  return result;
+  return invocation_.context.build(requests_, hooks, inputs_);
 }
 
-void BuildStep::check_outputs() const {
-  const auto cwd = real_path(".");
-  if (absolute_path(options_.embed, cwd) == absolute_path(options_.depfile, cwd)) {
-    throw Error(ErrorKind::usage, "--embed and --depfile name the same file");
-  }
-  for (const auto& output : {options_.embed, options_.depfile}) {
-    const auto own = status_of(output);
-    const auto is_it = [&](const std::string& input) {
-      const auto other = status_of(input);
-      return other && other->st_dev == own->st_dev && other->st_ino == own->st_ino;
-    };
-    if (own && S_ISREG(own->st_mode) && std::ranges::any_of(dependencies_.files, is_it)) {
-      throw Error(ErrorKind::usage,
-                  quote(output) + " is an input of this build, and is left as it is");
-    }
+void BuildStep::refuse_if_input(const std::string& output) const {
+  const auto own = status_of(output);
+  const auto is_it = [&](const std::string& input) {
+    const auto other = status_of(input);
+    return other && other->st_dev == own->st_dev && other->st_ino == own->st_ino;
+  };
+  if (own && S_ISREG(own->st_mode) && std::ranges::any_of(inputs_.files, is_it)) {
+    throw Error(ErrorKind::usage,
+                quote(output) + " is an input of this build, and is left as it is");
   }
 }
 
-void BuildStep::write(const Result& result) const {
-  if (options_.embed.empty() && options_.depfile.empty()) return;
-  check_outputs();
+void BuildStep::write_depfile(const Result& result) const {
   Strings binaries;
   for (const auto& artifact : result.artifacts) {
     for (const auto& [target, entry] : artifact.entries)
       binaries.push_back(path_of(artifact, target, options_));
   }
-  if (!options_.depfile.empty()) {
-    write_depfile(options_.depfile, options_.embed.empty() ? binaries : Strings{options_.embed},
-                  dependencies_);
-    // One that has not changed would stay older than its inputs for good.
-    for (const auto& path : options_.out.empty() ? Strings() : binaries)
-      ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  const auto text = depfile_text(
+      options_.depfile, options_.embed.empty() ? binaries : Strings{options_.embed}, inputs_);
+  // On most hits the file is as it should be. It then needs neither a write nor a look at each
+  // input.
+  if (has_content(options_.depfile, text)) {
+    touch(options_.depfile);
+  } else {
+    refuse_if_input(options_.depfile);
+    replace_file(options_.depfile, {text});
   }
+  // A binary that has not changed would stay older than its inputs for good.
+  if (!options_.out.empty()) std::ranges::for_each(binaries, touch);
+}
+
+void BuildStep::write(const Result& result) const {
+  if (options_.embed.empty() && options_.depfile.empty()) return;
+  const auto cwd = real_path(".");
+  if (absolute_path(options_.embed, cwd) == absolute_path(options_.depfile, cwd)) {
+    throw Error(ErrorKind::usage, "--embed and --depfile name the same file");
+  }
+  refuse_if_input(options_.embed);
+  if (!options_.depfile.empty()) write_depfile(result);
   if (!options_.embed.empty()) write_embedded(result, options_.embed);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "build/session.hpp"
 #include "cli/commands.hpp"
 
 namespace hawk::cli {
@@ -19,12 +18,13 @@ class BuildStep {
   void write(const Result& result) const;
 
  private:
-  void check_outputs() const;
+  void refuse_if_input(const std::string& output) const;
+  void write_depfile(const Result& result) const;
 
   const Invocation& invocation_;
   const Options& options_ = invocation_.options;
   const std::vector<Request>& requests_;
-  Dependencies dependencies_;
+  BuildInputs inputs_;
 };
 
 }  // namespace hawk::cli

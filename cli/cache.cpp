@@ -5,8 +5,8 @@
 #include <array>
 
 #include "cli/commands.hpp"
+#include "modules/remote/admin.hpp"
 #include "modules/remote/archive.hpp"
-#include "modules/remote/upkeep.hpp"
 
 namespace hawk::cli {
 namespace {

@@ -1,5 +1,7 @@
 #include "cli/depfile.hpp"
 
+#include "util/files.hpp"
+
 namespace hawk::cli {
 namespace {
 
@@ -20,9 +22,13 @@ std::string escaped(const std::string& path) {
 }
 
 // Ninja drops "x/.." without asking whether x is a link.
-std::string without_dots(const std::string& path) {
-  const auto folder = holds(path + "/", "/../") ? real_path(parent_of(path)) : "";
-  return folder.empty() ? path : absolute_path(name_of(path), folder);
+// Hundreds of headers share a few folders, so each folder is resolved once.
+std::string without_dots(const std::string& path,
+                         std::map<std::string, std::string>& real_folders) {
+  if (!holds(path, "/../") && !path.ends_with("/..")) return path;
+  const auto [folder, is_new] = real_folders.try_emplace(parent_of(path));
+  if (is_new) folder->second = real_path(folder->first);
+  return folder->second.empty() ? path : absolute_path(name_of(path), folder->second);
 }
 
 // A depfile cannot name a missing file, but a folder's time changes when the file appears. Those
@@ -45,32 +51,34 @@ std::set<std::string> folders_to_watch(const std::set<std::string>& missing, Str
 
 }  // namespace
 
-void write_depfile(const std::string& file, const Strings& outputs,
-                   const Dependencies& dependencies) {
+std::string depfile_text(const std::string& file, const Strings& outputs,
+                         const BuildInputs& inputs) {
   Strings written = outputs;
   written.push_back(file);
   for (const auto& path : written) make_folders(parent_of(path));
   // Relative, or Ninja would not know a generated header for one of its own outputs.
   const auto cwd = real_path(".");
   std::set<std::string> names;
+  std::map<std::string, std::string> real_folders;
   const auto spelled = [&](const std::string& path) {
-    return escaped(display_path(without_dots(path), cwd));
+    return escaped(display_path(without_dots(path, real_folders), cwd));
   };
-  for (const auto& path : dependencies.files) names.insert(spelled(path));
+  for (const auto& path : inputs.files) names.insert(spelled(path));
   // With the dot, Make does not try to make the folder "ops" from "ops.cpp".
-  for (const auto& path : folders_to_watch(dependencies.missing, written))
+  for (const auto& path : folders_to_watch(inputs.missing, written))
     names.insert(spelled(path) + "/.");
   // It never exists, so the step always runs.
-  if (!dependencies.is_complete) names.insert(escaped(file + ".uncacheable"));
+  if (!inputs.is_complete) names.insert(escaped(file + ".uncacheable"));
 
   Strings targets;
   for (const auto& output : outputs) targets.push_back(escaped(output));
   std::string rule = join(targets, " ") + ":", lone_rules;
   for (const auto& name : names) {
-    rule += " \\\n  " + name;
-    lone_rules += name + ":\n";  // Without it, Make stops at a header that has been removed.
+    rule.append(" \\\n  ").append(name);
+    // Without it, Make stops at a header that has been removed.
+    lone_rules.append(name).append(":\n");
   }
-  replace_file(file, {rule, "\n", lone_rules});
+  return rule.append("\n").append(lone_rules);
 }
 
 }  // namespace hawk::cli

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "build/session.hpp"
+#include "hawk/context.hpp"
+#include "util/text.hpp"
 
 namespace hawk::cli {
 
-/// Writes the rule, for Make and Ninja, that `outputs` are made from the dependencies. Throws an
-/// input error.
-void write_depfile(const std::string& file, const Strings& outputs,
-                   const Dependencies& dependencies);
+/// The rule, for Make and Ninja, that `outputs` are made from the inputs. It makes the folders of
+/// the outputs and of `file`, where the rule is to be written. Throws an input error.
+std::string depfile_text(const std::string& file, const Strings& outputs,
+                         const BuildInputs& inputs);
 
 }  // namespace hawk::cli

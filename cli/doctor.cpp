@@ -3,12 +3,12 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "hawk/cache.hpp"
-#include "modules/remote/upkeep.hpp"
+#include "modules/remote/admin.hpp"
 
 namespace hawk::cli {
 namespace {
 
-// A note is something that many sound machines have, such as no GPU.
+// A note reports something that is normal on many healthy machines, such as having no GPU.
 enum class Status { ok, note, problem };
 
 struct Finding {
@@ -64,7 +64,8 @@ void check_remote(const Context& context, Findings& findings) {
                       "cache.remote_key_file"});
 }
 
-// With the arch that a build would get, so that a GPU which the compiler lacks shows up.
+// Compiles the plugin's sample for the arch that a real build would use, so that a GPU which the
+// compiler does not support shows up.
 Finding try_compile(const Context& context, const PluginInfo& plugin) {
   if (plugin.sample.empty() || plugin.archs.empty())
     return {Status::ok, plugin.name, plugin.toolchain};
@@ -123,7 +124,8 @@ void check_plugins(const Context& context, Findings& findings) {
 }  // namespace
 
 void run_doctor(const Invocation& invocation, Report& report) {
-  // Toolchains are tried without the cache, which could answer for them, or be damaged.
+  // Toolchains are tried without the cache, because a hit would skip the compiler and the cache may
+  // be damaged.
   ContextOptions uncached = invocation.context_options;
   uncached.settings["cache.mode"] = "off";
   uncached.settings["compile"] = true;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t most_lines = 10, longest_name = 80;
 
-// A kernel, and the archs on which its counts are the same.
+// A kernel, and the archs on which its resource usage is the same.
 struct Group {
   const Kernel* kernel;
   Strings archs;

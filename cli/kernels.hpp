@@ -5,7 +5,8 @@
 
 namespace hawk::cli {
 
-/// A line for each kernel, with its archs and counts; where those are many, for the hungriest.
+/// Returns a line for each kernel, with its archs and resource usage. If there are many, it lists
+/// only those with the most spills and registers.
 Strings kernel_lines(const std::vector<Kernel>& kernels);
 
 }  // namespace hawk::cli

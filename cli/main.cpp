@@ -3,14 +3,14 @@
 
 #include "cli/commands.hpp"
 #include "cli/requests.hpp"
-#include "settings/ignored.hpp"
+#include "modules/frontend/frontend.hpp"
 
 namespace hawk::cli {
 namespace {
 
 void dispatch(const Options& options, Report& report) {
   const auto settings = context_options(options, report.warnings);
-  drop_ignored(report.warnings, settings);
+  frontend::drop_ignored(report.warnings, settings);
   const Context context(settings);
   const Invocation invocation{options, settings, context};
   if (options.command == "config") return run_config(invocation, report);

@@ -75,7 +75,7 @@ void add_build(CLI::App& app, Options& options) {
   add_text(app, "-o,--out", options.out, "DIR", "Where the bundle goes; by default hawk-out");
   add_text(app, "--link", options.link, "NAME", "Link all the sources into one artifact");
   add_compile(app, options);
-  // `explain` takes them too, so that a build's command line can be explained as it is.
+  // `explain` accepts these options too, so that it can take a build's command line unchanged.
   add_text(app, "--embed", options.embed, "FILE", "Write a C source that holds the binaries");
   add_text(app, "--depfile", options.depfile, "FILE", "Write the inputs, for Make or Ninja");
   if (options.command == "build") {
@@ -251,7 +251,7 @@ void add_other_commands(CLI::App& app, Options& options) {
   add_command(cache, options, "import", "Add those of such a file", add_archive);
 }
 
-// CLI11 would only say that a command is required.
+// Suggests the nearest name for an unknown command. CLI11 would only say that one is required.
 void check_command(const CLI::App& app, const std::string& typed) {
   Strings names;
   for (const auto* each : app.get_subcommands({})) names.push_back(each->get_name());
@@ -272,7 +272,7 @@ bool parse_options(int argc, char** argv, Options& options) {
   app.require_subcommand(1);
   app.footer("'hawk COMMAND --help' tells more.");
   add_command(app, options, "build", "Build sources, or the kernels of hawk.toml", add_build);
-  // A hit has no time for the others.
+  // `hawk build` skips declaring the other commands, which keeps cache hits fast.
   if (argc < 2 || argv[1] != std::string_view("build")) add_other_commands(app, options);
 
   Strings words(argv + 1, argv + argc);

@@ -29,7 +29,7 @@ struct Options {
 
   Strings inputs, targets;
   std::string link, trace, depfile, embed;
-  std::string out;  ///< Empty if no bundle is to be written.
+  std::string out;  ///< This is empty if no bundle is to be written.
 
   Strings devices;
   std::string driver;
@@ -43,7 +43,8 @@ struct Options {
   std::optional<std::int64_t> unused_seconds;
 };
 
-/// Fills in `options`. False if it only had help or the version to print. Throws a usage error.
+/// Fills in `options`. Returns false if it only printed the help or the version. Throws a usage
+/// error for a bad command line.
 bool parse_options(int argc, char** argv, Options& options);
 
 }  // namespace hawk::cli

@@ -17,11 +17,11 @@ struct Report {
   std::optional<Error> error;
 
   void warn(const std::vector<Warning>& more);
-  /// Prints it, and returns the exit status.
+  /// Prints the report, and returns the exit status.
   int print(bool as_json);
 };
 
-/// Such as "1.5 GiB".
+/// Formats a size, as in "1.5 GiB".
 std::string size_text(std::uint64_t bytes);
 
 }  // namespace hawk::cli

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "hawk/config.hpp"
-#include "modules/routing/routing.hpp"
+#include "modules/frontend/routing.hpp"
 #include "util/files.hpp"
 
 namespace hawk::cli {

@@ -1,4 +1,4 @@
-// From the command line to the library's terms.
+// Turns the command line into the library's options and requests.
 #pragma once
 
 #include "cli/options.hpp"

@@ -20,7 +20,7 @@ std::optional<Format> given_format(const Strings& names) {
   return names.empty() ? std::nullopt : std::optional(parse_format(names.back()));
 }
 
-// The files of a product.
+// The matrices of a product, read from their files.
 struct Matrices {
   explicit Matrices(const Options& options) {
     const SimOptions& sim = options.sim;
@@ -58,7 +58,7 @@ void run_matmul(const Invocation& invocation, Report& report) {
                 mode_text(mode) + " (evidence: " + mode.evidence + ")";
 }
 
-// The fewest digits that tell it from its neighbours as a float.
+// Formats the value with the fewest digits that identify it as a float.
 std::string value_text(Format format, std::uint32_t word) {
   return fmt::to_string(static_cast<float>(to_double(format, word)));
 }

@@ -6,9 +6,9 @@
 
 namespace hawk::cli {
 
-/// The profile of `--gpu`, or else of the setting.
+/// Returns the profile that `--gpu` names, or else the one that the settings name.
 tensorcore::Profile chosen_profile(const Invocation& invocation);
-/// Such as "bf16 to fp32 by wgmma".
+/// Describes a mode, as in "bf16 to fp32 by wgmma".
 std::string mode_text(const tensorcore::Mode& mode);
 Json mode_json(const tensorcore::Mode& mode);
 Json profile_json(const tensorcore::Profile& profile);

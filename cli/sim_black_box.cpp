@@ -18,7 +18,8 @@ std::vector<Format> parse_formats(const Strings& lists) {
   return formats;
 }
 
-// The command after "--", or else a GPU. Its formats are those that the options leave.
+// Returns the unit to test, which is the command after "--" or else a GPU. --input and --output
+// select its formats.
 Unit subject_of(const Invocation& invocation) {
   const SimOptions& sim = invocation.options.sim;
   const Strings& command = invocation.options.inputs;
@@ -98,7 +99,7 @@ void run_sim_characterize(const Invocation& invocation, Report& report) {
       misfits.emplace_back(error.what());
     }
   }
-  // What did fit is kept.
+  // The modes that were characterised are still reported, even if others failed.
   if (!misfits.empty()) report.error = Error(ErrorKind::check, join(misfits, "\n"));
   if (profile.modes.empty()) return;
   report.json["profile"] = profile_json(profile);

@@ -7,12 +7,12 @@
 
 namespace hawk::cli {
 
-/// A timeline in Chrome's trace format, from when it is made.
+/// A timeline in Chrome's trace format. Its times count from the object's construction.
 class Trace {
  public:
-  /// Safe from several threads.
+  /// This method is thread-safe.
   void add(const TraceEvent& event);
-  /// Throws an input error.
+  /// Throws an input error if the file cannot be written.
   void write(const std::string& file) const;
 
  private:

@@ -18,7 +18,7 @@ std::optional<std::filesystem::path> find(const std::filesystem::path& dir,
     auto file = absolute_path(file_name, folder);
     struct stat link;
     if (::lstat(file.c_str(), &link) == 0) {
-      // A link that leads nowhere is for `read` to complain about.
+      // A dangling link is returned too, so that `read` reports it.
       if (is_trusted(link) && is_trusted(status_of(file).value_or(link))) return file;
       warnings.push_back({"project-untrusted", quote(file) + " is not used, because another user " +
                                                    "owns it; name it with --project to trust it"});

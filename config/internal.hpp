@@ -1,4 +1,4 @@
-// What the command and other modules need of TOML, and programs do not.
+// TOML functions for the command and the modules. They are not part of the public API.
 #pragma once
 
 #include <span>
@@ -7,7 +7,7 @@
 
 namespace hawk::config {
 
-/// The values of any TOML file, by their dotted names. Errors call the file `what`.
+/// Returns the values of any TOML file by their dotted names. Errors describe the file as `what`.
 std::vector<ProjectSetting> read_values(const std::filesystem::path& file, std::string_view what);
 
 /// The text of a new hawk.toml: every setting as a comment, and a kernel for each source.

@@ -1,3 +1,4 @@
+#include "hawk/ext.hpp"
 #include "util/limits.hpp"
 
 #define TOML_MAX_NESTED_VALUES hawk::limits::project_file_nesting
@@ -13,13 +14,13 @@
 namespace hawk::config {
 namespace {
 
-// The shortest text that reads back as the same number, and still as a floating one.
+// Returns the shortest text that reads back as the same number and is a floating-point literal.
 std::string float_text(double number) {
   const auto text = fmt::to_string(number);
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
-// In C the base decides whether 0xFFFFFFFF is unsigned.
+// Hexadecimal is preserved, because in C the base decides whether 0xFFFFFFFF is unsigned.
 std::string integer_text(const toml::value<std::int64_t>& number) {
   if (number.flags() != toml::value_flags::format_as_hexadecimal) return std::to_string(*number);
   return fmt::format("{:#x}", *number);
@@ -70,18 +71,19 @@ class Reader {
     if (node.is_array_of_tables())
       refuse(node, "unknown list [[" + name + "]]; did you mean [[kernel]]?");
     if (!node.is_table()) return settings.push_back({name, value_of(node, name), where(node)});
+    const auto spec = builtin_settings().find(name);
     for (const auto& [key, inner] : *node.as_table()) {
       std::string full(key.str());
-      if (!contains({"defines", "config", "tunables", "immutable_include_dirs"}, name)) {
+      if (spec == builtin_settings().end() || !spec->second.is_table()) {
         add_setting(full.insert(0, name + "."), inner, settings);
         continue;
       }
-      // 3.10 would read as 3.1.
-      if (name == "immutable_include_dirs" && inner.is_floating_point()) {
+      // As a TOML float, the version 3.10 would be read as 3.1.
+      if (spec->second.type == SettingType::versioned_paths && inner.is_floating_point()) {
         refuse(inner, "write the version of " + quote(full) + " in quotes");
       }
       Strings values;
-      if (name == "tunables" && inner.is_array()) {
+      if (spec->second.has_value_lists && inner.is_array()) {
         for (const auto& item : *inner.as_array()) values.push_back(macro_text(item, full));
       } else {
         values.push_back(macro_text(inner, full));

@@ -11,14 +11,15 @@
 namespace hawk::config {
 namespace {
 
-// TOML starts with ASCII, so without a mark the place of the zero byte tells the order.
+// A TOML file starts with an ASCII character. So without a byte order mark, the position of the
+// zero byte gives the byte order.
 const char* utf16_order(std::string_view bytes) {
   if (bytes.size() < 2) return nullptr;
   if (bytes.starts_with("\xFF\xFE") || (bytes[0] && !bytes[1])) return "UTF-16LE";
   return bytes.starts_with("\xFE\xFF") || (!bytes[0] && bytes[1]) ? "UTF-16BE" : nullptr;
 }
 
-// Empty if the bytes are not all valid in that encoding.
+// Returns nullopt if the bytes are not valid in `encoding`.
 std::optional<std::string> to_utf8(std::string& bytes, const char* encoding) {
   iconv_t converter = ::iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
@@ -39,7 +40,7 @@ std::size_t skip_literal(std::string_view text, std::size_t at) {
   for (at += delimiter.size(); at < text.size() && !text.substr(at).starts_with(delimiter);) {
     at += text[at] == '\\' && delimiter[0] == '"' ? 2 : 1;
   }
-  // Quotes just before a long string's end belong to it.
+  // Extra quotes just before a multi-line string's closing delimiter belong to the string.
   return is_long ? text.find_first_not_of(delimiter[0], at) : at + 1;
 }
 

@@ -1,9 +1,42 @@
-core_include = include_directories('.', 'src')
+core_sources = {
+  'settings': ['ignored', 'parse', 'resolve', 'scopes', 'table'],
+  'plugin': ['call', 'loader', 'resolved_request'],
+  'store': ['cache', 'usage'],
+  'action': ['action_cache', 'input_checker', 'queue', 'record', 'record_action', 'record_inputs'],
+  'pipeline': ['choose', 'context', 'execute', 'job', 'pipeline', 'plan', 'scheduler', 'session', 'step', 'tool_runner'],
+}
+core_extra_deps = {'plugin': [library_deps['Boost.DLL'], dl_dep]}
 
-# Preloaded into compilers, which are not built with sanitizers.
+# Each folder is a library that sees only itself and the folders before it.
+core_libs = []
+core_headers = []
+foreach folder : core_folders
+  sources = []
+  foreach name : core_sources[folder]
+    sources += folder / name + '.cpp'
+  endforeach
+  core_headers += headers['core' / folder]
+  core_libs += static_library(
+    'hawk-' + folder,
+    sources,
+    cpp_args: '-DBOOST_DLL_USE_STD_FS',
+    include_directories: core_headers,
+    dependencies: [exec_dep, database_dep, threads_dep, core_extra_deps.get(folder, [])],
+  )
+endforeach
+
+# These two only give headers. A program links all of hawk through hawk_dep.
+ext_dep = declare_dependency(
+  include_directories: [include_directories('ext'), headers['ext'], headers['database'], headers['exec']],
+  dependencies: util_headers,
+)
+core_private_dep = declare_dependency(include_directories: core_headers, dependencies: ext_dep)
+
+# The watcher is preloaded into compilers, which are not built with sanitizers. It is built here
+# because it is installed as core/hawk-watch.so.
 watcher = shared_module(
   'hawk-watch',
-  files('watch/hooks.c', 'watch/report.c'),
+  watcher_sources,
   name_prefix: '',
   c_args: ['-fno-builtin-fopen', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
   dependencies: dl_dep,
@@ -11,73 +44,4 @@ watcher = shared_module(
   override_options: ['b_sanitize=none', 'unity=off'],
   install: true,
   install_dir: home_dir / 'core',
-)
-
-core_lib = static_library(
-  'hawk-core',
-  files(
-    'src/build/choose.cpp',
-    'src/build/entries.cpp',
-    'src/build/execute.cpp',
-    'src/build/explain.cpp',
-    'src/build/job.cpp',
-    'src/build/pipeline.cpp',
-    'src/build/plan.cpp',
-    'src/build/preparation.cpp',
-    'src/build/queue.cpp',
-    'src/build/scheduler.cpp',
-    'src/build/session.cpp',
-    'src/build/sharing.cpp',
-    'src/build/step.cpp',
-    'src/cache/cache.cpp',
-    'src/cache/file_lock.cpp',
-    'src/cache/file_view.cpp',
-    'src/cache/inputs.cpp',
-    'src/cache/location.cpp',
-    'src/cache/maintenance.cpp',
-    'src/cache/prepared_files.cpp',
-    'src/cache/record.cpp',
-    'src/cache/store.cpp',
-    'src/cache/store_folder.cpp',
-    'src/cache/usage.cpp',
-    'src/cache/verify.cpp',
-    'src/context.cpp',
-    'src/plugin/call.cpp',
-    'src/plugin/loader.cpp',
-    'src/plugin/tool_runner.cpp',
-    'src/process/process.cpp',
-    'src/process/spawn.cpp',
-    'src/process/watch.cpp',
-    'src/process/work_dir.cpp',
-    'src/settings/ignored.cpp',
-    'src/settings/parse.cpp',
-    'src/settings/resolve.cpp',
-    'src/settings/scopes.cpp',
-    'src/settings/table.cpp',
-    'src/shortcut/artifact_fields.cpp',
-    'src/shortcut/conditions.cpp',
-    'src/shortcut/question.cpp',
-    'src/shortcut/recent.cpp',
-    'src/shortcut/shortcut.cpp',
-    'src/support/environment.cpp',
-    'src/support/ledger.cpp',
-  ),
-  cpp_args: [
-    '-DBOOST_DLL_USE_STD_FS',
-    '-DHAWK_VERSION="@0@"'.format(meson.project_version()),
-    '-DHAWK_HOME_FROM_BINDIR="@0@"'.format(relative['bindir']['libdir'] / 'hawk'),
-  ],
-  include_directories: [hawk_include, core_include],
-  dependencies: [util_dep, threads_dep, dl_dep, library_deps['Boost.DLL'], library_deps['lmdb']],
-)
-
-core_dep = declare_dependency(
-  link_with: core_lib,
-  include_directories: hawk_include,
-  dependencies: threads_dep,
-)
-# For tests, the command, and modules that add settings.
-core_internal_dep = declare_dependency(
-  include_directories: core_include,
-  dependencies: [core_dep, util_dep],
 )

@@ -6,7 +6,7 @@
 namespace hawk::gpu {
 namespace {
 
-// By their numbers in an ELF header.
+// The processors are listed in the order of their numbers in an ELF header.
 constexpr std::uint32_t first_processor = 0x20;
 // clang-format off
 constexpr auto processors = std::to_array<std::string_view>({

@@ -10,8 +10,8 @@ using Json = nlohmann::json;
 
 constexpr std::uint32_t metadata_note = 32;
 
-// Takes the fields of each map in the list "amdhsa.kernels". Building no tree keeps a damaged
-// note from claiming unbounded memory or depth.
+// Reads the fields of each map in the list "amdhsa.kernels". It builds no tree, so a damaged note
+// cannot make it use unbounded memory or depth.
 class KernelReader : public nlohmann::json_sax<Json> {
  public:
   explicit KernelReader(const std::string& arch) : arch_(arch) {}
@@ -70,7 +70,7 @@ class KernelReader : public nlohmann::json_sax<Json> {
   }
 
   std::vector<Kernel> kernels;
-  std::vector<ParameterSizes> parameters;  ///< Of each kernel.
+  std::vector<ParameterSizes> parameters;  ///< There is one item for each of `kernels`.
 
  private:
   static constexpr int kernel_depth = 3, argument_depth = 5;

@@ -9,7 +9,7 @@
 
 namespace hawk::gpu {
 
-/// Gives the arch of each visible device, in order. Called only for `native`.
+/// Returns the arch of each visible device, in order. It is called only for `native`.
 using DeviceProbe = std::function<Strings()>;
 
 /// The items of a list. People separate them with semicolons, commas and white space, and paste

@@ -36,7 +36,7 @@ void append(std::string& bytes, const T& value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-/// Without the padding at its start.
+/// Returns the bytes without their leading zeros.
 inline std::string_view skip_zeros(std::string_view bytes) {
   return bytes.substr(std::min(bytes.find_first_not_of('\0'), bytes.size()));
 }

@@ -24,7 +24,7 @@ struct Attribute {
   std::uint16_t value;
 };
 
-/// Hands each attribute, and what follows it, to `visit`.
+/// Calls `visit` with each attribute and the bytes that follow it.
 void for_each_attribute(std::string_view attributes, const auto& visit) {
   for (std::size_t at = 0; at < attributes.size(); at += sizeof(Attribute)) {
     const auto attribute = load<Attribute>(attributes, at, "an attribute of a cubin");

@@ -10,7 +10,7 @@ using enum CudaArch::Form;
 
 constexpr std::array<std::string_view, 3> prefixes = {"sm_", "compute_", "lto_"};
 
-// PyTorch's names.
+// These are PyTorch's names for the GPU generations.
 constexpr auto generations = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"kepler", "3.5+ptx"},
     {"kepler+tesla", "3.7"},
@@ -60,7 +60,8 @@ bool has_suffix(int capability, char suffix) {
 }
 
 std::string suggestion(std::string_view item) {
-  std::string digits, suffix(item.ends_with('a') || item.ends_with('f') ? 1 : 0, item.back());
+  std::string digits, suffix;
+  if (item.ends_with('a') || item.ends_with('f')) suffix = item.back();
   for (const char c : item) digits.append(c >= '0' && c <= '9' ? 1 : 0, c);
   const auto meant = [](const std::string& name) { return "; did you mean " + quote(name) + "?"; };
   if (item.starts_with("gfx")) return "; it is AMD's, and belongs to the target hip";
@@ -167,7 +168,7 @@ class Parser {
       if (plus_ptx) add(arch->as(ptx));
       return;
     }
-    // To CMake a bare number means both forms.
+    // In CMake, a bare number means both machine code and PTX.
     const bool only_real = remove_suffix(core, "-real");
     const bool only_virtual = !only_real && remove_suffix(core, "-virtual");
     arch = read_number(core, false);

@@ -26,7 +26,7 @@ struct CudaArch {
   auto operator<=>(const CudaArch&) const = default;
 };
 
-/// A list of NVIDIA archs. The two words mean whatever the compiler has.
+/// A list of NVIDIA archs. `all` and `all_major` stand for archs that depend on the compiler.
 struct CudaArchList {
   std::set<CudaArch> archs;
   bool all = false;

@@ -7,7 +7,8 @@
 namespace hawk::gpu {
 namespace {
 
-// Mangled names get long, but an unbounded search would make a bad file take quadratic time.
+// A name is cut at 64 KiB. Mangled names get long, but an unbounded search would make a bad file
+// take quadratic time.
 std::string_view string_at(std::string_view table, std::uint64_t offset) {
   if (offset > table.size()) refuse_format("an ELF name lies outside its table");
   const auto rest = table.substr(offset, 64 << 10);
@@ -116,7 +117,7 @@ std::string_view Elf::pointee(std::string_view name) const {
       if (ELF64_R_SYM(relocation.r_info) >= table.size()) return {};
       const Symbol& base = table[ELF64_R_SYM(relocation.r_info)];
       if (!base.name.empty()) return base.name;
-      // A local target is given by its place.
+      // A relocation gives a local target by its offset, not by its name.
       const auto target = std::ranges::find_if(all, [&](const Symbol& symbol) {
         return !symbol.name.empty() && ELF64_ST_TYPE(symbol.entry.st_info) != STT_NOTYPE &&
                symbol.entry.st_value == static_cast<std::uint64_t>(relocation.r_addend) &&

@@ -11,7 +11,7 @@
 
 namespace hawk::gpu {
 
-/// A view of a 64-bit little-endian ELF file. Damage throws an input error.
+/// A view of a 64-bit little-endian ELF file. Its methods throw an input error if it is damaged.
 class Elf {
  public:
   struct Section {
@@ -44,7 +44,7 @@ class Elf {
   std::vector<Symbol> symbols() const;
   /// The content of the first note of this owner and type.
   std::optional<std::string_view> note(std::string_view owner, std::uint32_t type) const;
-  /// The symbol that the pointer variable `name` is set to. Empty if that cannot be told.
+  /// Returns the symbol that the pointer variable `name` points at, or "" if that is unknown.
   std::string_view pointee(std::string_view name) const;
   /// The addresses that the loader writes into this section of a linked file, by offset.
   std::map<std::uint64_t, std::uint64_t> relative_pointers(const Section& section) const;

@@ -25,11 +25,12 @@ void append_entry(std::string& out, const CudaImage& image) {
     header.code_major = version / 10;
     header.code_minor = version % 10;
     payload = strip_ptx(image.bytes) + '\0';
-    extra = "";  // Options for the driver's compiler.
+    extra = "";  // For PTX, this field holds options for the driver's compiler.
   } else {
     const Elf cubin(image.bytes);
     header.kind = Header::of_cubin;
-    // Not e_version, in which CUDA 11 and 12 keep the toolkit's version.
+    // The version comes from e_ident, because CUDA 11 and 12 keep the toolkit's version in
+    // e_version.
     header.code_major = cubin.header().e_ident[EI_VERSION];
     header.code_minor = cubin.header().e_ident[EI_ABIVERSION];
     if (!cubin.content(".nv.merc.symtab").empty()) {

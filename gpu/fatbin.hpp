@@ -39,7 +39,8 @@ struct FatbinEntryHeader {
   std::uint32_t header_bytes = 0;
   std::uint64_t payload_bytes = 0;
   std::uint32_t compressed_bytes = 0;
-  std::uint32_t extra_offset = 0;  ///< Of an offset and a length, which locate further data.
+  /// This points at an offset and a length, which locate further data.
+  std::uint32_t extra_offset = 0;
   std::uint16_t code_minor = 0;
   std::uint16_t code_major = 0;
   std::uint32_t capability = 0;

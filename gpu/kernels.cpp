@@ -34,7 +34,8 @@ std::string source_name(std::string_view symbol) {
   if (!full) return mangled;
   const std::string_view text = full.get();
 
-  // From the end: the parameters close last, and a space outside all brackets ends the return type.
+  // Scan backwards. The last parentheses hold the parameters, and a space outside all brackets
+  // marks the end of the return type.
   std::size_t end = text.size(), start = end;
   for (int depth = 0; start > 0; --start) {
     const char c = text[start - 1];

@@ -13,11 +13,12 @@ namespace hawk::gpu {
 /// A symbol's name as in the source, without the return type and parameters.
 std::string source_name(std::string_view symbol);
 
-/// The `.entry` directives.
+/// Returns the kernels that the `.entry` directives name.
 std::vector<Kernel> kernels_in_ptx(std::string_view ptx, const std::string& arch);
-/// From an AMD code object's metadata, with vector registers, LDS bytes and spilt bytes per lane.
+/// Reads the kernels from an AMD code object's metadata, with their vector registers, LDS bytes and
+/// spilled bytes per lane.
 std::vector<Kernel> kernels_in_code_object(const Elf& elf, const std::string& arch);
-/// The bytes of each of a kernel's parameters.
+/// The size in bytes of each of a kernel's parameters.
 using ParameterSizes = std::vector<std::size_t>;
 std::optional<ParameterSizes> parameters_in_code_object(const Elf& elf, std::string_view symbol);
 /// The functions that a host object exports, apart from inline ones.

@@ -7,8 +7,8 @@
 namespace hawk::gpu {
 namespace {
 
-// From sm_90 on, a kernel's section counts what the system keeps for itself. ptxas's report does
-// not.
+// From sm_90 on, the size of a kernel's shared memory section includes these bytes, which the
+// system reserves. ptxas's report leaves them out.
 constexpr std::int64_t reserved_shared_bytes = 1024;
 
 // A symbol's index and a fact about it.
@@ -19,7 +19,8 @@ struct SymbolFact {
 
 class CallGraph {
  public:
-  // The section is a row of lists, each begun by symbol 0 and a negative number.
+  // The section is a sequence of lists. Each starts with an entry of symbol 0 and a negative
+  // number, which gives the kind of list.
   explicit CallGraph(const Elf& cubin) {
     enum { direct_calls = -1, indirect_calls = -3 };
     const auto table = cubin.content(".nv.callgraph");
@@ -45,7 +46,7 @@ class CallGraph {
       const auto function = left.back();
       left.pop_back();
       if (function >= symbols.size() || calling_pointers_.contains(function)) return std::nullopt;
-      // The driver supplies those that are undefined, such as vprintf.
+      // Skip undefined functions, such as vprintf, which the driver supplies.
       if (!seen.insert(function).second || !symbols[function].is_defined_function()) continue;
       const auto own = spills.find(symbols[function].name);
       if (own == spills.end()) return std::nullopt;

@@ -13,10 +13,11 @@ gpu_lib = static_library(
     'offload_bundle.cpp',
     'ptx.cpp',
   ),
+  include_directories: headers['gpu'],
   dependencies: [util_dep, json_dep],
   gnu_symbol_visibility: 'inlineshidden',
 )
-gpu_dep = declare_dependency(link_with: gpu_lib, dependencies: util_dep)
+gpu_dep = declare_dependency(link_with: gpu_lib, include_directories: headers['gpu'], dependencies: util_dep)
 
 # Reading anybody's binaries, and telling where they run.
 gpu_reader_lib = static_library(

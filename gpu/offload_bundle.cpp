@@ -49,7 +49,7 @@ std::vector<AmdImage> read_offload_bundle(std::string_view& rest) {
     const auto id = slice(rest, at + 24, load<std::uint64_t>(rest, at + 16, what), what);
     at += 24 + id.size();
     end = std::max({end, at, offset + bytes.size()});
-    // The triple has had both three and four parts.
+    // Search for the processor's name, because the triple before it can have three or four parts.
     const auto target = std::min(id.find("-gfx"), id.find("-amdgcnspirv"));
     if (target != std::string_view::npos)
       images.push_back({std::string(id.substr(target + 1)), bytes});

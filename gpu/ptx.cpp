@@ -28,7 +28,7 @@ bool is_word_part(char c) {
          c == '%';
 }
 
-// Removes and returns the next word outside comments and strings. Empty at the end.
+// Removes and returns the next word outside comments and strings. Returns "" at the end.
 std::string_view take_word(std::string_view& rest) {
   while (!rest.empty() && !is_word_part(rest.front())) take_piece(rest);
   const auto word = rest.substr(0, std::ranges::find_if_not(rest, is_word_part) - rest.begin());
@@ -102,7 +102,7 @@ std::optional<std::vector<std::size_t>> ptx_parameters(std::string_view ptx,
 }
 
 std::string ptx_text_variable(std::string_view ptx, std::string_view name) {
-  take_word_after(ptx, name);  // Its length.
+  take_word_after(ptx, name);  // Skip the name and the array's length.
   std::string text;
   for (ptx = ptx.substr(0, ptx.find(';')); !ptx.empty();) {
     const auto byte = std::strtoul(std::string(take_word(ptx)).c_str(), nullptr, 10);

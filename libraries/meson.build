@@ -25,7 +25,7 @@ libraries = {
   # Under the name boost, Meson would search by its own rules, and leave the compiler's folders.
   'Boost.DLL': {'header': 'boost/dll/shared_library.hpp', 'apt': 'libboost-dev', 'conda': 'libboost-headers'},
   'CLI11': {'header': 'CLI/CLI.hpp', 'apt': 'libcli11-dev', 'conda': 'cli11'},
-  'fmt': {'header': 'fmt/format.h', 'defines': ['-DFMT_HEADER_ONLY'], 'apt': 'libfmt-dev', 'conda': 'fmt'},
+  'fmt': {'header': 'fmt/format.h', 'apt': 'libfmt-dev', 'conda': 'fmt'},
   'libhwy': {'header': 'hwy/highway.h', 'apt': 'libhwy-dev', 'conda': 'libhwy'},
   'nlohmann_json': {'header': 'nlohmann/json.hpp', 'apt': 'nlohmann-json3-dev', 'conda': 'nlohmann_json'},
   'tomlplusplus': {
@@ -122,5 +122,5 @@ endif
 
 crypto_dep = library_deps['libcrypto']
 compression_deps = [library_deps['libzstd'], library_deps['liblz4'], library_deps['zlib']]
-fmt_dep = library_deps['fmt']
+fmt_dep = declare_dependency(compile_args: '-DFMT_HEADER_ONLY', dependencies: library_deps['fmt'])
 json_dep = library_deps['nlohmann_json']

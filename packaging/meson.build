@@ -7,8 +7,7 @@ library_exports = meson.current_source_dir() / 'exports.map'
 hawk_library = shared_library(
   'hawk',
   'lmdb_stderr.cpp',
-  link_whole: [c_api_lib, config_lib, core_lib],
-  dependencies: hawk_dep.as_link_whole(),
+  link_whole: hawk_libs,
   link_args: [
     '-Wl,--gc-sections',
     '-Wl,--as-needed',
@@ -29,7 +28,9 @@ foreach part : [
   'modules/batch',
   'modules/bundle',
   'modules/c_api',
+  'modules/cache_admin',
   'modules/inspect',
+  'modules/jit',
   'modules/kernel',
   'modules/runtime',
   'modules/tensorcore',
@@ -42,7 +43,7 @@ meson.override_dependency(
   'hawk',
   declare_dependency(
     link_with: hawk_library,
-    include_directories: [hawk_include, config_include, modules_include, c_api_include],
+    include_directories: public_include,
   ),
 )
 meson.override_find_program('hawk', hawk_exe)

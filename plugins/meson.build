@@ -17,6 +17,7 @@ plugin_common = static_library(
     'common/probe.cpp',
     'common/ptxas_report.cpp',
   ),
+  include_directories: headers['plugins'],
   dependencies: [gpu_dep, dl_dep],
   gnu_symbol_visibility: 'inlineshidden',
 )
@@ -38,6 +39,7 @@ foreach name, sources : plugin_sources
       sources,
       name_prefix: '',
       link_with: plugin_common,
+      include_directories: headers['plugins'],
       dependencies: gpu_dep,
       link_args: lean_link_args + ['-Wl,--version-script=' + plugin_exports],
       link_depends: plugin_exports,
@@ -55,7 +57,7 @@ probe_source = files('common/probe_main.c')
 # Each linker compiles the source itself. To a target made only of objects, Meson would add the
 # shared libstdc++.
 linker_source = files('common/jit_link_main.cpp')
-linker_options = {'include_directories': project_include, 'link_args': lean_link_args} + helper_options
+linker_options = {'include_directories': headers['plugins'], 'link_args': lean_link_args} + helper_options
 subdir('nvcc')
 subdir('nvrtc')
 subdir('hipcc')

@@ -126,6 +126,7 @@ class Workspace:
         }
         self.env.update(
             HAWK_CACHE_DIR=str(self.cache),
+            HAWK_CHECK_FAST_PATH="1",
             TMPDIR=str(self.temp),
             CUDA_VISIBLE_DEVICES="",
             HIP_VISIBLE_DEVICES="-1",

@@ -9,9 +9,11 @@ support_dep = declare_dependency(
     'hawk-test-support',
     files('support/doctest.cpp', 'support/sandbox.cpp'),
     cpp_args: no_source_paths,
+    include_directories: headers['tests'],
     dependencies: [hawk_dep, util_dep, doctest_dep],
     override_options: test_options,
   ),
+  include_directories: headers['tests'],
   dependencies: [hawk_dep, util_dep, doctest_dep],
 )
 
@@ -28,6 +30,7 @@ subdir('tensorcore')
 # Each is the file core/NAME_test.cpp. scripts/test --quick leaves out the slow ones.
 core_suites = [
   'abi',
+  'action',
   'arch',
   'batch',
   'build',
@@ -42,17 +45,17 @@ core_suites = [
   'search',
   'settings',
 ]
-slow_suites = ['edits']
+slow_suites = ['cache', 'edits']
 
-core_sources = ['support/main.cpp']
+test_sources = ['support/main.cpp']
 foreach suite : core_suites
-  core_sources += f'core/@suite@_test.cpp'
+  test_sources += f'core/@suite@_test.cpp'
 endforeach
 core_tests = executable(
   'core-tests',
-  core_sources,
+  test_sources,
   cpp_args: '-DFAKES_DIR="@0@"'.format(fakes_dir),
-  dependencies: [c_api_dep, support_dep, core_internal_dep, gpu_reader_dep, library_deps['rapidcheck']],
+  dependencies: [support_dep, core_private_dep, config_dep, module_deps['tune'], library_deps['rapidcheck']],
   override_options: test_options,
 )
 foreach suite : core_suites

@@ -63,7 +63,7 @@ ControlGroups ControlGroups::of_this_process() {
   return {read_start("/proc/self/cgroup"), mounts};
 }
 
-// No limit is written as "max" or -1, and both read as 0.
+// The kernel writes "max" or -1 when there is no limit. number_after reads both as 0.
 std::uint64_t ControlGroups::cores(bool counts_version_1) const {
   std::uint64_t cores = UINT64_MAX;
   const auto apply = [&](std::uint64_t quota, std::uint64_t period) {

@@ -13,7 +13,8 @@ class ControlGroups {
   ControlGroups(std::string_view membership, std::string_view mounts);
   static ControlGroups of_this_process();
 
-  /// The CPU quota, rounded up to whole cores. Without a limit these give UINT64_MAX.
+  /// Returns the CPU quota, rounded up to whole cores. Without a limit, both `cores` and `memory`
+  /// give UINT64_MAX.
   std::uint64_t cores(bool counts_version_1 = true) const;
   Memory memory() const;
 

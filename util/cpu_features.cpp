@@ -15,17 +15,17 @@
 namespace hawk {
 namespace {
 
-// Bits of one word in which the machine lists what it has.
+// One word of the bits that the CPU or the kernel sets for supported features.
 struct FeatureWord {
   std::uint64_t (*read)();
-  std::string_view bits;  ///< As NAME=BIT, with the names that compilers use.
+  std::string_view bits;  ///< Each item is NAME=BIT, with the compilers' name for the feature.
 };
 
 #if defined(__x86_64__)
 
 constexpr std::string_view macro_prefix = "#define __", macro_suffix = "__ ";
 
-// Not __builtin_cpu_supports, which would ask the CPU at the start of every process.
+// __builtin_cpu_supports is avoided because it would query the CPU at the start of every process.
 template <unsigned Leaf, unsigned Subleaf, int Register>
 std::uint64_t cpuid() {
   std::array<unsigned, 4> words{};

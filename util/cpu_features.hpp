@@ -5,11 +5,12 @@
 
 namespace hawk {
 
-/// Those that a compiler's predefined macros announce, as in "avx2".
+/// Returns the features, such as "avx2", that a compiler's predefined macros announce.
 Strings cpu_features_in(std::string_view macros);
-/// Those that this CPU lacks. A name that hawk does not know is passed over.
+/// Returns the features that this CPU lacks. A name that hawk does not know is ignored.
 Strings missing_cpu_features(const Strings& features);
-/// Why this CPU cannot run code for an ELF machine that needs these features. Empty if it can.
+/// Says why this CPU cannot run code that was built for this ELF machine type and needs these
+/// features. The text is empty if the CPU can run it.
 std::string cpu_misfit(int machine, std::string_view features);
 
 }  // namespace hawk

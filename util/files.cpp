@@ -19,10 +19,10 @@ namespace {
 
 constexpr std::uint64_t second_ns = 1'000'000'000;
 
-thread_local const Onlooker::Function* onlooker = nullptr;
+thread_local const FileAccessObserver::Function* observer = nullptr;
 
-void announce(const std::string& path, Look look) {
-  if (onlooker && *onlooker) (*onlooker)(path, look);
+void announce(const std::string& path, Lookup look) {
+  if (observer && *observer) (*observer)(path, look);
 }
 
 std::uint64_t nanoseconds(const timespec& time) {
@@ -35,10 +35,10 @@ std::uint64_t nanoseconds(const timespec& time) {
               "cannot read " + std::string(what) + " " + quote(path) + ": " + why);
 }
 
-// The file and its size.
+// Returns the open file and its size.
 std::pair<Fd, std::uint64_t> open_regular(const std::string& path, std::string_view what) {
-  announce(path, Look::status);
-  // Non-blocking, or opening a named pipe would wait for a writer.
+  announce(path, Lookup::status);
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status;
   if (!file || ::fstat(file.get(), &status) != 0) refuse_read(path, what, last_error());
@@ -66,11 +66,11 @@ void write_pieces(const std::string& path, const std::string& shown, mode_t mode
 
 }  // namespace
 
-Onlooker::Onlooker(Function function)
-    : function_(std::move(function)), outer_(std::exchange(onlooker, &function_)) {}
+FileAccessObserver::FileAccessObserver(Function function)
+    : function_(std::move(function)), outer_(std::exchange(observer, &function_)) {}
 
-Onlooker::~Onlooker() {
-  onlooker = outer_;
+FileAccessObserver::~FileAccessObserver() {
+  observer = outer_;
 }
 
 Fd::~Fd() {
@@ -83,7 +83,8 @@ Stamp Stamp::of(const struct stat& status) {
 }
 
 bool Stamp::is_settled() const {
-  // Kernels tick at least every 10 ms. Whole seconds betray a file system that keeps no more.
+  // The kernel's clock ticks at least every 10 ms. A time in whole seconds suggests a file system
+  // that stores no fractions.
   const std::uint64_t tick = changed_ns % second_ns == 0 ? 2 * second_ns : 20'000'000;
   timespec now{};
   ::clock_gettime(CLOCK_REALTIME, &now);
@@ -91,7 +92,7 @@ bool Stamp::is_settled() const {
 }
 
 std::optional<struct stat> status_of(const std::string& path) {
-  announce(path, Look::status);
+  announce(path, Lookup::status);
   struct stat status;
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   return status;
@@ -121,7 +122,7 @@ std::string read_file(const std::string& path, std::uint64_t max_bytes, std::str
 }
 
 std::string read_start(const std::string& path) {
-  announce(path, Look::status);
+  announce(path, Lookup::status);
   std::array<char, 16384> block;
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   const auto got = file ? ::read(file.get(), block.data(), block.size()) : 0;
@@ -144,6 +145,12 @@ void write_file(const std::string& path, std::string_view bytes, mode_t mode) {
   write_pieces(path, path, mode, [&](const PieceWriter& write) { write(bytes); });
 }
 
+bool has_content(const std::string& path, std::string_view bytes) {
+  const auto status = status_of(path);
+  return status && S_ISREG(status->st_mode) && std::cmp_equal(status->st_size, bytes.size()) &&
+         read_file(path, bytes.size(), "the earlier output") == bytes;
+}
+
 void replace_file(const std::string& path, std::initializer_list<std::string_view> pieces) {
   replace_file(path, [&](const PieceWriter& write) { std::ranges::for_each(pieces, write); });
 }
@@ -163,7 +170,7 @@ void replace_file(const std::string& path, const std::function<void(const PieceW
 }
 
 Strings list_folder(const std::string& path) {
-  announce(path, Look::listing);
+  announce(path, Lookup::listing);
   Strings names;
   if (DIR* folder = ::opendir(path.c_str())) {
     while (const dirent* item = ::readdir(folder)) {
@@ -201,7 +208,7 @@ std::string absolute_path(std::string_view path, std::string_view base) {
 }
 
 std::string real_path(const std::string& path) {
-  announce(path, Look::links);
+  announce(path, Lookup::links);
   std::array<char, PATH_MAX> resolved;
   return ::realpath(path.c_str(), resolved.data()) ? resolved.data() : "";
 }

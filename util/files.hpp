@@ -43,18 +43,20 @@ struct Stamp {
   bool operator==(const Stamp&) const = default;
 };
 
-/// What somebody wants to know of a path.
-enum class Look { status, listing, links };
+/// The kind of information that a caller asks for about a path.
+enum class Lookup { status, listing, links };
 
-/// While it lives, it is told of each path before this thread looks at it through this header.
-class [[nodiscard]] Onlooker {
+/// While an observer exists, its function is called before this thread looks up a path through this
+/// header. Plugins use it to report their lookups to hawk. hawk's own planning uses a SystemView
+/// instead.
+class [[nodiscard]] FileAccessObserver {
  public:
-  using Function = std::function<void(const std::string& path, Look look)>;
+  using Function = std::function<void(const std::string& path, Lookup look)>;
 
-  explicit Onlooker(Function function);
-  Onlooker(const Onlooker&) = delete;
-  Onlooker& operator=(const Onlooker&) = delete;
-  ~Onlooker();
+  explicit FileAccessObserver(Function function);
+  FileAccessObserver(const FileAccessObserver&) = delete;
+  FileAccessObserver& operator=(const FileAccessObserver&) = delete;
+  ~FileAccessObserver();
 
  private:
   Function function_;
@@ -64,7 +66,7 @@ class [[nodiscard]] Onlooker {
 /// A regular file's bytes, read only as they are used. The file must not shrink meanwhile.
 class MappedFile {
  public:
-  /// Throws an input error that calls it `what`.
+  /// On failure, throws an input error that describes the file as `what`.
   MappedFile(const std::string& path, std::string_view what);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
@@ -76,42 +78,46 @@ class MappedFile {
   std::string_view bytes_;
 };
 
-/// Follows links. Empty if there is nothing there.
+/// Calls `stat`, which follows links. Returns nullopt if it fails.
 std::optional<struct stat> status_of(const std::string& path);
-/// Hands the rest of a file to `consume` in blocks. False if a read failed.
+/// Passes the rest of a file to `consume` in blocks. Returns false if a read failed.
 bool read_blocks(int fd, const std::function<void(std::string_view)>& consume);
-/// Reads a regular file of at most `max_bytes`, or throws an input error that calls it `what`.
+/// Reads a regular file of at most `max_bytes`. On failure, throws an input error that describes
+/// the file as `what`.
 std::string read_file(const std::string& path, std::uint64_t max_bytes, std::string_view what);
-/// Up to the first 16 KiB of a file, which may be the kernel's. Empty if it cannot be read.
+/// Returns up to the first 16 KiB of a file, or "" if it cannot be read. It works in /proc too.
 std::string read_start(const std::string& path);
+/// Whether there is a regular file with exactly these bytes. Throws if it cannot be read.
+bool has_content(const std::string& path, std::string_view bytes);
 /// Replaces a file's content, or throws an input error.
 void write_file(const std::string& path, std::string_view bytes, mode_t mode = 0666);
-/// The same, except that a regular file is replaced whole or not at all.
+/// Writes the pieces as write_file would, but replaces a regular file atomically.
 void replace_file(const std::string& path, std::initializer_list<std::string_view> pieces);
-/// The same for pieces that `produce` hands over one at a time. It may throw.
+/// The next overload takes its pieces from `produce`, one at a time. `produce` may throw.
 using PieceWriter = std::function<void(std::string_view)>;
 void replace_file(const std::string& path, const std::function<void(const PieceWriter&)>& produce);
-/// The names in a folder, sorted. Empty if it cannot be read.
+/// Returns the sorted names in a folder, or none if the folder cannot be read.
 Strings list_folder(const std::string& path);
 /// Removes a file or a tree as far as it can. Never follows a link.
 void remove_tree(const std::string& path);
-/// Makes a folder and its parents. False, with errno set, if it cannot.
+/// Makes a folder and its parents. On failure, returns false and sets errno.
 bool make_folders(const std::string& path);
 
-/// `path` as seen from the absolute folder `base`, without `.` parts. `..` stays, as links decide
-/// what it means.
+/// Resolves `path` against the absolute folder `base`, and drops `.` parts. It keeps `..`, whose
+/// meaning depends on symbolic links.
 std::string absolute_path(std::string_view path, std::string_view base);
-/// With every link resolved. Empty if there is nothing there.
+/// Returns the path with every link resolved, or "" if it does not exist.
 std::string real_path(const std::string& path);
 std::string parent_of(std::string_view path);
 std::string name_of(std::string_view path);
 /// Whether a name is like libx.so or libx.so.1.
 bool is_shared_library(std::string_view name);
-/// The rest of `path` if it is `dir` or lies in it, judged by the text alone.
+/// Returns the part of `path` after `dir`, if `path` is `dir` or lies in it. Only the text is
+/// compared.
 std::optional<std::string_view> path_below(std::string_view path, std::string_view dir);
 /// Whether `path` starts from `dir`, and no `..` leads out of it.
 bool stays_in(std::string_view path, std::string_view dir);
-/// `path` relative to `dir` if it lies in it, else unchanged.
+/// Returns `path` relative to `dir` if it lies in `dir`, and otherwise unchanged.
 std::string display_path(std::string_view path, std::string_view dir);
 
 /// The text of errno.

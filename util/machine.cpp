@@ -45,7 +45,7 @@ pid_t thread_id() {
 }
 
 std::string boot_identity() {
-  return read_start("/proc/sys/kernel/random/boot_id") + read_start("/proc/sys/kernel/hostname");
+  return read_start(boot_identity_files[0]) + read_start(boot_identity_files[1]);
 }
 
 }  // namespace hawk

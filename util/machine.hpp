@@ -1,8 +1,9 @@
-// What this process may use of the machine, containers' limits included.
+// The cores and memory that this process may use, taking a container's limits into account.
 #pragma once
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -22,7 +23,10 @@ std::uint64_t memory_of_group(pid_t group);
 /// The kernel's number for the calling thread.
 pid_t thread_id();
 
-/// Differs between machines, containers with their own host name, and boots.
+inline constexpr std::array boot_identity_files = {"/proc/sys/kernel/random/boot_id",
+                                                   "/proc/sys/kernel/hostname"};
+/// Returns the text of `boot_identity_files`. It differs between machines, between boots, and
+/// between containers that have their own host name.
 std::string boot_identity();
 
 }  // namespace hawk

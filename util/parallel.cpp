@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <csignal>
 #include <cstdlib>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "util/blocked_signals.hpp"
 #include "util/machine.hpp"
 #include "util/per_process.hpp"
 
@@ -33,7 +33,7 @@ struct Loop {
   }
 };
 
-// Its threads sleep between loops, and last as long as the process.
+// The pool's threads sleep between loops, and last as long as the process.
 class Pool {
  public:
   void share(Loop& loop) {
@@ -51,20 +51,15 @@ class Pool {
  private:
   void grow_to(unsigned wanted) {
     if (threads_ >= wanted) return;
-    // The program's signal handlers expect its own threads.
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
-    ::pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    const BlockedSignals blocked;
     while (threads_ < wanted && start_thread()) ++threads_;
-    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
   bool start_thread() try {
     std::thread([this] { serve(); }).detach();
     return true;
   } catch (const std::system_error&) {
-    return false;  // Fewer threads do the same work.
+    return false;  // The loop still finishes, on fewer threads.
   }
 
   void serve() {

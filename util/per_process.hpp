@@ -6,8 +6,8 @@
 
 namespace hawk {
 
-/// A T for each process. A forked child gets a new one, and neither uses nor destroys its
-/// parent's, whose mutexes may be locked and whose handles are not the child's to close.
+/// Holds one T for each process. A forked child gets a new T. It neither uses nor destroys the
+/// parent's, whose mutexes may be locked and whose handles the child must not close.
 template <class T>
 class PerProcess {
  public:

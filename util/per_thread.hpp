@@ -4,8 +4,8 @@
 
 namespace hawk {
 
-/// This thread's one T. Unlike a thread_local one, it is still there for atexit handlers
-/// and static destructors, and is made anew for a thread's own destructors.
+/// Returns this thread's instance of T. Unlike a thread_local object, it still exists in atexit
+/// handlers and static destructors. It is created again if a destructor needs it at thread exit.
 template <class T>
 T& per_thread() {
   thread_local T* own = nullptr;

@@ -8,7 +8,7 @@
 
 namespace hawk {
 
-/// The next number of SplitMix64, which is the same with any standard library.
+/// Returns the next SplitMix64 number. The sequence does not depend on the standard library.
 inline std::uint64_t split_mix(std::uint64_t& state) {
   auto bits = state += 0x9E3779B97F4A7C15;
   bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
@@ -16,7 +16,7 @@ inline std::uint64_t split_mix(std::uint64_t& state) {
   return bits ^ (bits >> 31);
 }
 
-/// Up to 256 bytes from the kernel.
+/// Returns random bytes from the kernel. `count` must be at most 256.
 inline std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');
   if (::getentropy(bytes.data(), count) != 0)

@@ -1,8 +1,6 @@
-// OpenSSL's EVP interface loads providers and a configuration file on first use, which costs more
-// than a whole cache hit. The older calls do not.
-#define OPENSSL_SUPPRESS_DEPRECATED
 #include "util/sha256.hpp"
 
+#include <charconv>
 #include <cstdint>
 
 namespace hawk {
@@ -32,7 +30,7 @@ Digest sha256(std::string_view bytes) {
   return Sha256().add(bytes).finish();
 }
 
-// RFC 2104. OpenSSL's own goes through EVP.
+// This implements RFC 2104 directly, because OpenSSL's HMAC goes through its EVP layer.
 Digest hmac_sha256(std::string_view key, std::string_view message) {
   std::string inner = key.size() > SHA256_CBLOCK ? sha256(key) : std::string(key);
   inner.resize(SHA256_CBLOCK);
@@ -49,6 +47,16 @@ std::string hex(std::string_view bytes) {
     out += "0123456789abcdef"[byte & 15];
   }
   return out;
+}
+
+std::string from_hex(std::string_view text) {
+  std::string bytes(text.size() / 2, '\0');
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    unsigned char byte = 0;
+    std::from_chars(&text[2 * i], &text[2 * i] + 2, byte, 16);
+    bytes[i] = static_cast<char>(byte);
+  }
+  return hex(bytes) == text ? bytes : "";
 }
 
 std::string short_hex(std::string_view digest) {

@@ -26,6 +26,8 @@ class Sha256 {
 Digest sha256(std::string_view bytes);
 Digest hmac_sha256(std::string_view key, std::string_view message);
 std::string hex(std::string_view bytes);
+/// Reverses hex(). Returns "" for a text that hex() could not have written.
+std::string from_hex(std::string_view text);
 /// Enough of a digest to tell two apart in a message.
 std::string short_hex(std::string_view digest);
 

@@ -89,7 +89,7 @@ void add_unique(Strings& items, const std::string& item) {
 std::string without_passwords(std::string text) {
   const auto at = text.rfind('@');
   if (at == std::string::npos) return text;
-  // One slash will do, as a URL that was taken for a path has lost the other.
+  // Only one slash is matched, because a URL that was normalised as a path has lost the other.
   const auto before = lower(text.substr(0, at));
   for (const std::string_view scheme : {"redis:/", "rediss:/", "valkey:/", "valkeys:/", "unix:/"}) {
     if (const auto start = before.find(scheme); start != std::string::npos) {
@@ -116,7 +116,7 @@ std::string table(const std::vector<Strings>& rows, std::string_view indent) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    // A row's last cell may run on, and one very long cell does not push the others out.
+    // A row's last cell and very long cells do not count towards the width of a column.
     for (std::size_t i = 0; i + 1 < row.size(); ++i) {
       if (row[i].size() <= 48) widths[i] = std::max(widths[i], width_of(row[i]));
     }

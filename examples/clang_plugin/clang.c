@@ -213,3 +213,8 @@ static const hawk_plugin plugin = {
 const hawk_plugin* hawk_plugin_entry(void) {
   return &plugin;
 }
+
+hawk_strings hawk_plugin_portable_flags(void) {
+  static const char* const flags[] = {"-ffp-contract=off", "fp-contract", NULL};
+  return flags;
+}

@@ -10,12 +10,12 @@ namespace hawk::gpu {
 /// A file in an archive.
 struct Member {
   std::string_view name;
-  /// A thin archive has none: `name` is then a path from the archive's folder.
+  /// In a thin archive this is nullopt, and `name` is a path relative to the archive's folder.
   std::optional<std::string_view> bytes;
 };
 
 bool is_archive(std::string_view bytes);
-/// Damage throws an input error.
+/// Throws an input error if the archive is damaged.
 std::vector<Member> read_archive(std::string_view bytes);
 
 }  // namespace hawk::gpu

@@ -47,7 +47,7 @@ Unpacked unpack_bundle(std::string_view& rest) {
   return {method == 0 ? Compression::zlib : Compression::zstd, rest, size};
 }
 
-// The format of clang's newer offloading driver, which has one of these for each image.
+// The header of one image in the format of clang's newer offloading driver.
 struct OffloadHeader {
   std::uint32_t magic, version;
   std::uint64_t bytes, entry_offset, entry_bytes;
@@ -101,7 +101,8 @@ void scan_offload_bundles(std::string_view bytes, Contents& contents) {
 
 void scan_clang_sections(const Elf& host, Contents& contents) {
   scan_offload_bundles(host.content(".hip_fatbin"), contents);
-  // With -fgpu-rdc an object's images lie loose, and together they stand for one bundle.
+  // With -fgpu-rdc, each of an object's images has its own section. Together they count as one
+  // bundle.
   contents.begin_fatbin();
   for (const auto& section : host.sections()) {
     const auto arch = section.name.find("-gfx");

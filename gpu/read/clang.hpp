@@ -1,4 +1,4 @@
-// Finding code in clang's containers. Damage throws an input error.
+// Finds GPU code in clang's containers. A damaged container causes an input error.
 #pragma once
 
 #include "gpu/read/contents.hpp"
@@ -6,7 +6,7 @@
 namespace hawk::gpu {
 
 bool is_offload_bundle(std::string_view bytes);
-/// One or more HIP bundles, compressed or not, with zeros between them.
+/// Scans one or more HIP bundles, which may be compressed and may have zero padding between them.
 void scan_offload_bundles(std::string_view bytes, Contents& contents);
 /// The bundles and loose images that clang puts in a host file.
 void scan_clang_sections(const Elf& host, Contents& contents);

@@ -3,7 +3,7 @@
 namespace hawk::gpu {
 namespace {
 
-// Two bits: not supported, any, off or on.
+// Decodes a feature's two bits, whose values mean not supported, any, off and on.
 std::optional<bool> feature(std::uint32_t bits) {
   return (bits & 2) ? std::optional((bits & 1) != 0) : std::nullopt;
 }

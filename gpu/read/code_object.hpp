@@ -8,7 +8,7 @@
 
 namespace hawk::gpu {
 
-/// The target ID in its ELF header. Empty if the processor is not one that hawk knows.
+/// Returns the target ID in the ELF header, or nullopt if hawk does not know the processor.
 std::optional<AmdArch> identify_code_object(const Elf& elf);
 
 }  // namespace hawk::gpu

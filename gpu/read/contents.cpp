@@ -34,7 +34,7 @@ void Contents::add_elf(const Elf& elf, const std::optional<Arch>& arch) {
     return add(image, elf.bytes(), kernels_in_cubin(elf, arch_name(image.arch)), defines_anything);
   }
   if (elf.header().e_machine != EM_AMDGPU) refuse_format("an image is not code for a GPU");
-  // An old bundle's name for it leaves out features that are fixed.
+  // Prefer the code object's own target ID, because the ID in an old bundle omits fixed features.
   const auto own = identify_code_object(elf);
   if (!own && !arch) refuse_format("it is for an AMD processor that this hawk does not know");
   const Image image{own ? *own : *arch};

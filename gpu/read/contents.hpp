@@ -13,7 +13,7 @@ class Contents {
  public:
   std::string format;  ///< Such as "fatbin" or "shared library".
   std::vector<Fatbin> fatbins;
-  std::vector<Kernel> kernels;  ///< Each symbol once for each arch.
+  std::vector<Kernel> kernels;  ///< A symbol appears once for each arch.
   bool keeps_code = false;
 
   /// Begins a fatbin, which the functions below add to.
@@ -21,7 +21,7 @@ class Contents {
   /// Adds an image whose code was not read.
   void add_opaque(const Image& image) { add(image, {}, {}, true); }
   void add_ptx(const Image& image, std::string_view ptx);
-  /// Adds a cubin or an AMD code object. The arch is the container's word for it, if there is one.
+  /// Adds a cubin or an AMD code object. `arch` is the arch that its container states, if any.
   void add_elf(const Elf& elf, const std::optional<Arch>& arch = {});
 
  private:

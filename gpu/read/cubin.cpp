@@ -35,7 +35,7 @@ struct VersionNote {
 Image identify_new_layout(const Elf& cubin) {
   const auto flags = cubin.header().e_flags;
   CudaArch arch{.capability = static_cast<int>((flags >> 8) & 0xFF)};
-  // Only the recorded command line tells a family's code from plain code, which runs alike.
+  // Family code runs like plain code, and only the recorded command line tells the two apart.
   if (holds(cubin.note(note_owner, tool_note).value_or(""), "-arch " + arch.name() + "f")) {
     arch.suffix = 'f';
   }

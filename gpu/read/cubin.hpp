@@ -8,14 +8,14 @@
 
 namespace hawk::gpu {
 
-/// Its arch and toolkit.
+/// Returns the cubin's arch and the version of the toolkit that made it.
 Image identify_cubin(const Elf& cubin);
 std::vector<Kernel> kernels_in_cubin(const Elf& cubin, const std::string& arch);
-/// Empty if they are recorded in a way that hawk does not know.
+/// Returns nullopt if the parameters are recorded in a way that hawk does not know.
 std::optional<ParameterSizes> parameters_in_cubin(const Elf& cubin, const std::string& symbol);
 
-/// A zstd-compressed cubin with only the sections that the functions above read. NCCL's have over
-/// 100 MB of code each.
+/// Unpacks from a zstd-compressed cubin only the sections that identify it and list its kernels.
+/// This saves memory, as each of NCCL's cubins has over 100 MB of code.
 std::string unpack_cubin_tables(std::string_view frame);
 
 }  // namespace hawk::gpu

@@ -22,7 +22,7 @@ void check_size(std::uint64_t size) {
                 std::to_string(limits::image_bytes >> 30) + " GiB");
 }
 
-// Each returns how much of the input it took.
+// Each of these functions returns the number of input bytes that it consumed.
 std::size_t unpack_lz4(std::string_view in, char* out, std::uint64_t size) {
   const bool is_whole = in.size() <= LZ4_MAX_INPUT_SIZE && size <= LZ4_MAX_INPUT_SIZE &&
                         LZ4_decompress_safe(in.data(), out, static_cast<int>(in.size()),
@@ -49,7 +49,7 @@ std::size_t unpack_zstd(std::string_view in, char* out, std::uint64_t size) {
 
 Unpacked::Unpacked(Compression method, std::string_view& rest, std::uint64_t size) : size_(size) {
   check_size(size);
-  // Left untouched, so that a false size costs no memory.
+  // The buffer is not initialised, so that a wrong size commits no memory.
   data_ = std::make_unique_for_overwrite<char[]>(size);
   const auto unpack = method == Compression::lz4    ? unpack_lz4
                       : method == Compression::zlib ? unpack_zlib

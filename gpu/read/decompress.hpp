@@ -1,4 +1,4 @@
-// Damage throws an input error, as does a size over limits::image_bytes.
+// Decompresses images. Damaged data, or a size over limits::image_bytes, causes an input error.
 #pragma once
 
 #include <cstdint>
@@ -15,8 +15,8 @@ enum class Compression { lz4, zlib, zstd };
 /// Decompressed bytes.
 class Unpacked {
  public:
-  /// Takes one compressed stream that gives `size` bytes from the start of `rest`, and advances
-  /// past it. An LZ4 block has no end mark, and is all of `rest`.
+  /// Decompresses one stream from the start of `rest` into `size` bytes, and advances `rest` past
+  /// it. An LZ4 block has no end marker, so it must be all of `rest`.
   Unpacked(Compression method, std::string_view& rest, std::uint64_t size);
 
   std::string_view bytes() const { return {data_.get(), size_}; }
@@ -26,7 +26,8 @@ class Unpacked {
   std::uint64_t size_;
 };
 
-/// Reads pieces of a zstd frame without holding all of it. Going backward starts it again.
+/// Reads pieces of a zstd frame without holding all of it. Reading an earlier offset restarts the
+/// decompression.
 class ZstdReader {
  public:
   explicit ZstdReader(std::string_view frame);

@@ -5,7 +5,7 @@
 
 namespace hawk::gpu {
 
-/// Of a GPU kernel. Empty if the image does not tell.
+/// Returns the sizes of a GPU kernel's parameters, or nullopt if the image does not record them.
 std::optional<ParameterSizes> parameter_sizes(std::string_view image, const std::string& symbol);
 /// The text at the start of each of these variables, or nothing for one that is not there.
 std::vector<std::string> text_variables(std::string_view image,

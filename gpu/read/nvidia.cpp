@@ -114,7 +114,8 @@ void scan_nvidia_sections(const Elf& host, Contents& contents) {
   for_each_fatbin(host.content("__nv_relfatbin"), [&](std::uint64_t, const auto& entries) {
     contents.begin_fatbin().role = Role::relocatable;
     for (const auto& entry : entries) {
-      // The linker's output has their kernels, and is of their toolkit's major version.
+      // If the file was device-linked, these images need not be read. The linker's output has their
+      // kernels, and comes from the same major version of the toolkit.
       linker_version ? contents.add_opaque(label_of(entry, *linker_version))
                      : add_entry(entry, contents);
     }

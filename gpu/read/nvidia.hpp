@@ -1,4 +1,4 @@
-// Finding NVIDIA's code. Damage throws an input error.
+// Finds NVIDIA's code in a file. A damaged file causes an input error.
 #pragma once
 
 #include "gpu/read/contents.hpp"
@@ -7,7 +7,7 @@ namespace hawk::gpu {
 
 bool is_ptx(std::string_view bytes);
 void scan_ptx(std::string_view ptx, Contents& contents);
-/// One or more fatbins, with zeros between them.
+/// Scans one or more fatbins, which may have zero padding between them.
 void scan_fatbins(std::string_view bytes, Contents& contents);
 /// The fatbins that nvcc and clang put in a host file.
 void scan_nvidia_sections(const Elf& host, Contents& contents);

@@ -11,7 +11,7 @@
 namespace hawk::gpu {
 namespace {
 
-// Each returns the name of the format.
+// Each of these scan functions returns the name of the file's format.
 const char* scan_elf(const Elf& elf, Contents& contents) {
   const auto& header = elf.header();
   if (header.e_machine == EM_CUDA || header.e_machine == EM_AMDGPU) {
@@ -28,7 +28,7 @@ const char* scan_elf(const Elf& elf, Contents& contents) {
   return header.e_type == ET_EXEC || elf.section(".interp") ? "executable" : "shared library";
 }
 
-// Null if it is of no known format.
+// Returns null if the format is unknown.
 const char* scan_file(std::string_view bytes, Contents& contents) {
   if (Elf::matches(bytes)) return scan_elf(Elf(bytes), contents);
   if (is_fatbin(bytes)) return scan_fatbins(bytes, contents), "fatbin";

@@ -6,11 +6,11 @@
 
 namespace hawk::gpu {
 
-/// Gives the bytes of a thin archive's member, which last until the next call.
+/// Returns the bytes of a thin archive's member. They stay valid until the next call.
 using MemberLoader = std::function<std::string_view(std::string_view path)>;
 
-/// The GPU code in a cubin, PTX, fatbin, code object, HIP bundle, object, library or executable.
-/// Any other file, and damage, throw an input error.
+/// Finds the GPU code in a cubin, PTX, fatbin, code object, HIP bundle, object, library or
+/// executable. Throws an input error for any other file, or for a damaged one.
 Contents scan(std::string_view bytes, const MemberLoader& load_member = {});
 
 /// The images of a cubin, PTX, fatbin, code object or HIP bundle, with their code.

@@ -8,7 +8,7 @@ namespace {
 
 struct Products {
   std::string_view arch;
-  bool is_common;  // Then the first product stands for the arch.
+  bool is_common;  // If true, common_devices() lists the first product for this arch.
   std::string_view names;
 };
 
@@ -66,7 +66,7 @@ bool is_decoration(const std::string& word) {
          (word.ends_with("gb") && is_digits(word.substr(0, word.size() - 2)));
 }
 
-// What two spellings of one product have in common.
+// Normalises a product's name, so that different spellings of one product compare equal.
 std::string product_key(std::string_view name) {
   std::string key;
   for (const auto& word : split(lower(name.substr(0, name.find('/'))), " \t-_")) {
@@ -91,11 +91,11 @@ std::optional<Arch> arch_of_device(std::string_view text) {
       return std::nullopt;
     }
     const auto archs = CudaArchList::parse(name, [] { return Strings(); }).archs;
-    // A larger number is a product's, as in GTX 980.
+    // A larger number is a model number, as in GTX 980, and not a compute capability.
     if (!archs.empty() && archs.begin()->major() < 20)
       return CudaArch{.capability = archs.begin()->capability};
   } catch (const Error&) {
-    return std::nullopt;  // It may be a product.
+    return std::nullopt;  // The text is not an arch, but it may be a product's name.
   }
   return std::nullopt;
 }
@@ -113,7 +113,7 @@ std::optional<Arch> find_device(std::string_view name) {
 
 [[noreturn]] void refuse_device(std::string_view name) {
   const auto text = lower(name);
-  // The grammars know the mistakes in their own spellings.
+  // If the name looks like an arch, let the arch parser throw its more specific error.
   if (text.starts_with("gfx") && AmdArch::parse(name).is_generic()) {
     refuse_arch(name, "stands for several processors; name one of them");
   }

@@ -7,11 +7,12 @@ namespace hawk::gpu {
 
 /// A GPU.
 struct Device {
-  std::string name;  ///< As the user wrote it.
+  std::string name;  ///< This is spelled as the user wrote it.
   Arch arch;
 };
 
-/// The items of a list of devices, each checked. `native` stays as it is. Throws a setting error.
+/// Splits a list of devices, and leaves `native` unresolved. Throws a setting error if an item
+/// names no device.
 Strings split_devices(std::string_view text);
 /// The devices that the items name, without repeats. `probe` gives the visible devices' archs.
 std::vector<Device> resolve_devices(const Strings& items, const DeviceProbe& probe);

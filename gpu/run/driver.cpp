@@ -18,7 +18,7 @@ constexpr auto releases = std::to_array<Release>({
     {560, 126, 85}, {565, 127, 86}, {570, 128, 87}, {575, 129, 88}, {580, 130, 90}, {590, 131, 91},
     {595, 132, 92}, {610, 133, 93}, {615, 134, 94},
 });
-// Stands for a driver that came after the table.
+// This represents any driver that is newer than those in the table.
 constexpr Release later = {releases.back().driver + 1, releases.back().cuda + 1, 0};
 
 // The PTX version that first had each GPU.

@@ -13,7 +13,7 @@ class Driver {
   /// a setting error.
   explicit Driver(std::string_view version);
 
-  /// Each of these says why the driver is too old, or gives nothing.
+  /// Each overload says why the driver is too old, or returns "" if it is new enough.
   std::string too_old_for(const CudaArch& device) const;
   std::string too_old_for(const Image& image) const;
   /// Whether it can load machine code from the toolkit that made this image.

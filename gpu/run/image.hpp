@@ -17,7 +17,7 @@ inline std::string arch_name(const Arch& arch) {
   return std::visit([](const auto& each) { return each.name(); }, arch);
 }
 
-/// The hawk target that builds for it.
+/// Returns the hawk target that builds for this arch.
 inline std::string target_of(const Arch& arch) {
   return std::holds_alternative<CudaArch>(arch) ? "cuda" : "hip";
 }
@@ -25,24 +25,24 @@ inline std::string target_of(const Arch& arch) {
 /// Code for one arch. Versions are major * 10 + minor, or 0 if they are not known.
 struct Image {
   Arch arch;
-  int cuda_version = 0;  ///< Of the toolkit that made machine code.
+  int cuda_version = 0;  ///< The version of the toolkit that made the machine code.
   int ptx_version = 0;
-  std::string code{};  ///< Only for a loader.
+  std::string code{};  ///< This is filled in only for code that will be loaded.
 };
 
-/// The images of one piece of code, of which a device needs one: a fatbin or a HIP bundle.
+/// A fatbin or a HIP bundle: several images of the same code, of which a device needs one.
 struct Fatbin {
   enum class Role {
     whole,
     relocatable,    ///< Input for NVIDIA's device linker.
-    device_linked,  ///< That linker's output, which the driver can make anew from its inputs.
+    device_linked,  ///< That linker's output. The driver can link it again from the inputs.
   };
 
   std::vector<Image> images{};
   Role role = Role::whole;
-  bool is_empty = true;  ///< It defines neither code nor data.
-  std::string member{};  ///< Its file in a static library.
-  std::string kernel{};  ///< One of its kernels, to tell it by.
+  bool is_empty = true;  ///< This is true if the fatbin defines neither code nor data.
+  std::string member{};  ///< The member of a static library that holds the fatbin.
+  std::string kernel{};  ///< One of its kernels, which identifies the fatbin in messages.
 };
 
 }  // namespace hawk::gpu

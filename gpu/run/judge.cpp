@@ -41,7 +41,8 @@ class Judge {
     return *worst;
   }
 
-  // For AMD, code for any setting of the features, unless that could not join the images there.
+  // Returns the arch to suggest. For AMD it leaves the features unset, unless an existing image for
+  // the processor sets them, since a bundle cannot mix the two forms.
   std::string arch_to_add(const Image* nearest = nullptr) const {
     const auto* device = std::get_if<AmdArch>(&device_);
     if (!device) return arch_name(device_);
@@ -64,7 +65,7 @@ class Judge {
   }
 
   Judgement of_one(const Fatbin& fatbin) const {
-    // The order in which a driver would try them, and then the misses.
+    // Images that fit rank first, in the order in which a driver would try them.
     const auto rank = [&](const Image& image) {
       const bool fits = why_unfit(image.arch, device_).empty();
       return std::tuple(!fits, fits && !refusal(image).empty(), fits && needs_jit(image.arch),

@@ -11,13 +11,13 @@ struct Judgement {
   enum Verdict { native, jit, none };  ///< From best to worst.
 
   Verdict verdict = none;
-  std::string image{};  ///< The one that would run.
+  std::string image{};  ///< The image that would run.
   std::string reason{};
-  std::string add{};  ///< The arch that would make it native, if one would.
+  std::string add{};  ///< The arch to add for a native verdict, if there is one.
 };
 
-/// The worst verdict among the fatbins that are for the device's vendor. The driver matters only to
-/// NVIDIA's.
+/// Returns the worst verdict among the fatbins for the device's vendor. `driver` matters only for
+/// NVIDIA devices.
 Judgement judge(const std::vector<Fatbin>& fatbins, const Arch& device,
                 const std::optional<Driver>& driver = {});
 

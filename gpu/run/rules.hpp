@@ -5,14 +5,14 @@
 
 namespace hawk::gpu {
 
-/// Why an image for this arch does not run on the device. Empty if it does.
+/// Says why an image for this arch does not run on the device, or returns "" if it does.
 std::string why_unfit(const Arch& image, const Arch& device);
 /// Whether the driver must compile such an image before it can run.
 bool needs_jit(const Arch& image);
-/// Of several images that miss a device, the one with the lowest distance comes nearest. Of several
-/// that fit it, that one is the best.
+/// Ranks an image for a device, and lower is better. Among images that run on the device, the
+/// lowest is the best. Among those that do not, it is the nearest miss.
 int distance(const Arch& image, const Arch& device);
-/// The distance of an image for another AMD processor, of which none is nearer than another.
+/// The distance of any image for a different AMD processor. All such images rank the same.
 inline constexpr int unrelated = 1 << 20;
 
 }  // namespace hawk::gpu

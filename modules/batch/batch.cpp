@@ -4,35 +4,17 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <thread>
 
-#include "settings/scopes.hpp"
-#include "support/environment.hpp"
+#include "hawk/ext.hpp"
+#include "util/blocked_signals.hpp"
 
 namespace hawk {
 namespace {
 
-// As good as for ever, and within what a clock can count.
+// This is effectively forever, but does not overflow a clock's range.
 constexpr std::chrono::duration<double> longest_wait(1e9);
-
-// A new thread inherits this, so the program's signals keep going to the program's own threads.
-class [[nodiscard]] BlockedSignals {
- public:
-  BlockedSignals() {
-    sigset_t signals;
-    sigfillset(&signals);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&signals, fault);
-    ::pthread_sigmask(SIG_BLOCK, &signals, &before_);
-  }
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
-  ~BlockedSignals() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
 
 }  // namespace
 
@@ -77,7 +59,7 @@ struct Batch::State {
   std::mutex mutex;
   std::condition_variable ended;
   std::thread thread;
-  // These are the thread's until it has ended.
+  // Only the batch's thread may access these until the batch has ended.
   std::vector<Artifact> artifacts;
   std::vector<std::exception_ptr> errors;
   std::vector<Warning> warnings;
@@ -115,7 +97,7 @@ Batch::~Batch() {
     cancel();
     state_->thread.join();
   } else {
-    // A forked child has no such thread, and the mutex may be locked for good.
+    // A forked child lacks the batch's thread, and the mutex may stay locked, so leak the state.
     [[maybe_unused]] const State* const abandoned = state_.release();
   }
 }

@@ -9,11 +9,11 @@ namespace hawk {
 
 using Json = nlohmann::ordered_json;
 
-/// What an entry is, apart from its bytes and from whether it was a hit.
+/// Describes an entry, leaving out its binary and whether it was a hit.
 Json describe_entry(const Entry& entry);
 Json describe_kernels(const std::vector<Kernel>& kernels);
 
-/// Indented, with U+FFFD for bytes that are not UTF-8.
+/// Returns indented JSON text. Bytes that are not valid UTF-8 become U+FFFD.
 std::string json_text(const Json& json);
 
 }  // namespace hawk

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "modules/bundle/entry_json.hpp"
+#include "util/system_view.hpp"
 
 namespace hawk::bundle {
 
@@ -14,11 +15,12 @@ inline Json empty_manifest() {
   return {{"hawk_bundle", format}, {"artifacts", Json::array()}};
 }
 
-/// Throws an input error, which ends with `mend`, unless it is a manifest.
-Json read_manifest(const std::filesystem::path& dir, const char* mend);
+/// Reads the manifest in `dir`. If it is not valid, throws an input error that ends with `hint`.
+Json read_manifest(const std::filesystem::path& dir, const char* hint, const SystemView& system);
 /// The error for a manifest that is not as hawk writes them.
-Error damaged_manifest(const std::filesystem::path& dir, const char* mend);
-/// One of a manifest's entries, with its checked binary. Throws an input error, or Json's.
-Entry read_entry(const std::filesystem::path& dir, const Json& manifest, const Json& json);
+Error damaged_manifest(const std::filesystem::path& dir, const char* hint);
+/// Reads one manifest entry and verifies its binary. Throws an input error or a Json exception.
+Entry read_entry(const std::filesystem::path& dir, const Json& manifest, const Json& json,
+                 const SystemView& system);
 
 }  // namespace hawk::bundle

@@ -6,38 +6,38 @@
 #include "modules/bundle/manifest.hpp"
 #include "modules/bundle/provenance.hpp"
 #include "util/cpu_features.hpp"
-#include "util/machine.hpp"
 
 namespace hawk::bundle {
 namespace {
 
-// A manifest, which a library that asks for a thousand kernels should parse only once.
-struct Shelf {
+// A parsed manifest. It is cached, so that a library that asks for many kernels parses it once.
+struct ManifestIndex {
   Stamp stamp;
   Json manifest;
   std::multimap<std::string, const Json*> by_digest{};
 };
 
-std::shared_ptr<const Shelf> open_shelf(const std::string& dir) {
+std::shared_ptr<const ManifestIndex> open_index(const std::string& dir, const SystemView& system) {
   struct Known {
     std::mutex mutex;
-    std::map<std::string, std::shared_ptr<const Shelf>> by_folder;
+    std::map<std::string, std::shared_ptr<const ManifestIndex>> by_folder;
   };
   static auto* const per_process = new PerProcess<Known>;
   Known& known = per_process->get();
   const std::lock_guard lock(known.mutex);
-  const auto status = status_of(dir + "/" + manifest_name);
-  const auto stamp = status && Stamp::of(*status).is_settled() ? Stamp::of(*status) : Stamp();
+  const auto status = system.status(dir + "/" + manifest_name);
+  const auto stamp = status && status->is_settled ? status->stamp : Stamp();
   auto& slot = known.by_folder[dir];
   if (slot && slot->stamp == stamp && stamp != Stamp()) return slot;
-  const auto shelf = std::make_shared<Shelf>(stamp, read_manifest(dir, build_again));
-  for (const auto& artifact : shelf->manifest["artifacts"]) {
+  const auto index =
+      std::make_shared<ManifestIndex>(stamp, read_manifest(dir, build_again, system));
+  for (const auto& artifact : index->manifest["artifacts"]) {
     for (const auto& entry : artifact["entries"]) {
       if (entry.contains("request"))
-        shelf->by_digest.emplace(entry["request"].at("digest"), &entry);
+        index->by_digest.emplace(entry["request"].at("digest"), &entry);
     }
   }
-  return slot = shelf;
+  return slot = index;
 }
 
 std::string first_difference(const Strings& theirs, const Strings& ours) {
@@ -57,55 +57,45 @@ std::string first_difference(const Strings& theirs, const Strings& ours) {
 
 class Search {
  public:
-  Search(const Draft& draft, const std::string& target)
-      : draft_(draft),
-        target_(target),
-        wanted_(describe_request(draft.setup, draft.request, draft.sources, target)) {}
+  explicit Search(const TargetRequest& request)
+      : request_(request),
+        wanted_(describe_request(context_.request, request.request, request.sources, target_)) {}
 
   std::optional<Entry> run() {
-    for (const auto& dir : setup_.settings.at("bundle_path").items) {
+    for (const auto& dir : context_.settings().at("bundle_path").items) {
       try {
         if (auto entry = search_in(dir)) return entry;
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::input) throw;
-        setup_.warn({"bundle-skipped", error.what()});
+        context_.warn({"bundle-skipped", error.what()});
       } catch (const Json::exception&) {
-        setup_.warn({"bundle-skipped", damaged_manifest(dir, build_again).what()});
+        context_.warn({"bundle-skipped", damaged_manifest(dir, build_again).what()});
       }
     }
     if (fallback_) return fallback_;
-    for (const auto& reason : near_misses_) setup_.warn({"bundle-skipped", reason});
+    for (const auto& reason : near_misses_) context_.warn({"bundle-skipped", reason});
     Strings reasons = near_misses_.empty() ? namesakes_ : near_misses_;
     if (reasons.empty()) reasons.push_back("no bundle on bundle_path has " + title());
-    setup_.unanswered += "\n" + join(reasons, "\n");
+    request_.why_unanswered += "\n" + join(reasons, "\n");
     return std::nullopt;
   }
 
  private:
-  std::string title() const { return artifact_name(draft_.request) + " (" + target_ + ")"; }
+  std::string title() const { return artifact_name(request_.request) + " (" + target_ + ")"; }
   std::string passed_over(const std::string& dir, const std::string& why) const {
     return "the bundle " + quote(dir) + " does not answer " + title() + ": " + why;
   }
 
-  // The bundle and the headers are the user's files, which every call checks.
-  template <class Action>
-  auto with_users_files(const Action& action) const {
-    const Ledger::Scope scope(draft_.ledger, [](const std::string&) { return true; });
-    return action();
-  }
-
   std::optional<Entry> search_in(const std::string& dir) {
-    auto& dependencies = setup_.session.dependencies;
-    const auto shelf = with_users_files([&] { return open_shelf(dir); });
-    if (dependencies) dependencies->files.insert(dir + "/" + manifest_name);
-    const auto [first, last] = shelf->by_digest.equal_range(wanted_.digest);
+    const auto index = open_index(dir, users_files_);
+    if (request_.inputs) request_.inputs->files.insert(dir + "/" + manifest_name);
+    const auto [first, last] = index->by_digest.equal_range(wanted_.digest);
     for (auto each = first; each != last; ++each) {
-      auto entry =
-          with_users_files([&] { return read_entry(dir, shelf->manifest, *each->second); });
+      auto entry = read_entry(dir, index->manifest, *each->second, users_files_);
       const auto provenance = decode_provenance(entry.provenance);
       needs_jit_ = false;
       auto why = misfit(entry, provenance);
-      if (why.empty()) why = with_users_files([&] { return changed_header(provenance); });
+      if (why.empty()) why = changed_header(provenance);
       if (!why.empty()) {
         near_misses_.push_back(passed_over(dir, why));
       } else if (!needs_jit_) {
@@ -114,12 +104,12 @@ class Search {
         fallback_ = std::move(entry);
       }
     }
-    note_namesake(dir, shelf->manifest);
+    note_namesake(dir, index->manifest);
     return std::nullopt;
   }
 
   void note_namesake(const std::string& dir, const Json& manifest) {
-    const Json name = artifact_name(draft_.request);
+    const Json name = artifact_name(request_.request);
     for (const auto& artifact : manifest["artifacts"]) {
       if (artifact["name"] != name || !artifact["entries"].contains(target_)) continue;
       const Json& entry = artifact["entries"][target_];
@@ -131,18 +121,18 @@ class Search {
   }
 
   std::string changed_header(const Provenance& provenance) const {
-    const auto path = changed_input(provenance.inputs, setup_, draft_.sources);
+    const auto path = changed_input(provenance.inputs, request_);
     return path.empty() ? "" : quote(path) + " is not as it was when the bundle was built";
   }
 
-  // Empty if the entry will do here.
+  // Returns why the entry cannot be used here, or an empty string if it can.
   std::string misfit(const Entry& entry, const Provenance& provenance) {
-    const auto& plugin = setup_.settings.text(target_ + ".plugin");
+    const auto& plugin = context_.settings().text(target_ + ".plugin");
     if (!plugin.empty() && plugin != entry.plugin) return "it was built by " + entry.plugin;
     // Plugins of one target can differ in what they link by default.
-    const auto& emit = setup_.settings.text(target_ + ".emit");
+    const auto& emit = context_.settings().text(target_ + ".emit");
     if (!emit.empty() && emit != entry.emit) return "its output is " + entry.emit;
-    const auto archs = choose_archs(setup_, speaker_for(setup_, target_));
+    const auto archs = choose_archs(context_, preferred_plugin(context_.request, target_));
     const bool is_for_this_cpu = target_ == "host" && archs.items == Strings{"native"};
     if (is_for_this_cpu) return misfit_for_cpu(entry);
     if (archs.from == Origin::built_in) return {};
@@ -156,8 +146,8 @@ class Search {
     return {};
   }
 
-  static std::string misfit_for_cpu(const Entry& entry) {
-    boot_identity();  // The answer is about this machine, and so its shortcut must be.
+  std::string misfit_for_cpu(const Entry& entry) const {
+    context_.system.note_machine();
     const auto features = entry.details.find("features");
     if (!gpu::Elf::matches(entry.binary) || features == entry.details.end()) {
       return "it does not say which CPUs it runs on; name its host.arch";
@@ -176,21 +166,23 @@ class Search {
     return {};
   }
 
-  const Draft& draft_;
-  Setup& setup_ = draft_.setup;
-  const std::string& target_;
+  const TargetRequest& request_;
+  const RequestContext& context_ = request_.context;
+  // A bundle counts as one of the user's files, which are checked on every call.
+  const SystemView users_files_ = context_.system.with_users_paths();
+  const std::string& target_ = request_.target;
   const Provenance wanted_;
   Strings near_misses_, namesakes_;
   bool needs_jit_ = false;
-  std::optional<Entry> fallback_;  // The driver would have to compile its PTX.
+  std::optional<Entry> fallback_;  // This entry fits, but the driver would have to compile its PTX.
 };
 
 }  // namespace
 
-std::optional<Entry> find_prebuilt(const Draft& draft, const std::string& target) {
-  if (draft.setup.settings.at("bundle_path").items.empty()) return std::nullopt;
-  const Span span(draft.setup.session, "search the bundles");
-  return Search(draft, target).run();
+std::optional<Entry> find_prebuilt(const TargetRequest& wanted) {
+  if (wanted.context.settings().at("bundle_path").items.empty()) return std::nullopt;
+  const Span span(wanted.context.diagnostics, "search the bundles");
+  return Search(wanted).run();
 }
 
 }  // namespace hawk::bundle

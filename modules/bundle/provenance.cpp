@@ -1,7 +1,7 @@
 // The facts' words and order are in users' bundles, and must not change.
 #include "modules/bundle/provenance.hpp"
 
-#include "cache/fields.hpp"
+#include "util/fields.hpp"
 
 namespace hawk::bundle {
 namespace {
@@ -10,21 +10,26 @@ constexpr std::array provenance_lists = {&Provenance::facts, &Provenance::archs,
                                          &Provenance::inputs};
 
 // A plugin's switches change the plan, and its other settings without effect find the toolchain.
-bool shapes_binary(const Row& row, const Setup& setup, const std::string& target) {
-  const auto is_its_own = [&](const Plugin* plugin) { return contains(row.plugins, plugin->name); };
-  if (row.plugins.empty()) return row.effect != Effect::none || row.is_macro;
-  return (row.effect != Effect::none || row.type == SettingType::boolean) &&
-         std::ranges::any_of(setup.plugins.of_target(target), is_its_own);
+bool shapes_binary(const SettingSpec& spec, const ResolvedRequest& resolved,
+                   const std::string& target) {
+  const auto is_its_own = [&](const Plugin* plugin) {
+    return contains(spec.plugins, plugin->name);
+  };
+  if (spec.plugins.empty()) return spec.effect != Effect::none || spec.is_macro;
+  return (spec.effect != Effect::none || spec.type == SettingType::boolean) &&
+         std::ranges::any_of(resolved.plugins.of_target(target), is_its_own);
 }
 
-void add_settings(Strings& facts, const Setup& setup, const std::string& target) {
-  for (const auto& [name, setting] : setup.settings.all) {
-    const Row& row = *setting.row;
-    if (!shapes_binary(row, setup, target) || setting.items == Strings{row.default_value}) continue;
+void add_settings(Strings& facts, const ResolvedRequest& resolved, const std::string& target) {
+  for (const auto& [name, setting] : resolved.settings.all) {
+    const SettingSpec& spec = *setting.spec;
+    if (!shapes_binary(spec, resolved, target) || setting.items == Strings{spec.default_value})
+      continue;
     for (const auto& item : setting.items) {
       if (name != "include_dirs") {
-        facts.push_back(row.name + " " + item);
-      } else if (const auto version = setup.versions.find(item); version != setup.versions.end()) {
+        facts.push_back(spec.name + " " + item);
+      } else if (const auto version = resolved.versions.find(item);
+                 version != resolved.versions.end()) {
         facts.push_back("an include folder of version " + version->second);
       } else {
         facts.emplace_back("an include folder");
@@ -33,24 +38,29 @@ void add_settings(Strings& facts, const Setup& setup, const std::string& target)
   }
 }
 
-std::string state_text(Use use, const Digest& digest) {
-  if (uses_content(use)) return (use == Use::listed ? "names:" : "") + hex(digest);
-  if (use == Use::absent) return "absent";
-  return use == Use::folder ? "folder" : "file";
+std::string state_text(AccessKind kind, const Digest& digest) {
+  if (uses_content(kind)) return (kind == AccessKind::listed ? "names:" : "") + hex(digest);
+  if (kind == AccessKind::absent) return "absent";
+  return kind == AccessKind::folder ? "folder" : "file";
 }
 
-bool is_in_state(const std::string& path, std::string_view state, FileView& files) {
-  if (state == "absent" || !files.exists(path)) return state == "absent" && !files.exists(path);
-  const bool is_folder = files.is_folder(path);
-  if (state == "folder" || state == "file") return is_folder == (state == "folder");
-  return state == state_text(is_folder ? Use::listed : Use::read, files.digest(path));
+// The reverse of state_text. A state that cannot be read matches no file.
+Input input_in_state(std::string_view state) {
+  if (state == "absent") return {AccessKind::absent};
+  if (state == "folder" || state == "file")
+    return {state == "file" ? AccessKind::file : AccessKind::folder};
+  constexpr std::string_view listed = "names:";
+  const bool is_listed = state.starts_with(listed);
+  const auto digest = from_hex(state.substr(is_listed ? listed.size() : 0));
+  return {.kind = is_listed ? AccessKind::listed : AccessKind::read,
+          .digest = digest.empty() ? "?" : digest};
 }
 
 // The absolute ones, as in -L/opt/lib.
 Strings paths_in_flags(const ResolvedSettings& settings) {
   Strings paths;
   for (const auto& [name, setting] : settings.all) {
-    for (const auto& flag : setting.row->type == SettingType::flags ? setting.items : Strings()) {
+    for (const auto& flag : setting.spec->type == SettingType::flags ? setting.items : Strings()) {
       if (holds(flag, "/")) paths.push_back(absolute_path(flag.substr(flag.find('/')), "/"));
     }
   }
@@ -58,9 +68,9 @@ Strings paths_in_flags(const ResolvedSettings& settings) {
 }
 
 void add_inputs(std::set<std::string>& lines, const Step& step, const Record& record) {
-  const auto& versions = step.plan.setup.versions;
+  const auto& versions = step.plan.context.request.versions;
   const auto is_users = step.is_users();
-  const auto named = paths_in_flags(step.plan.setup.settings);
+  const auto named = paths_in_flags(step.plan.context.request.settings);
   const auto is_named = [&](const std::string& path) {
     return std::ranges::any_of(named,
                                [&](const auto& dir) { return path_below(path, dir).has_value(); });
@@ -69,14 +79,15 @@ void add_inputs(std::set<std::string>& lines, const Step& step, const Record& re
     const Root* root = find_root(step.roots, input.root);
     // One that was reached by its absolute path, as through a flag or CPATH.
     const bool is_absolute =
-        !root && (input.use == Use::read ? is_users(input.path)
-                                         : input.use == Use::absent && is_named(input.path));
+        !root &&
+        (input.kind == AccessKind::read ? is_users(input.path)
+                                        : input.kind == AccessKind::absent && is_named(input.path));
     if (!is_absolute && (!root || root->is_toolchain)) continue;
     const auto path = locate(input, step.roots);
     const auto holds_it = [&](const auto& each) { return stays_in(path, each.first); };
     if (std::ranges::any_of(versions, holds_it)) continue;
     if (is_absolute) {
-      lines.insert(state_text(input.use, input.digest) + " " + path);
+      lines.insert(state_text(input.kind, input.digest) + " " + path);
       continue;
     }
     auto folder = root->name;
@@ -85,16 +96,16 @@ void add_inputs(std::set<std::string>& lines, const Step& step, const Record& re
       if (input.path.empty() || input.path == step.source()->name) continue;
       folder += std::to_string(step.unit->source);
     }
-    lines.insert(state_text(input.use, input.digest) + " " + folder + "/" + input.path);
+    lines.insert(state_text(input.kind, input.digest) + " " + folder + "/" + input.path);
   }
 }
 
 // The root of the file system has no name.
 std::map<std::string, std::string, std::less<>> folders_by_name(
-    const Setup& setup, const std::vector<SourceFile>& sources) {
-  std::map<std::string, std::string, std::less<>> folders = {
-      {"", "/"}, {"project", setup.session.project_dir}};
-  const auto& include_dirs = setup.settings.at("include_dirs").items;
+    const ResolvedRequest& resolved, const std::vector<SourceFile>& sources) {
+  std::map<std::string, std::string, std::less<>> folders = {{"", "/"},
+                                                             {"project", resolved.project_dir}};
+  const auto& include_dirs = resolved.settings.at("include_dirs").items;
   for (std::size_t i = 0; i < include_dirs.size(); ++i) {
     folders["include" + std::to_string(i)] = include_dirs[i];
   }
@@ -127,10 +138,10 @@ Provenance decode_provenance(std::string_view bytes) {
   return provenance;
 }
 
-Provenance describe_request(const Setup& setup, const Request& request,
+Provenance describe_request(const ResolvedRequest& resolved, const Request& request,
                             const std::vector<SourceFile>& sources, const std::string& target) {
   Strings facts = {"target " + target,
-                   "emit " + wanted_emit(setup, target, needs_link(setup, sources))};
+                   "emit " + wanted_emit(resolved, target, needs_link(resolved.plugins, sources))};
   for (const SourceFile& source : sources) {
     facts.push_back("source " + source.name + " " + hex(source.digest));
   }
@@ -138,7 +149,7 @@ Provenance describe_request(const Setup& setup, const Request& request,
   for (const auto& [name, bytes] : request.headers) {
     facts.push_back("header " + name + " " + hex(sha256(bytes)));
   }
-  add_settings(facts, setup, target);
+  add_settings(facts, resolved, target);
   Sha256 digest;
   for (const auto& fact : facts) digest.add_field(fact);
   return {hex(digest.finish()), std::move(facts), {}, {}};
@@ -147,21 +158,21 @@ Provenance describe_request(const Setup& setup, const Request& request,
 std::optional<Provenance> provenance_of(const Job& job) {
   const Plan& plan = job.plan;
   std::set<std::string> inputs;
-  for (const Step* step : job.steps()) {
-    if (!step->record || step->is_doubtful) return std::nullopt;
-    add_inputs(inputs, *step, *step->record);
+  for (const StepAction* action : job.actions()) {
+    if (!action->record || action->is_uncacheable) return std::nullopt;
+    add_inputs(inputs, action->step, *action->record);
   }
-  auto provenance = describe_request(plan.setup, plan.request, plan.sources, plan.plugin.target);
+  auto provenance =
+      describe_request(plan.context.request, plan.request, plan.sources, plan.plugin.target);
   provenance.archs = plan.asked_archs;
   provenance.inputs.assign(inputs.begin(), inputs.end());
   return provenance;
 }
 
-std::string changed_input(const Strings& inputs, const Setup& setup,
-                          const std::vector<SourceFile>& sources) {
-  const auto folders = folders_by_name(setup, sources);
-  auto& dependencies = setup.session.dependencies;
-  FileView files(setup.cache());
+std::string changed_input(const Strings& inputs, const TargetRequest& wanted) {
+  const ResolvedRequest& resolved = wanted.context.request;
+  const auto folders = folders_by_name(resolved, wanted.sources);
+  InputChecker files(wanted.context.cache(), wanted.context.system.with_users_paths());
   for (const std::string_view line : inputs) {
     const auto state = line.substr(0, line.find(' ')), place = line.substr(line.find(' ') + 1);
     const auto name = place.substr(0, place.find('/')), rest = place.substr(place.find('/') + 1);
@@ -176,15 +187,15 @@ std::string changed_input(const Strings& inputs, const Setup& setup,
     if (!is_needed && !files.exists(name.empty() ? paths.front() : folder->second)) {
       paths.clear();
       // It was not shipped, but the compiler would take a namesake in another folder.
-      for (const auto& other : setup.settings.at("include_dirs").items) {
+      for (const auto& other : resolved.settings.at("include_dirs").items) {
         const auto path = absolute_path(rest, other);
         if (!name.empty() && state.size() == 64 && files.exists(path)) paths.push_back(path);
       }
     }
     for (const auto& path : paths) {
-      if (!is_in_state(path, state, files)) return path;
-      if (!dependencies || state == "folder") continue;
-      (state == "absent" ? dependencies->missing : dependencies->files).insert(path);
+      if (!files.matches(input_in_state(state), path)) return path;
+      if (!wanted.inputs || state == "folder") continue;
+      (state == "absent" ? wanted.inputs->missing : wanted.inputs->files).insert(path);
     }
   }
   return {};

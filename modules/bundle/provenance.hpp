@@ -1,17 +1,18 @@
-// What lets a bundle's binary answer a request on another machine.
+// Provenance records what a bundle's binary was built from, so that the binary can answer a request
+// on another machine.
 #pragma once
 
-#include "build/job.hpp"
+#include "hawk/ext.hpp"
 
 namespace hawk::bundle {
 
 /// The content of Entry::provenance.
 struct Provenance {
-  std::string digest;  ///< Of the facts, in hex.
-  /// The request, without its name, its archs, and whatever tells of a toolchain or a machine.
+  std::string digest;  ///< The digest of `facts`, in hex.
+  /// The request, without its name, its archs, or anything specific to a toolchain or a machine.
   Strings facts;
-  Strings archs;  ///< As they were asked for.
-  /// What the compiler met in the user's folders, each as "STATE FOLDER/PATH".
+  Strings archs;  ///< The archs as they were requested.
+  /// The paths that the compiler accessed in the user's folders, each as "STATE FOLDER/PATH".
   Strings inputs;
 };
 
@@ -19,14 +20,14 @@ std::string encode(const Provenance& provenance);
 Provenance decode_provenance(std::string_view bytes);
 
 /// The digest and the facts of a request for one target.
-Provenance describe_request(const Setup& setup, const Request& request,
+Provenance describe_request(const ResolvedRequest& resolved, const Request& request,
                             const std::vector<SourceFile>& sources, const std::string& target);
-/// Empty if the job's inputs may not explain its result.
+/// Returns nullopt if the job's result may depend on more than its recorded inputs.
 std::optional<Provenance> provenance_of(const Job& job);
 
-/// The path of an input that is not as it was, or nothing. An include folder that is missing as a
-/// whole was not shipped, and nor was a missing file with an absolute path.
-std::string changed_input(const Strings& inputs, const Setup& setup,
-                          const std::vector<SourceFile>& sources);
+/// Returns the path of an input that has changed, or an empty string. An include folder that is
+/// missing entirely counts as not shipped rather than as changed. So does a missing file with an
+/// absolute path.
+std::string changed_input(const Strings& inputs, const TargetRequest& wanted);
 
 }  // namespace hawk::bundle

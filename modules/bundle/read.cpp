@@ -33,19 +33,20 @@ Kernel read_kernel(const Json& json) {
 
 }  // namespace
 
-Error damaged_manifest(const std::filesystem::path& dir, const char* mend) {
+Error damaged_manifest(const std::filesystem::path& dir, const char* hint) {
   return {ErrorKind::input, quote((dir / manifest_name).native()) +
-                                " is damaged, or not one that this hawk wrote; " + mend};
+                                " is damaged, or not one that this hawk wrote; " + hint};
 }
 
-Entry read_entry(const std::filesystem::path& dir, const Json& manifest, const Json& json) {
+Entry read_entry(const std::filesystem::path& dir, const Json& manifest, const Json& json,
+                 const SystemView& system) {
   const std::string name = json.at("file");
   if (holds(name, "/")) throw damaged_manifest(dir, build_again);
   const auto file = dir / name;
   Entry entry;
   entry.hit = true;
   entry.origin = "bundle";
-  entry.binary = read_file(file, limits::image_bytes, "the bundle's file");
+  entry.binary = system.read(file, limits::image_bytes, "the bundle's file");
   if (hex(sha256(entry.binary)) != json.at("sha256").get<std::string>()) {
     throw Error(ErrorKind::input,
                 quote(file.native()) + " is not the file that its manifest lists; " + build_again);
@@ -70,28 +71,29 @@ Entry read_entry(const std::filesystem::path& dir, const Json& manifest, const J
   return entry;
 }
 
-Json read_manifest(const std::filesystem::path& dir, const char* mend) {
+Json read_manifest(const std::filesystem::path& dir, const char* hint, const SystemView& system) {
   const auto is_shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 32; };
-  const auto text = read_file(dir / manifest_name, max_manifest_bytes, "the bundle's manifest");
+  const auto text = system.read(dir / manifest_name, max_manifest_bytes, "the bundle's manifest");
   auto manifest = Json::parse(text, is_shallow, false);
-  if (!is_manifest(manifest)) throw damaged_manifest(dir, mend);
+  if (!is_manifest(manifest)) throw damaged_manifest(dir, hint);
   return manifest;
 }
 
 Result read(const std::filesystem::path& dir) try {
-  // A writer replaces the files before the manifest.
+  // Lock the folder, because a writer replaces the binaries before it replaces the manifest.
   const Fd lock(::open(dir.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock) {
     throw Error(ErrorKind::input, "cannot open the bundle " + quote(dir.native()) + ": " +
                                       last_error() + "; name the folder that holds manifest.json");
   }
   ::flock(lock.get(), LOCK_SH);
-  const auto manifest = read_manifest(dir, build_again);
+  const SystemView system(*Environment::current());
+  const auto manifest = read_manifest(dir, build_again, system);
   Result result;
   for (const auto& json : manifest["artifacts"]) {
     Artifact& artifact = result.artifacts.emplace_back(Artifact{json["name"], {}});
     for (const auto& [target, entry] : json["entries"].items()) {
-      artifact.entries.emplace(target, read_entry(dir, manifest, entry));
+      artifact.entries.emplace(target, read_entry(dir, manifest, entry, system));
     }
   }
   return result;

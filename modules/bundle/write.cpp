@@ -46,10 +46,8 @@ class Writer {
   void put(const std::string& name, std::string_view bytes, mode_t mode) const {
     const auto path = dir_ + name;
     const auto status = status_of(path);
-    const bool may_be_same = status && S_ISREG(status->st_mode) &&
-                             std::cmp_equal(status->st_size, bytes.size()) &&
-                             (status->st_mode & S_IXUSR) == (mode & S_IXUSR);
-    if (may_be_same && read_file(path, bytes.size(), "the earlier output") == bytes) return;
+    const bool has_same_mode = status && (status->st_mode & S_IXUSR) == (mode & S_IXUSR);
+    if (has_same_mode && has_content(path, bytes)) return;
     ::unlink(partial_.c_str());
     try {
       write_file(partial_, bytes, mode);
@@ -110,7 +108,8 @@ void write(const Result& result, const std::filesystem::path& dir) {
   check_distinct(result);
   const Writer writer(dir);
   auto manifest = status_of(dir / manifest_name)
-                      ? read_manifest(dir, "remove it, or write to another folder")
+                      ? read_manifest(dir, "remove it, or write to another folder",
+                                      SystemView(*Environment::current()))
                       : empty_manifest();
   for (const auto& artifact : result.artifacts) {
     for (const auto& [target, entry] : artifact.entries) {

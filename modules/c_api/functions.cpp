@@ -46,7 +46,7 @@ const hawk::Result& result_in(const hawk_result_t* result) {
 }  // namespace
 
 const char* hawk_version(void) {
-  return hawk::version().data();  // A literal, and so it ends with a NUL.
+  return hawk::version().data();  // This views a string literal, so it ends with a NUL.
 }
 
 void hawk_error_free(hawk_error_t* error) {

@@ -10,14 +10,15 @@
 namespace hawk::c_api {
 namespace {
 
-// Far over what is in use, and under what a field that was never set is likely to hold.
+// These limits are far above real values, but below what an uninitialised field is likely to hold.
 constexpr std::size_t most_struct_bytes = 4096, most_items = 1 << 20;
 
 [[noreturn]] void refuse(const std::string& why) {
   throw Error(ErrorKind::usage, why);
 }
 
-// `least` is where the struct's first version ends. Fields that the caller lacks are zero.
+// `least` is the size of the struct's first version. Fields that the caller's version lacks are
+// zeroed.
 template <class Struct>
 Struct copy_of(const Struct* given, std::size_t least, std::string_view name) {
   const std::size_t size = required(given, name)->size;

@@ -6,7 +6,7 @@
 
 namespace hawk::c_api {
 
-/// Throws a usage error if it is null.
+/// Returns `pointer`, or throws a usage error if it is null.
 template <class T>
 T* required(T* pointer, std::string_view name) {
   if (!pointer) throw Error(ErrorKind::usage, std::string(name) + " is NULL");

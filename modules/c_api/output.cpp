@@ -27,7 +27,7 @@ struct OwnedError : hawk_error_t {
   const Error error;
 };
 
-// It takes no memory to report.
+// This error is static, so reporting it needs no allocation.
 hawk_error_t out_of_memory = {sizeof(hawk_error_t), HAWK_ERROR_RUNTIME, "out of memory", ""};
 
 hawk_kernel_t kernel_view(const Kernel& kernel) {

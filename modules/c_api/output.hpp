@@ -1,4 +1,5 @@
-// Results and errors as C structs. Each is the base of the object that owns what it points to.
+// Results and errors as C structs. Each struct is the base class of an object that owns the memory
+// that the struct points to.
 #pragma once
 
 #include <memory>
@@ -27,7 +28,7 @@ class OwnedResult : public hawk_result_t {
   std::vector<std::shared_ptr<const void>> arrays_;
 };
 
-/// The exception that is being handled.
+/// Converts the exception that is being handled to a C error.
 hawk_error_t* current_error() noexcept;
 void free_error(hawk_error_t* error) noexcept;
 

@@ -1,17 +1,17 @@
-// The settings that fail a build whose result is not good enough. None of them is in a key.
+// The settings that fail a build whose result is not good enough. They are not in any cache key.
 #include <algorithm>
 
 #include "gpu/read/scan.hpp"
 #include "gpu/run/devices.hpp"
 #include "gpu/run/judge.hpp"
-#include "plugin/module.hpp"
+#include "hawk/ext.hpp"
 
-namespace hawk {
+namespace hawk::checks {
 namespace {
 
 constexpr std::size_t most_complaints = 10;
 
-std::vector<Row> rows() {
+std::vector<SettingSpec> specs() {
   using enum SettingType;
   return {
       {.name = "must_run_on",
@@ -38,9 +38,9 @@ std::string title(const Finished& built) {
 void check_budget(const Finished& built, const char* setting,
                   std::optional<std::int64_t> Kernel::* count, const char* what,
                   Strings& complaints) {
-  const auto& text = built.setup.settings.text(setting);
+  const auto& text = built.context.settings().text(setting);
   if (text.empty()) return;
-  const auto budget = built.setup.settings.describe(setting);
+  const auto budget = built.context.settings().describe(setting);
   bool is_known = false;
   for (const Kernel& kernel : built.entry.kernels) {
     const auto& used = kernel.*count;
@@ -51,8 +51,8 @@ void check_budget(const Finished& built, const char* setting,
                          budget + " allows " + text);
   }
   if (is_known) return;
-  built.setup.warn({"not-checked", budget + " was not checked for " + title(built) +
-                                       ", which holds no kernel whose final count is known"});
+  built.context.warn({"not-checked", budget + " was not checked for " + title(built) +
+                                         ", which holds no kernel whose final count is known"});
 }
 
 // The binary itself is read, since a link may have brought in more than was compiled.
@@ -61,27 +61,28 @@ std::vector<gpu::Fatbin> fatbins_of(const Finished& built) {
     return gpu::scan(built.entry.binary).fatbins;
   } catch (const Error& error) {
     throw Error(ErrorKind::check, title(built) + " cannot meet " +
-                                      built.setup.settings.describe("must_run_on") + ": " +
+                                      built.context.settings().describe("must_run_on") + ": " +
                                       error.what());
   }
 }
 
 std::vector<gpu::Device> required_devices(const Finished& built) {
   try {
-    return gpu::resolve_devices(built.setup.settings.at("must_run_on").items, built.devices);
+    return gpu::resolve_devices(built.context.settings().at("must_run_on").items, built.devices);
   } catch (const Error& error) {
-    throw Error(error.kind(), built.setup.settings.describe("must_run_on") + ": " + error.what());
+    throw Error(error.kind(),
+                built.context.settings().describe("must_run_on") + ": " + error.what());
   }
 }
 
 void check_devices(const Finished& built, Strings& complaints) {
   const auto devices = required_devices(built);
   if (devices.empty()) return;
-  const auto setting = built.setup.settings.describe("must_run_on");
+  const auto setting = built.context.settings().describe("must_run_on");
   const auto is_built_for = [&](const gpu::Device& device) {
     return built.is_built_for(gpu::target_of(device.arch));
   };
-  // A list for both vendors must not keep anyone from building for one of them.
+  // A list that names both vendors' GPUs must not prevent a build for only one vendor.
   const bool has_other_duty = std::ranges::any_of(devices, is_built_for);
   const auto fatbins = fatbins_of(built);
   for (const auto& device : devices) {
@@ -92,8 +93,8 @@ void check_devices(const Finished& built, Strings& complaints) {
       continue;
     }
     if (target != built.target && has_other_duty) {
-      built.setup.warn({"not-checked", setting + " names " + device.name + ", but " +
-                                           built.artifact + " was not built for " + target});
+      built.context.warn({"not-checked", setting + " names " + device.name + ", but " +
+                                             built.artifact + " was not built for " + target});
     } else {
       complaints.push_back(title(built) + " does not run on " + device.name + ", which " + setting +
                            " names: " + verdict.reason + "; " +
@@ -116,10 +117,8 @@ void check(const Finished& built) {
   if (!complaints.empty()) throw Error(ErrorKind::check, join(complaints, "\n"));
 }
 
-// Before any of the program's own static objects, which may build.
-[[gnu::constructor(101)]] void add_module() {
-  modules().push_back({rows, check});
-}
-
 }  // namespace
-}  // namespace hawk
+
+extern constexpr Module module{.settings = specs, .warnings = "not-checked", .check = check};
+
+}  // namespace hawk::checks

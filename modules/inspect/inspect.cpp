@@ -41,7 +41,8 @@ std::vector<gpu::Device> choose_devices(const Strings& asked, const Strings& tar
     return archs;
   };
   auto devices = gpu::resolve_devices(asked, [&] {
-    // Another vendor's GPU, such as one that only drives a display, counts only if it is alone.
+    // Another vendor's GPU, such as one that only drives a display, counts only if no GPU of the
+    // binary's vendors is visible.
     const auto own = visible(targets);
     return own.empty() ? visible({"cuda", "hip"}) : own;
   });

@@ -3,17 +3,16 @@
 
 #include <algorithm>
 
-#include "plugin/module.hpp"
-#include "settings/parse.hpp"
+#include "hawk/ext.hpp"
 
-namespace hawk {
+namespace hawk::kernel {
 namespace {
 
 constexpr std::pair<std::string_view, std::string_view> kernel_headers[] = {
-#include "modules/kernel_headers.inc"
+#include "kernel_headers.inc"
 };
 
-std::vector<Row> kernel_rows() {
+std::vector<SettingSpec> kernel_specs() {
   using enum SettingType;
   return {
       {.name = "index_dtype",
@@ -32,7 +31,7 @@ std::vector<Row> kernel_rows() {
        .type = boolean,
        .default_value = "false",
        .help = "A kernel that is built when it is called is built for each size of its arrays.",
-       .steers = true},
+       .affects_key = true},
       {.name = "print_output_code",
        .type = boolean,
        .default_value = "false",
@@ -40,69 +39,58 @@ std::vector<Row> kernel_rows() {
   };
 }
 
-// No target fuses a multiply with an add, so that all give the same bits. The host's other two
-// change no result, and let square roots and branches vectorise. The user's flags go before these.
-void add_flags(ResolvedSettings& settings) {
-  constexpr std::array<std::array<const char*, 3>, 6> defaults = {{
-      {"host_gcc.flags", "-ffp-contract=off", "fp-contract"},
-      {"host_gcc.flags", "-fno-math-errno", "math-errno"},
-      {"host_gcc.flags", "-fno-trapping-math", "trapping-math"},
-      {"nvcc.flags", "--fmad=false", "fmad"},
-      {"nvrtc.flags", "--fmad=false", "fmad"},
-      {"hipcc.flags", "-ffp-contract=off", "fp-contract"},
-  }};
-  for (const auto& [setting, flag, subject] : defaults) {
-    const auto found = settings.all.find(setting);
-    if (found == settings.all.end() || holds(join(found->second.items, " "), subject)) continue;
-    found->second.items.insert(found->second.items.begin(), flag);
-  }
-}
-
-void print_sources(const Draft& draft) {
-  const auto& settings = draft.setup.settings;
+void print_sources(const MutableRequest& request) {
+  const auto& settings = request.resolved.settings;
   Strings macros = settings.at("defines").items;
   for (const auto& [name, setting] : settings.all) {
-    if (!setting.row->is_macro || settings.text(name) == setting.row->default_value) continue;
-    macros.push_back(setting.row->variable() + "=" + settings.text(name));
+    if (!setting.spec->is_macro || settings.text(name) == setting.spec->default_value) continue;
+    macros.push_back(setting.spec->variable() + "=" + settings.text(name));
   }
-  for (const SourceFile& source : draft.sources) {
+  for (const SourceFile& source : request.sources) {
     std::string text = "// " + source.shown + "\n";
     for (const auto& macro : macros) text += "// -D" + macro + "\n";
-    draft.setup.session.print(text.append(source.text()) +
-                              (source.text().ends_with('\n') ? "" : "\n"));
+    request.context.diagnostics.print(text.append(source.text()) +
+                                      (source.text().ends_with('\n') ? "" : "\n"));
   }
 }
 
-void amend_for_kernels(const Draft& draft) {
-  if (is_portable(draft.setup, draft.sources)) {
-    draft.setup.headers.insert(std::begin(kernel_headers), std::end(kernel_headers));
-    add_flags(draft.setup.settings);
+void rewrite_for_kernels(const MutableRequest& request) {
+  if (is_portable(request.resolved, request.sources)) {
+    request.resolved.headers.insert(std::begin(kernel_headers), std::end(kernel_headers));
+    for (const Plugin& plugin : request.resolved.plugins.plugins) {
+      add_portable_flags(request.resolved.settings, plugin.name, plugin.portable_flags);
+    }
   }
-  if (draft.setup.settings.text("print_output_code") != "true") return;
-  Ledger::spoil();  // A shortcut would not come this way.
-  if (draft.is_build) print_sources(draft);
-}
-
-// After the tuner's module, whose macros are printed here.
-[[gnu::constructor(103)]] void add_kernel_module() {
-  modules().push_back({.rows = kernel_rows, .amend = amend_for_kernels});
+  if (!request.resolved.settings.is_on("print_output_code")) return;
+  request.context.system.mark_uncacheable();  // A fast hit would not print.
+  if (request.is_build) print_sources(request);
 }
 
 }  // namespace
 
-bool is_portable(const Setup& setup, const std::vector<SourceFile>& sources) {
+bool is_portable(const ResolvedRequest& request, const std::vector<SourceFile>& sources) {
   const auto uses_it = [](std::string_view text) {
     return holds(text, "hawk/kernel.hpp") || holds(text, "HAWK_KERNEL(");
   };
   return std::ranges::any_of(sources, uses_it, &SourceFile::text) ||
-         std::ranges::any_of(setup.headers,
+         std::ranges::any_of(request.headers,
                              [&](const auto& header) { return uses_it(header.second); });
 }
 
-void set_define(Setup& setup, const std::string& name, const std::string& value) {
-  auto& defines = setup.settings.all.at("defines").items;
+void add_portable_flags(ResolvedSettings& settings, const std::string& plugin,
+                        const Strings& pairs) {
+  Strings& flags = settings.all.at(plugin + ".flags").items;
+  for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
+    if (!holds(join(flags, " "), pairs[i + 1])) flags.insert(flags.begin(), pairs[i]);
+  }
+}
+
+void set_define(ResolvedRequest& request, const std::string& name, const std::string& value) {
+  auto& defines = request.settings.all.at("defines").items;
   std::erase_if(defines, [&](const auto& define) { return define_name(define) == name; });
   defines.insert(std::ranges::lower_bound(defines, name, {}, define_name), name + "=" + value);
 }
 
-}  // namespace hawk
+extern constexpr Module module{.settings = kernel_specs, .rewrite_request = rewrite_for_kernels};
+
+}  // namespace hawk::kernel

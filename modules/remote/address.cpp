@@ -109,7 +109,7 @@ Address parse_address(std::string_view url) {
   Address address;
   address.shown = scheme + "://";
   auto rest = url.substr(end + 3);
-  // At the last sign, so that a password needs no escapes but for a percent sign.
+  // Split at the last '@', so that only '%' needs escaping in a password.
   const auto at = scheme == "unix" ? rest.rfind("@/") : rest.rfind('@');
   if (scheme != "file" && !rest.starts_with('/') && at != std::string_view::npos) {
     read_credentials(rest.substr(0, at), address);

@@ -14,11 +14,12 @@ struct Address {
   std::string place;  ///< A host, or a path.
   std::string port = "6379";
   std::string user, password;
-  std::string database;  ///< Empty for the server's first.
+  std::string database;  ///< An empty string selects the server's default database.
   std::string shown;     ///< The URL, with stars for the password.
 };
 
-/// Throws a setting error that repeats nothing of the text, which may hold a password.
+/// Throws a setting error for a bad URL. The message never quotes the URL, which may contain a
+/// password.
 Address parse_address(std::string_view url);
 
 }  // namespace hawk::remote

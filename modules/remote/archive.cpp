@@ -3,10 +3,9 @@
 //   end     := 3:the SHA-256 of all before it, sealed under the name "end"
 #include "modules/remote/archive.hpp"
 
-#include "build/session.hpp"
-#include "cache/fields.hpp"
-#include "cache/record.hpp"
+#include "hawk/ext.hpp"
 #include "modules/remote/seal.hpp"
+#include "util/fields.hpp"
 #include "util/limits.hpp"
 
 namespace hawk::remote {
@@ -23,25 +22,32 @@ void count_in(Archived& archived, std::string_view key) {
   ++(key.starts_with(record_type::entry) ? archived.entries : archived.tuning_results);
 }
 
-// Empty if it is no use to anybody.
+std::string result_types() {
+  std::string types;
+  for (const Module* module : modules()) types += module->result_types;
+  return types;
+}
+
+// Returns the record in a form for export, or nullopt if it is of no use on another machine.
 std::optional<std::string> for_another_machine(std::string_view key, std::string value) {
-  if (key.size() == 33 && key.starts_with(record_type::tuned)) return value;
+  if (key.size() == 33 && holds(result_types(), key.substr(0, 1))) return value;
   auto record =
       key.size() == 57 && key.starts_with(record_type::entry) ? decode(value) : std::nullopt;
   if (!record) return std::nullopt;
-  forget_stamps(*record);
+  record->forget_stamps();
   return encode(*record);
 }
 
-void refuse_a_sick_cache(const Setup& setup, bool is_usable) {
-  for (const auto& [name, message] : setup.session.warnings.all()) {
+void refuse_unusable_cache(const Session& session, const ResolvedSettings& settings,
+                           bool is_usable) {
+  for (const auto& [name, message] : session.diagnostics.warnings.all()) {
     if (name == "cache-unavailable") throw Error(ErrorKind::input, message);
   }
   if (is_usable) return;
-  const auto& mode = setup.settings.text("cache.mode");
+  const auto& mode = settings.text("cache.mode");
   if (mode == "on")
     throw Error(ErrorKind::input, "the cache cannot be written; set cache.dir to another folder");
-  throw Error(ErrorKind::setting, setup.settings.describe("cache.mode") + " is " + mode);
+  throw Error(ErrorKind::setting, settings.describe("cache.mode") + " is " + mode);
 }
 
 class ArchiveReader {
@@ -51,7 +57,7 @@ class ArchiveReader {
 
   std::uint64_t bytes() const { return file_.bytes().size(); }
 
-  // Throws at the first fault, and so perhaps after some visits.
+  // Throws at the first fault, possibly after `visit` has been called for earlier records.
   void for_each(const std::function<void(std::string key, std::string value)>& visit) const try {
     if (!file_.bytes().starts_with(archive_mark)) {
       refuse(file_.bytes().starts_with("hawk archive ")
@@ -99,9 +105,9 @@ class ArchiveReader {
 
 Archived export_archive(const Context& context, const std::string& file) {
   Session session(context);
-  const Setup setup(session, {});
-  const Sealer sealer(setup.settings.text("cache.remote_key_file"));
-  Cache& cache = setup.cache();
+  const auto settings = session.resolve({}).settings;
+  const Sealer sealer(settings.text("cache.remote_key_file"));
+  Cache& cache = session.cache({});
   const auto old = status_of(file);
   if (old && (!S_ISREG(old->st_mode) ||
               (old->st_size > 0 && !read_start(file).starts_with("hawk archive ")))) {
@@ -117,7 +123,7 @@ Archived export_archive(const Context& context, const std::string& file) {
       write(bytes);
     };
     put(archive_mark);
-    for (const char type : {record_type::entry, record_type::tuned}) {
+    for (const char type : record_type::entry + result_types()) {
       for (const auto& key : cache.keys({&type, 1})) {
         auto stored = cache.get(key);
         const auto value = stored ? for_another_machine(key, std::move(*stored)) : std::nullopt;
@@ -129,17 +135,17 @@ Archived export_archive(const Context& context, const std::string& file) {
         count_in(archived, key);
       }
     }
-    refuse_a_sick_cache(setup, setup.settings.text("cache.mode") != "off");
+    refuse_unusable_cache(session, settings, settings.text("cache.mode") != "off");
     put(FieldWriter().text(ArchiveTag::end, sealer.seal("end", Sha256(all).finish())).take());
   });
-  archived.warnings = session.warnings.all();
+  archived.warnings = session.diagnostics.warnings.all();
   return archived;
 }
 
 Archived import_archive(const Context& context, const std::string& file) {
   Session session(context);
-  const Setup setup(session, {});
-  const Sealer sealer(setup.settings.text("cache.remote_key_file"));
+  const auto settings = session.resolve({}).settings;
+  const Sealer sealer(settings.text("cache.remote_key_file"));
   const ArchiveReader reader(file, sealer);
   Archived archived{.bytes = reader.bytes()};
   // A record takes whole pages, and eviction may go down to 70% of the limit.
@@ -148,20 +154,19 @@ Archived import_archive(const Context& context, const std::string& file) {
     count_in(archived, key);
     needed += ((value.size() / 4096) + 1) * 4096;
   });
-  if (2 * needed > setup.max_cache_bytes()) {
-    throw Error(ErrorKind::setting, setup.settings.describe("cache.max_size") +
-                                        " must be at least " + std::to_string((needed >> 19) + 1) +
-                                        "MiB to keep all of " + quote(file) +
-                                        "; nothing was imported");
+  if (2 * needed > settings.bytes("cache.max_size")) {
+    throw Error(ErrorKind::setting, settings.describe("cache.max_size") + " must be at least " +
+                                        std::to_string((needed >> 19) + 1) + "MiB to keep all of " +
+                                        quote(file) + "; nothing was imported");
   }
-  Cache& cache = setup.cache();
-  refuse_a_sick_cache(setup, cache.can_store());
+  Cache& cache = session.cache({});
+  refuse_unusable_cache(session, settings, cache.can_store());
   std::vector<Cache::Put> batch;
   std::size_t batch_bytes = 0;
   const auto flush = [&] {
     if (!batch.empty()) cache.put(std::exchange(batch, {}));
     batch_bytes = 0;
-    refuse_a_sick_cache(setup, cache.can_store());
+    refuse_unusable_cache(session, settings, cache.can_store());
   };
   reader.for_each([&](std::string key, std::string value) {
     batch_bytes += value.size();
@@ -169,7 +174,7 @@ Archived import_archive(const Context& context, const std::string& file) {
     if (batch_bytes > import_batch_bytes) flush();
   });
   flush();
-  archived.warnings = session.warnings.all();
+  archived.warnings = session.diagnostics.warnings.all();
   return archived;
 }
 

@@ -10,13 +10,13 @@ namespace hawk::remote {
 /// What an archive holds.
 struct Archived {
   std::uint64_t entries = 0, tuning_results = 0;
-  std::uint64_t bytes = 0;  ///< Of the file.
+  std::uint64_t bytes = 0;  ///< The size of the archive file.
   std::vector<Warning> warnings{};
 };
 
-/// Replaces the file whole or not at all. Throws Error.
+/// Writes the archive, replacing `file` atomically. Throws Error.
 Archived export_archive(const Context& context, const std::string& file);
-/// Adds to the cache, and only once all of the file has been checked. Throws Error.
+/// Checks the whole archive first, and only then adds its records to the cache. Throws Error.
 Archived import_archive(const Context& context, const std::string& file);
 
 }  // namespace hawk::remote

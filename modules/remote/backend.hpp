@@ -10,7 +10,8 @@
 
 namespace hawk::remote {
 
-/// A name has a value for each state of its headers. Beyond this many, the oldest go.
+/// A name has one value for each state of the headers that were read. Beyond this many values, the
+/// oldest are removed.
 inline constexpr std::size_t values_per_name = 32;
 
 /// What the `cache.remote` settings say.
@@ -19,10 +20,11 @@ struct Options {
   bool is_writable = true;
   std::string key_file;
   Clock::duration timeout{};
-  std::uint64_t max_bytes = 0;  ///< Of a folder.
+  std::uint64_t max_bytes = 0;  ///< The size limit of a folder remote.
 };
 
-/// Safe from several threads. Everything throws Fault. A name is a type letter and hex digits.
+/// Storage for sealed records. It is thread-safe, and any method may throw Fault. A name is a type
+/// letter followed by hex digits.
 class Backend {
  public:
   Backend() = default;
@@ -30,18 +32,20 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
-  /// For each name, the value that has `skipped` newer ones, if there is one.
+  /// Returns each name's newest value after skipping the `skipped` newest, or nullopt if none is
+  /// left.
   virtual std::vector<std::optional<std::string>> get(const Strings& names,
                                                       std::size_t skipped) = 0;
   virtual void put(const std::string& name, std::string value) = 0;
-  /// Tries what a build would do, and stores nothing.
+  /// Tests the operations that a build would use, without storing anything.
   virtual void check() = 0;
 
-  /// Who has the name's lease: empty if nobody. With a `claimant`, a free lease is taken first.
+  /// Returns the holder of the name's lease, or an empty string if it is free. If `claimant` is not
+  /// empty, it first takes a free lease.
   virtual std::string holder(const std::string& /*name*/, const std::string& /*claimant*/) {
     return {};
   }
-  /// Makes the leases that `owner` still has last until `time` from now. Zero ends them.
+  /// Sets the leases that `owner` still holds to expire after `time`. A time of zero releases them.
   virtual void extend(const Strings& /*names*/, const std::string& /*owner*/,
                       std::chrono::milliseconds /*time*/) {}
 };
@@ -49,7 +53,7 @@ class Backend {
 /// A lease that is not extended lasts this long.
 inline constexpr std::chrono::milliseconds lease_time(4000);
 
-/// Neither is touched before its first use. The counters must outlive it.
+/// Neither backend contacts the remote before its first use. `counters` must outlive the backend.
 std::unique_ptr<Backend> redis_backend(const Options& options, LiveCounters& counters);
 std::unique_ptr<Backend> folder_backend(const Options& options, LiveCounters& counters);
 

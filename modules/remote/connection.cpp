@@ -41,7 +41,7 @@ struct Reader {
     state->fn = &functions;
   }
 
-  // Null until a whole one has come.
+  // Returns null until a complete reply has arrived.
   std::unique_ptr<redisReply, void (*)(void*)> next() const {
     void* reply = nullptr;
     if (redisReaderGetReply(state.get(), &reply) != REDIS_OK)
@@ -152,7 +152,7 @@ std::size_t Connection::receive_some(redisReader& reader, Deadline& deadline) {
   return got;
 }
 
-// A server's error can repeat the command's words.
+// Hides the password, because a server's error can quote the command's arguments.
 std::string Connection::censored(std::string text) const {
   const auto& password = options_.address.password;
   if (!password.empty()) text = replace_all(std::move(text), password, "***");

@@ -1,6 +1,6 @@
-// hiredis writes the commands and reads the replies. The socket is ours, because hiredis's own
-// raises SIGPIPE, is inherited by children, and has no deadline for a name look-up or a reply that
-// trickles in.
+// hiredis formats the commands and parses the replies, but hawk manages the socket. hiredis's own
+// socket raises SIGPIPE, is inherited by child processes, and has no deadline for a name look-up or
+// a reply that arrives slowly.
 #pragma once
 
 #include <mutex>
@@ -14,10 +14,10 @@ namespace hawk::remote {
 
 using Command = std::vector<std::string_view>;
 
-/// Anything but an array, which no command of ours gives.
+/// A Redis reply. Arrays are not supported, because no command that hawk sends returns one.
 struct Reply {
-  std::optional<std::string> text;  ///< Empty for nil and for a number.
-  std::string error;                ///< With its leading minus sign.
+  std::optional<std::string> text;  ///< This is nullopt for a nil or integer reply.
+  std::string error;                ///< The error text, with its leading minus sign.
 
   /// The key holds something that hawk did not put there.
   bool is_wrong_type() const { return error.starts_with("-WRONGTYPE"); }
@@ -29,7 +29,8 @@ class Connection {
   Connection(const Options& options, LiveCounters& counters)
       : options_(options), counters_(counters) {}
 
-  /// The replies, in one round trip. Throws Refusal; or Fault, and from then on always does.
+  /// Sends the commands and returns their replies, in one round trip. Throws Refusal or Fault.
+  /// After a Fault that is not a Refusal, every later call throws too.
   std::vector<Reply> exchange(const std::vector<Command>& commands);
 
  private:

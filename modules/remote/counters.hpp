@@ -6,16 +6,16 @@
 
 namespace hawk::remote {
 
-/// What is counted. The order is stored, so add at the end.
+/// The indexes of the counters. They are stored on disk, so add new ones at the end.
 struct Counter {
   enum : std::uint8_t {
     hits,
     misses,
     stored,
-    waits,     ///< For another machine's lease.
-    rejected,  ///< By checksum or signature.
+    waits,     ///< Waits for another machine's lease.
+    rejected,  ///< Records with a bad checksum or signature.
     errors,
-    skipped,  ///< Look-ups while it was left alone.
+    skipped,  ///< Look-ups skipped while the remote was paused.
     round_trips,
     bytes_received,
     bytes_sent,

@@ -17,13 +17,13 @@ struct Fault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A fault of a remote that is alive, but will not do this: it is full, or does not allow it.
+/// The remote is reachable but refused the operation, because it is full or does not allow it.
 struct Refusal : Fault {
   using Fault::Fault;
 };
 
-/// When to give up on one exchange. A large one gets a second more for each megabyte that has
-/// moved, so long as it never stalls for the whole timeout.
+/// The deadline for one exchange. It is extended by a second for each megabyte transferred, as long
+/// as the transfer never stalls for the whole timeout.
 class Deadline {
  public:
   explicit Deadline(Clock::duration timeout) : timeout_(timeout) {}
@@ -36,7 +36,7 @@ class Deadline {
     const Clock::time_point earned = start_ + std::chrono::microseconds(bytes_.load());
     return std::min(last_progress_.load(), earned) + timeout_;
   }
-  /// Throws Fault if it has passed.
+  /// Throws Fault if the deadline has passed.
   void check() const {
     if (Clock::now() >= end()) throw Fault("it did not answer within cache.remote_timeout");
   }
@@ -48,8 +48,8 @@ class Deadline {
   std::atomic<std::uint64_t> bytes_ = 0;
 };
 
-/// Runs work that nothing can interrupt, such as a name look-up or a call on a dead file server,
-/// and leaves it behind at the deadline. So the work must own all that it uses.
+/// Runs work that cannot be interrupted, such as a name look-up or a call to a dead file server, on
+/// a detached thread. The thread is abandoned at the deadline, so `work` must own all that it uses.
 template <class Work>
 auto run_within(Clock::duration timeout, Work work) {
   const auto deadline = std::make_shared<Deadline>(timeout);

@@ -11,12 +11,14 @@ namespace hawk::remote {
 namespace {
 
 constexpr std::size_t write_block = 1 << 18;
-// A use is noted at most this often, so that a fleet's hits write next to nothing.
+// A file's last use is updated at most this often, so that hits from many machines cause few
+// writes.
 constexpr std::time_t touch_seconds = 3600;
 // Writers prune this often for each `max_bytes` written: four times for each shard.
 constexpr std::uint64_t prunings_per_turn = std::uint64_t{4} * shard_count;
 
-// Empty if somebody has just pruned it. What cannot be an entry reads as a damaged one.
+// Returns nullopt if the file has just been pruned. A file that cannot be an entry reads as a
+// damaged entry.
 std::optional<std::string> read_entry_file(const std::string& path, bool notes_use,
                                            Deadline& deadline) {
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -38,7 +40,8 @@ std::optional<std::string> read_entry_file(const std::string& path, bool notes_u
   throw Fault("cannot read " + quote(path) + ": " + last_error());
 }
 
-// Only the folder itself is ever made, or a share that is not mounted would go unnoticed.
+// Only the root folder is ever created, never its parents. Otherwise a share that is not mounted
+// would go unnoticed.
 void require_root(const Options& options) {
   const auto& root = options.address.place;
   const auto& needed = options.is_writable && !status_of(root) ? parent_of(root) : root;
@@ -56,11 +59,11 @@ void write_partial(const std::string& path, std::string_view bytes, Deadline& de
     if (put <= 0) continue;
     at += put;
     bytes.remove_prefix(put);
-    // NFS sends on closing, which could otherwise look like a stall.
+    // Flush periodically. NFS otherwise sends the data on close, which could look like a stall.
     if (!bytes.empty() && at % (16 * write_block) == 0) ::fdatasync(file);
     deadline.note_progress(put);
   }
-  // It also reports a full disk only then.
+  // NFS also reports a full disk only on close.
   if (file >= 0 && ::close(file) != 0 && error == 0) error = errno;
   if (error == 0) return;
   ::unlink(path.c_str());
@@ -82,7 +85,7 @@ void publish(const Options& options, const std::string& name, std::string_view v
   const auto files = files_of(root, name);
   for (auto i = values_per_name; i < files.size(); ++i) ::unlink(files[i].c_str());
 
-  // There is no counter to share, so chance decides who prunes. The name is as good as random.
+  // The writers share no counter, so each prunes at random. The name's hash is the random number.
   const auto lot = std::stoull(name.substr(3, 16), nullptr, 16);
   if (lot % (options.max_bytes / prunings_per_turn) >= std::max<std::size_t>(value.size(), 4096))
     return;

@@ -8,11 +8,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// If so many have left nothing that fits here, the source fails or cannot be shared, and a fleet
-// must not find that out one machine after another.
+// Stop waiting once this many holders have left no usable result. The source then fails to compile
+// or cannot be shared, and the machines should not each wait their turn to find that out.
 constexpr int most_holders = 3;
 
-// A wait ends at most a quarter late, and a long one asks once a second.
+// Polling adds at most a quarter to a wait, and a long wait polls once a second.
 Clock::duration time_between_looks(Clock::duration waited) {
   return std::clamp<Clock::duration>(waited / 4, 50ms, 1s);
 }
@@ -27,7 +27,7 @@ Leases::Leases(Guard guard, bool may_hold, LiveCounters& counters)
 Tier::Lease Leases::ask(const std::string& name) {
   const auto now = Clock::now();
   std::unique_lock lock(mutex_);
-  // Steps with one key and other folders share a name. They do not wait for one another.
+  // Steps with the same key but different folders share a name. They do not wait for each other.
   if (held_.contains(name)) return {};
   Wait& wait = waits_.try_emplace(name, Wait{"", 0, now, now}).first->second;
   if (wait.holder.empty() && wait.holders_seen >= most_holders) return {};
@@ -35,7 +35,7 @@ Tier::Lease Leases::ask(const std::string& name) {
   const auto awaited = wait.holder;
   lock.unlock();
 
-  // After a holder, a fleet looks for its result before anybody claims the lease.
+  // When a holder finishes, the waiting machines look for its result before any claims the lease.
   std::string holder;
   const auto claimant = awaited.empty() ? token_ : "";
   const auto look = [&](Backend& backend) { holder = backend.holder(name, claimant); };
@@ -53,17 +53,17 @@ Tier::Lease Leases::ask(const std::string& name) {
   return {Tier::Lease::busy};
 }
 
-// With the mutex held.
+// The caller must hold the mutex.
 Tier::Lease Leases::hold(const std::string& name) {
   if (!held_.insert(name).second) return {};
   try {
     if (!renewer_.joinable())
       renewer_ = std::jthread([this](const std::stop_token& stop) { renew_until(stop); });
   } catch (const std::system_error&) {
-    renewer_ = {};  // Then it lapses, and another machine compiles too.
+    renewer_ = {};  // Without renewal the lease expires, and another machine compiles too.
   }
   const auto release = [this, name](void*) {
-    // Even after a refused entry, so that nobody waits for it.
+    // Release the lease even if the remote refused the entry, so that nobody keeps waiting.
     guard_(Access::read, [&](Backend& backend) { backend.extend({name}, token_, {}); });
     const std::lock_guard lock(mutex_);
     held_.erase(name);

@@ -1,30 +1,30 @@
-// A lease only saves work. Whatever goes wrong with one, somebody compiles.
+// A lease only avoids duplicate work. If anything goes wrong with it, some machine still compiles.
 #pragma once
 
 #include <condition_variable>
 #include <map>
 #include <set>
 
-#include "cache/tier.hpp"
+#include "hawk/ext.hpp"
 #include "modules/remote/status.hpp"
 
 namespace hawk::remote {
 
-/// The leases that one call holds or waits for. Safe from its threads.
+/// The leases that one call holds or waits for. The call's threads may share this object.
 class Leases {
  public:
-  /// Runs an action on the backend if the access that it needs is left, and says whether it went
-  /// well.
+  /// Runs an action on the backend if the given access is still allowed. Returns whether the action
+  /// succeeded.
   using Guard = std::function<bool(Access, const std::function<void(Backend&)>&)>;
 
   Leases(Guard guard, bool may_hold, LiveCounters& counters);
 
-  /// As Tier::lease. What it grants must not outlive this.
+  /// Implements Tier::lease. A granted lease must not outlive this object.
   Tier::Lease ask(const std::string& name);
 
  private:
   struct Wait {
-    std::string holder;  // Empty between holders.
+    std::string holder;  // This is empty after one holder ends and before the next is seen.
     int holders_seen = 0;
     Clock::time_point since, next_look;
   };
@@ -33,7 +33,7 @@ class Leases {
   void renew_until(const std::stop_token& stop);
 
   const Guard guard_;
-  const std::string token_;  // Empty if it may not hold any.
+  const std::string token_;  // This is empty if the call may not hold leases.
   LiveCounters& counters_;
   std::mutex mutex_;
   std::map<std::string, Wait> waits_;

@@ -1,18 +1,18 @@
-remote_lib = static_library(
-  'hawk-remote',
-  files(
+module = {
+  'sources': files(
     'address.cpp',
+    'admin.cpp',
     'archive.cpp',
     'connection.cpp',
     'folder.cpp',
     'leases.cpp',
+    'module.cpp',
     'redis.cpp',
     'seal.cpp',
     'shards.cpp',
     'socket.cpp',
     'status.cpp',
     'tier.cpp',
-    'upkeep.cpp',
   ),
-  dependencies: [core_internal_dep, compression_deps, library_deps['hiredis']],
-)
+  'uses': [module_deps['cache_admin'], compression_deps, library_deps['hiredis']],
+}

@@ -1,12 +1,12 @@
 //   hawk:v1:NAME         a list of sealed records, the newest first
 //   hawk:v1:NAME:lease   its holder's random token
-#include "cache/usage.hpp"
+#include "hawk/ext.hpp"
 #include "modules/remote/connection.hpp"
 
 namespace hawk::remote {
 namespace {
 
-// Under the policies that evict only keys with an expiry, this is what lets entries go.
+// Entries need an expiry time, because some Redis policies evict only keys that have one.
 constexpr const char* entry_seconds = "2592000";
 constexpr const char* extend_script =
     "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end";
@@ -32,7 +32,7 @@ class RedisBackend : public Backend {
     for (const auto& key : keys) commands.push_back({"LINDEX", key, index});
     std::vector<std::optional<std::string>> values;
     for (Reply& reply : main_.exchange(commands)) {
-      // What is no list is one damaged value.
+      // A key that holds something other than a list is treated as one damaged value.
       values.push_back(reply.is_wrong_type() && skipped == 0 ? "" : std::move(reply.text));
     }
     return values;

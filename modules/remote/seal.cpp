@@ -32,7 +32,7 @@ std::optional<std::string> decompressed(std::string_view body, std::uint64_t mos
 Sealer::Sealer(const std::string& key_file) {
   if (key_file.empty()) return;
   const auto bytes = read_file(key_file, limits::key_file_bytes, "cache.remote_key_file");
-  // What an editor or `echo` adds is no part of it.
+  // Strip the byte order mark and white space that an editor or `echo` may add.
   key_ = trim(std::string_view(bytes).substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
   if (key_.size() < least_key_bytes) {
     throw Error(ErrorKind::input, "cache.remote_key_file " + quote(key_file) +

@@ -6,7 +6,7 @@
 //   signature := HMAC-SHA-256(key, content), or zeros
 //   checksum  := SHA-256(content, signature)
 //
-// So a whole record under another's name fails too.
+// The name is part of the hash, so an intact record under the wrong name is rejected too.
 #pragma once
 
 #include <cstdint>
@@ -19,11 +19,12 @@ namespace hawk::remote {
 /// Seals and opens records, with a key or without.
 class Sealer {
  public:
-  /// An empty path is no key. Throws an input error if the file holds none.
+  /// An empty `key_file` means no key. Throws an input error if the file holds no valid key.
   explicit Sealer(const std::string& key_file);
 
   std::string seal(std::string_view name, std::string_view record) const;
-  /// Empty if it must not be used, and then `why` gets the end of a sentence that says so.
+  /// Returns the record, or nullopt if it must not be used. In that case `why` gets the reason,
+  /// worded as the end of a sentence.
   std::optional<std::string> open(std::string_view name, std::string_view sealed,
                                   std::uint64_t most_bytes, std::string& why) const;
   bool signs() const { return !key_.empty(); }

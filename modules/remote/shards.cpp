@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <unistd.h>
 
-#include "cache/usage.hpp"
+#include "hawk/ext.hpp"
 #include "util/files.hpp"
 #include "util/random.hpp"
 #include "util/sha256.hpp"
@@ -12,7 +12,7 @@ namespace hawk::remote {
 namespace {
 
 constexpr std::size_t name_length = 65, file_name_length = name_length + 1 + 24;
-// A writer that has taken this long has died.
+// A partial file that is this old is assumed to belong to a writer that has died.
 constexpr std::time_t partial_seconds = 3600;
 
 struct EntryFile {
@@ -26,7 +26,7 @@ bool is_entry_name(std::string_view file) {
          file.find_first_not_of("0123456789abcdef-", 1) == std::string_view::npos;
 }
 
-// Unlike list_folder, it tells a folder that fails from one that is not there.
+// Unlike list_folder, this distinguishes an unreadable folder from a missing one.
 Strings names_in(const std::string& shard) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(shard.c_str()), ::closedir);
   if (!folder && errno != ENOENT) throw Fault(last_error());
@@ -48,7 +48,7 @@ void survey(const std::string& shard, std::vector<EntryFile>& files, Deadline& d
     if (is_partial) {
       if (status->st_mtime + partial_seconds < std::time(nullptr)) ::unlink(path.c_str());
     } else if (is_evictable(name)) {
-      // In whole blocks, which bounds the number of files as well.
+      // Sizes count in whole blocks, so that the size limit also bounds the number of files.
       const auto blocks = (static_cast<std::uint64_t>(status->st_size) / 4096) + 1;
       files.push_back({std::move(path), status->st_mtim, blocks * 4096});
     }
@@ -95,7 +95,7 @@ cache::Report prune_folder(const std::string& root, const Pruning& pruning, Dead
   cache::Report report;
   std::uint64_t bytes = 0;
   for (const EntryFile& file : files) {
-    // The newest stays even if it is over a few shards' share.
+    // The newest file fits even if it alone exceeds the scanned shards' share of the limit.
     const bool fits = (bytes += file.bytes) <= room || bytes == file.bytes;
     const bool stays = fits && file.used.tv_sec > cutoff;
     if (!stays && ::unlink(file.path.c_str()) == 0) {

@@ -21,7 +21,7 @@ Endpoints look_up_host(const Address& address, int flags) {
   throw Fault(std::string("its host was not found: ") + ::gai_strerror(code));
 }
 
-// Empty, with errno set, if it is refused.
+// Returns an empty Fd and sets errno if the connection fails.
 Fd try_connect(const sockaddr* endpoint, socklen_t length, const Deadline& deadline) {
   Fd socket(::socket(endpoint->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!socket) return socket;

@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "cache/file_lock.hpp"
+#include "hawk/ext.hpp"
 #include "util/per_process.hpp"
 #include "util/sha256.hpp"
 
@@ -71,7 +71,7 @@ void StatusFile::update(const std::function<void(Status&)>& change) const try {
 milliseconds StatusFile::pause_left() const {
   const Status status = read();
   const auto left = milliseconds(status.paused_until_ms) - time_since_1970();
-  // A longer one means that the clock was set back.
+  // A pause longer than `longest_pause` means that the clock was set back.
   const bool holds =
       status.credentials == credentials_ && left.count() > 0 && left <= longest_pause;
   return holds ? left : milliseconds(0);

@@ -1,4 +1,4 @@
-// What the processes of one machine know of a remote: its counters, and whether to leave it alone.
+// The state of a remote that one machine's processes share: its counters, and whether it is paused.
 #pragma once
 
 #include "modules/remote/backend.hpp"
@@ -8,26 +8,26 @@ namespace hawk::remote {
 /// What may be done with a remote. The values are stored.
 enum class Access : std::uint8_t { none, read, full };
 
-/// These bytes are the file. Fields are only ever appended.
+/// The status file holds the raw bytes of this struct, so add new fields only at the end.
 struct Status {
   std::array<std::uint64_t, 16> counters{};
-  std::uint64_t paused_until_ms = 0;  ///< Since 1970.
-  /// Sixteen bits of a hash of the password, so that a corrected one is tried at once.
+  std::uint64_t paused_until_ms = 0;  ///< Milliseconds since the Unix epoch.
+  /// Sixteen bits of a hash of the password, so that a corrected password is tried at once.
   std::uint16_t credentials = 0;
-  Access access = Access::none;  ///< During the pause.
+  Access access = Access::none;  ///< The access that is allowed during the pause.
   std::array<char, 5> unused{};
-  std::array<char, 256> problem{};  ///< The last one.
+  std::array<char, 256> problem{};  ///< The most recent problem.
 };
 
-/// Nothing here throws. Without a folder, the status lasts as long as the process.
+/// No method throws. If `folder` is empty, the status lasts only as long as the process.
 class StatusFile {
  public:
   StatusFile(const std::string& folder, const Options& options);
 
   Status read() const;
-  /// Zero if there is no pause.
+  /// Returns zero if the remote is not paused.
   std::chrono::milliseconds pause_left() const;
-  /// A pause of zero ends one.
+  /// A `time` of zero ends the current pause.
   void pause(std::chrono::milliseconds time, Access access, std::string_view problem) const;
   void add(const LiveCounters& counters) const;
 
@@ -38,7 +38,8 @@ class StatusFile {
   std::uint16_t credentials_;
 };
 
-/// How long a remote is left alone after a fault, so that it costs a sixtieth of the time at most.
+/// Returns how long to pause a remote after a fault. The pause is 60 times the timeout, up to a
+/// fixed limit, so that little time goes to waiting for a dead remote.
 std::chrono::milliseconds pause_after_fault(const Options& options);
 
 }  // namespace hawk::remote

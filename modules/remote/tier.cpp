@@ -2,9 +2,9 @@
 
 #include <numeric>
 
+#include "hawk/ext.hpp"
 #include "modules/remote/leases.hpp"
 #include "modules/remote/seal.hpp"
-#include "settings/parse.hpp"
 #include "util/limits.hpp"
 
 namespace hawk::remote {
@@ -14,22 +14,21 @@ std::string name_as_text(const std::string& name) {
   return name.front() + hex(std::string_view(name).substr(1));
 }
 
-// Its connection lasts for one call, so an idle fleet holds none.
+// The connection lasts for only one call, so idle machines hold no connections.
 class RemoteTier : public Tier {
  public:
-  RemoteTier(const Setup& setup, Options options)
+  RemoteTier(Options options, Cache& local, Warnings& warnings, bool may_compile)
       : options_(std::move(options)),
         sealer_(options_.key_file),
-        status_(status_file_of(setup, options_)),
-        warnings_(setup.session.warnings),
+        status_(local.can_store() ? local.tier_folder() : "", options_),
+        warnings_(warnings),
         access_(status_.pause_left().count() > 0 ? status_.read().access : Access::full),
         backend_(make_backend(options_, counters_)),
         leases_(std::make_unique<Leases>(
             [this](Access needed, const auto& action) { return guard(needed, action); },
             options_.is_writable, counters_)) {
-    // Else a miss is soon made up for, and needs no word.
-    if (access_ == Access::none && !setup.may_compile())
-      warn_of_pause(status_.read().problem.data());
+    // Warn only if compiling is not allowed. Otherwise a compile soon makes up for the miss.
+    if (access_ == Access::none && !may_compile) warn_of_pause(status_.read().problem.data());
   }
 
   ~RemoteTier() override {
@@ -91,7 +90,7 @@ class RemoteTier : public Tier {
       action(*backend_);
       return true;
     } catch (const Refusal& refusal) {
-      // A remote that is full still has what it had.
+      // A remote that refuses writes because it is full can still be read.
       pause(needed == Access::full ? Access::read : Access::none, refusal.what());
     } catch (const std::exception& fault) {
       pause(Access::none, fault.what());
@@ -126,11 +125,15 @@ class RemoteTier : public Tier {
     return std::nullopt;
   }
 
-  // A name is looked for again after a wait, and is a miss only if it never came.
+  // A name is looked up again after a wait, and counts as a miss only if it is never found.
   void count(const std::string& name, bool is_hit) {
     const std::lock_guard lock(mutex_);
-    if (is_hit) ++counters_[Counter::hits];
-    is_hit ? void(missed_.erase(name)) : void(missed_.insert(name));
+    if (is_hit) {
+      ++counters_[Counter::hits];
+      missed_.erase(name);
+    } else {
+      missed_.insert(name);
+    }
   }
 
   const Options options_;
@@ -147,27 +150,24 @@ class RemoteTier : public Tier {
 
 }  // namespace
 
-std::optional<Options> options_of(const Setup& setup) {
-  const auto& settings = setup.settings;
+std::optional<Options> options_of(const ResolvedSettings& settings) {
   const auto &local = settings.text("cache.mode"), &mode = settings.text("cache.remote_mode");
   if (settings.text("cache.remote").empty() || local == "off" || mode == "off") return std::nullopt;
-  const std::chrono::duration<double> timeout(
-      std::min(parse_seconds(settings.text("cache.remote_timeout")).value_or(0), 86400.0));
+  const auto timeout =
+      std::min<Clock::duration>(settings.duration("cache.remote_timeout"), std::chrono::hours(24));
   return Options{parse_address(settings.text("cache.remote")), local == "on" && mode == "on",
-                 settings.text("cache.remote_key_file"),
-                 std::chrono::duration_cast<Clock::duration>(timeout),
-                 parse_size(settings.text("cache.remote_max_size")).value_or(0)};
+                 settings.text("cache.remote_key_file"), timeout,
+                 settings.bytes("cache.remote_max_size")};
 }
 
-StatusFile status_file_of(const Setup& setup, const Options& options) {
-  return {setup.cache().can_store() ? setup.cache().tier_folder() : "", options};
-}
-
-std::unique_ptr<Tier> open_tier(const Setup& setup) try {
-  auto options = options_of(setup);
-  return options ? std::make_unique<RemoteTier>(setup, std::move(*options)) : nullptr;
+std::unique_ptr<Tier> open_tier(const ResolvedSettings& settings, Cache& local,
+                                Diagnostics& diagnostics) try {
+  auto options = options_of(settings);
+  if (!options) return nullptr;
+  return std::make_unique<RemoteTier>(std::move(*options), local, diagnostics.warnings,
+                                      settings.is_on("compile"));
 } catch (const Error& error) {
-  setup.session.warnings.add(
+  diagnostics.warnings.add(
       {"remote-unavailable", "the remote cache is not used: " + std::string(error.what())});
   return nullptr;
 }

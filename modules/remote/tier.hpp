@@ -1,15 +1,15 @@
 #pragma once
 
-#include "build/session.hpp"
+#include "hawk/ext.hpp"
 #include "modules/remote/status.hpp"
 
 namespace hawk::remote {
 
-/// Empty if no remote is in use.
-std::optional<Options> options_of(const Setup& setup);
-StatusFile status_file_of(const Setup& setup, const Options& options);
+/// Returns nullopt if no remote is in use.
+std::optional<Options> options_of(const ResolvedSettings& settings);
 
-/// Null if no remote is in use, or if its key cannot be read, which raises a warning.
-std::unique_ptr<Tier> open_tier(const Setup& setup);
+/// Returns null if no remote is in use. If the key cannot be read, it warns and returns null.
+std::unique_ptr<Tier> open_tier(const ResolvedSettings& settings, Cache& local,
+                                Diagnostics& diagnostics);
 
 }  // namespace hawk::remote

@@ -12,9 +12,9 @@ class EntryPoint {
   virtual ~EntryPoint() = default;
 
   virtual NativeHandles handles() const = 0;
-  /// For a portable kernel.
+  /// Runs a portable kernel.
   virtual void run(const Signature& signature, Packed& packed, const Launch& how) const = 0;
-  /// For any other. An array stands for its address.
+  /// Runs a kernel that is not portable. An array is passed as its address.
   virtual void run(std::span<const Argument> arguments, const Launch& how) const = 0;
 };
 
@@ -23,13 +23,13 @@ class Code {
  public:
   virtual ~Code() = default;
 
-  /// One of its images, in which to read what it declares.
+  /// Returns one of the binary's images, from which the caller can read the kernels' signatures.
   virtual std::string_view image() const = 0;
-  /// Lasts as long as this does.
+  /// The returned entry point lives as long as this object.
   virtual const EntryPoint& find(const Kernel& kernel, const Device& device) = 0;
 };
 
-/// `title` names it in errors.
+/// `title` names the binary in error messages.
 std::unique_ptr<Code> host_code(std::string title, Entry entry);
 std::unique_ptr<Code> gpu_code(std::string title, const Entry& entry);
 

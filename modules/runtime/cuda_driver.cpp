@@ -39,7 +39,8 @@ class CudaDriver : public Driver, VendorLibrary {
     return context_device_.attempt(&device) == 0 ? device : 0;
   }
 
-  // The program's own context if it is on that device, else the one that CUDA's runtime uses.
+  // Uses the program's current context if it is on that device. Otherwise uses the primary context,
+  // as CUDA's runtime does.
   Entered enter(int device) override {
     void* context = nullptr;
     current_context_(&context);
@@ -159,14 +160,15 @@ class CudaDriver : public Driver, VendorLibrary {
     return context;
   }
 
-  // An address comes back after its context is destroyed. An ID, which came with CUDA 12, does not.
+  // A context's address can be reused after it is destroyed. Its ID, available from CUDA 12,
+  // cannot.
   std::uint64_t id_of(void* context) const {
     auto id = reinterpret_cast<std::uintptr_t>(context);
     if (context_id_) context_id_.attempt(context, &id);
     return id;
   }
 
-  // Those that a launch needs are looked up once.
+  // The functions that a launch needs are looked up only once.
   const Import<void**> current_context_{this, "cuCtxGetCurrent"};
   const Import<int*> context_device_{this, "cuCtxGetDevice"};
   const Import<void*, std::uintptr_t*> context_id_{this, "cuCtxGetId"};

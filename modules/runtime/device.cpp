@@ -8,7 +8,7 @@
 namespace hawk {
 namespace runtime {
 
-// Never destroyed, as kernels may be unloaded while the program ends.
+// The drivers are never destroyed, because kernels may be unloaded while the program exits.
 Driver& Driver::of(Device::Target target) {
   if (target == Device::cuda) {
     static auto* const cuda = load_cuda_driver().release();

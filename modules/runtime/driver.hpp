@@ -9,13 +9,13 @@
 
 namespace hawk::runtime {
 
-/// The numbers are both vendors'.
+/// CUDA and HIP use the same numbers for these attributes.
 enum class FunctionAttribute { max_threads = 0, static_shared_bytes = 1 };
 
-/// A vendor's library. Functions without a device act on the one that was entered.
+/// A vendor's driver library. Functions that take no device act on the one that `enter` selected.
 class Driver {
  public:
-  /// Makes a device the thread's current one, and restores the earlier one at its end.
+  /// Keeps a device current on this thread. The destructor restores the previous device.
   class [[nodiscard]] Entered {
    public:
     Entered(std::uint64_t id, std::function<void()> leave)
@@ -26,14 +26,14 @@ class Driver {
       if (leave_) leave_();
     }
 
-    /// A module can be used only where this is the same.
+    /// Identifies the GPU context. A module can be used only in the context that loaded it.
     const std::uint64_t context;
 
    private:
     std::function<void()> leave_;
   };
 
-  /// Loads and initialises it on first use.
+  /// Returns the target's driver, which is loaded and initialised on first use.
   static Driver& of(Device::Target target);
   virtual ~Driver() = default;
 
@@ -56,25 +56,25 @@ class Driver {
 
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void free(void* memory) = 0;
-  /// Between the host and the device, either way, or within the device.
+  /// Copies between the host and the device in either direction, or within the device.
   virtual void copy(const Array& from, const Array& to) = 0;
 };
 
 std::unique_ptr<Driver> load_cuda_driver();
 std::unique_ptr<Driver> load_hip_runtime();
 
-/// Throws a usage error unless the device is among so many.
+/// Throws a usage error unless the device's index is from 0 to `count` - 1.
 void check_device_index(const Device& device, std::size_t count);
-/// Waits for the device before and after.
+/// Copies an array, and synchronizes the device before and after the copy.
 void copy(const Array& from, const Array& to);
 
-/// For a destructor: waits for the device, and then calls `action` with the context.
+/// Waits for the device, and then calls `action` with the context. It is meant for destructors.
 void release(Driver& driver, int device, const auto& action) noexcept try {
   const auto entered = driver.enter(device);
   driver.synchronize();
   action(entered.context);
 } catch (const std::exception&) {
-  return;  // The driver has shut down, or the context is lost, and all of it is gone already.
+  return;  // The driver has shut down or the context is lost, so the resources are already freed.
 }
 
 }  // namespace hawk::runtime

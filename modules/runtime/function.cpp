@@ -29,7 +29,7 @@ Device choose_device(const Function::State& function, std::span<const Argument> 
   if (gpus.size() > 1)
     refuse_call(function, "no array is on a GPU, so say which device it is to run on");
   if (gpus.empty()) return device;
-  const auto target = gpus.front() == "cuda" ? Device::cuda : Device::hip;
+  const auto target = runtime::target_named(gpus.front());
   return {target, runtime::Driver::of(target).current_device()};
 }
 

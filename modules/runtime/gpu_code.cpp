@@ -67,17 +67,17 @@ class GpuCode : public Code {
     for (const auto& image : images()) {
       if (gpu::arch_name(image.arch) == verdict.image) return image.code;
     }
-    const auto mend =
+    const auto hint =
         "; add " + verdict.add + " to " + gpu::target_of(arch) + ".arch and build it again";
     throw Error(ErrorKind::check, title_ + " does not run on " + to_string(device) + " (" +
                                       driver.name(device.index) + ", " + gpu::arch_name(arch) +
-                                      "): " + verdict.reason + (verdict.add.empty() ? "" : mend));
+                                      "): " + verdict.reason + (verdict.add.empty() ? "" : hint));
   }
 
   const std::string title_;
   std::vector<gpu::Fatbin> fatbins_;
   std::mutex mutex_;
-  std::map<std::uint64_t, Module> modules_;  // By context.
+  std::map<std::uint64_t, Module> modules_;  // The key identifies the GPU context.
 };
 
 }  // namespace

@@ -7,10 +7,11 @@
 
 namespace hawk::runtime {
 
-/// A kernel in one context. A driver says only "invalid argument", so limits are checked here.
+/// A kernel in one GPU context. It checks launch limits itself, because a driver reports only
+/// "invalid argument".
 class GpuEntryPoint : public EntryPoint {
  public:
-  /// The device must have been entered.
+  /// The caller must have made the device current with Driver::enter.
   GpuEntryPoint(std::string name, const Device& device, NativeHandles handles,
                 std::optional<gpu::ParameterSizes> parameters);
 

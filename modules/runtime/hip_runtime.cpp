@@ -108,7 +108,8 @@ class HipRuntime : public Driver, VendorLibrary {
   int count_ = 0;
 };
 
-// PyTorch and others bring a runtime of their own, and a second one would not know their memory.
+// Prefer a runtime that is already loaded. PyTorch and others bring their own, and a second runtime
+// would not recognise their memory.
 Strings runtimes_to_try() {
   Strings files;
   const auto note = [](dl_phdr_info* loaded, std::size_t, void* list) {

@@ -28,12 +28,12 @@ void set_float_mode(unsigned mode) {
 }
 #endif
 
-// dlopen answers a name that it has seen with the library that it has, and descriptors' numbers
-// come back. So each load spells the path differently: by the clock, which every copy of hawk in
-// the process shares.
+// dlopen returns the already loaded library for a path that it has seen, and descriptor numbers are
+// reused. So each load spells the path differently. The spelling comes from the clock, which every
+// copy of hawk in the process shares.
 std::string unique_path(int descriptor) {
   const std::uint64_t now = std::chrono::steady_clock::now().time_since_epoch().count();
-  // By number, so that a debugger does not take it for one of its own.
+  // Use the process ID, because a debugger would resolve /proc/self to its own process.
   std::string path = real_path("/proc/self") + "/fd/";
   for (auto bits = now; bits != 0; bits >>= 1) path += bits & 1 ? "./" : "/";
   return path + std::to_string(descriptor);

@@ -19,13 +19,10 @@ const std::string& name_in_source(const Form& form) {
   return form.signature ? form.signature->name : form.kernel.name;
 }
 
-// Throws why it cannot be loaded.
+// Throws an error that gives the reason if the entry cannot be loaded.
 std::shared_ptr<runtime::Code> code_of(const std::string& title, Device::Target target,
                                        Entry entry) {
-  const auto loadable = split(target == Device::host   ? "shared"
-                              : target == Device::cuda ? "fatbin cubin ptx"
-                                                       : "codeobject",
-                              " ");
+  const auto loadable = runtime::loadable_outputs(target);
   if (!contains(loadable, entry.emit)) {
     throw Error(ErrorKind::usage, "its output is " + quote(entry.emit) + "; set " +
                                       runtime::target_name(target) + ".emit to " +
@@ -52,7 +49,7 @@ void add_signatures(std::vector<Form>& forms, std::string_view image) {
   });
 }
 
-// A binary that cannot be loaded keeps nobody from using the others.
+// A binary that cannot be loaded does not prevent the use of the others.
 std::vector<Form> forms_in(const std::string& artifact, Device::Target target, Entry entry) {
   std::vector<Form> forms;
   for (const Kernel& kernel : entry.kernels) {
@@ -124,7 +121,7 @@ Function Library::function(std::string_view name, std::string_view artifact) con
     if (names_of(forms).size() > 1) forms.clear();
   }
   if (forms.empty()) {
-    // Its portable kernels are known only by their symbols.
+    // The portable kernels of a binary that cannot be loaded are known only by their symbols.
     for (const Form& form : those([](const Form& each) { return !each.code; })) {
       if (form.kernel.symbol.starts_with(name)) throw Error(ErrorKind::usage, form.why_unloadable);
     }

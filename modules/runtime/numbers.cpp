@@ -25,7 +25,7 @@ std::string to_string(const DType& dtype) {
 namespace runtime {
 
 bool convert(const void* from, const DType& from_type, void* to, const DType& to_type) {
-  long double exact = 0;  // It holds every integer of 64 bits.
+  long double exact = 0;  // A long double holds every 64-bit integer exactly.
   const bool is_number = visit_dtype(from_type, [&](auto value) {
     std::memcpy(&value, from, sizeof value);
     exact = value;

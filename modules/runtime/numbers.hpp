@@ -7,7 +7,7 @@
 
 namespace hawk::runtime {
 
-/// Calls `action` with a zero of the dtype's C++ type. False if it has none.
+/// Calls `action` with a zero of the dtype's C++ type. Returns false if there is no such type.
 template <class Action>
 bool visit_dtype(const DType& dtype, const Action& action) {
   const auto attempt = [&]<class... Types>(Types... zeros) {
@@ -17,10 +17,11 @@ bool visit_dtype(const DType& dtype, const Action& action) {
                  std::uint64_t{}, std::uint32_t{}, std::uint16_t{}, std::uint8_t{}, false);
 }
 
-/// Stores a number as another type. False if that would take more than rounding a float.
+/// Converts a number to another type. Returns false if that would change the value by more than
+/// floating-point rounding.
 bool convert(const void* from, const DType& from_type, void* to, const DType& to_type);
 
-/// As Python writes a tuple.
+/// Formats the lengths as a Python tuple.
 std::string to_string(std::span<const std::size_t> lengths);
 
 }  // namespace hawk::runtime

@@ -28,8 +28,8 @@ bool make_ordinary(Elf64_Sym& symbol, std::size_t /*following*/) {
   return true;
 }
 
-// Not RTLD_DEEPBIND, which would also pass over the program's own malloc. GNU ld leaves spare
-// entries at the table's end.
+// This avoids RTLD_DEEPBIND, which would also bypass the program's own malloc. GNU ld leaves spare
+// entries at the end of the dynamic table, so there is room for DT_SYMBOLIC.
 bool make_symbolic(Elf64_Dyn& entry, std::size_t following) {
   if (entry.d_tag == DT_FLAGS) {
     entry.d_un.d_val |= DF_SYMBOLIC;

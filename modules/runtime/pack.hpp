@@ -16,7 +16,8 @@ struct Packed {
 /// How many of the arrays, counted from the first, have the dtypes that the signature wants.
 std::size_t fit_of(const Signature& signature, std::span<const Argument> arguments);
 
-/// Why no kernel on the device can take the array, as the rest of a sentence; or nothing.
+/// Returns why no kernel on the device can take the array, worded as the end of a sentence. Returns
+/// an empty string if the array is usable.
 std::string why_unusable(const Array& array, const Device& device);
 
 }  // namespace hawk::runtime

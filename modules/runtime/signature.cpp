@@ -19,7 +19,8 @@ std::int64_t number_in(const std::string& word, std::int64_t least, std::int64_t
   return number;
 }
 
-// The last word of each parameter. A trailing underscore only keeps a name from being a keyword.
+// Returns the last word of each parameter as its name. A trailing underscore is there only to avoid
+// a keyword.
 Strings names_in(std::string_view declaration) {
   Strings pieces(1);
   int brackets = 0, angles = 0;

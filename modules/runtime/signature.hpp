@@ -16,8 +16,8 @@ struct Parameter {
   std::string name;
   Role role;
   DType dtype;
-  Shape shape;         ///< Of one sample.
-  std::size_t offset;  ///< Of its slot in the packed arguments.
+  Shape shape;         ///< The shape of one sample.
+  std::size_t offset;  ///< The offset of the parameter's slot in the packed arguments.
 };
 
 struct Signature {

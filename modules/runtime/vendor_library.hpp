@@ -11,7 +11,7 @@ namespace hawk::runtime {
 /// A loaded library whose functions return 0 or the number of an error.
 class VendorLibrary {
  public:
-  /// One of its functions. It may be missing until it is called.
+  /// A function of the library. A missing function is an error only when it is called.
   template <class... Parameters>
   class Import {
    public:
@@ -21,7 +21,7 @@ class VendorLibrary {
           address_(reinterpret_cast<int (*)(Parameters...)>(::dlsym(library->handle_, name))) {}
 
     explicit operator bool() const { return address_ != nullptr; }
-    /// Returns the status.
+    /// Calls the function and returns its status without checking it.
     int attempt(Parameters... arguments) const {
       if (address_) return address_(arguments...);
       throw Error(ErrorKind::toolchain,

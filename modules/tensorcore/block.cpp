@@ -16,7 +16,8 @@ namespace {
 constexpr std::size_t stretch_slots = 128, tile_size = tile_side * tile_side;
 static_assert(stretch_slots >= 2 * largest_group);
 
-// The program may flush subnormals, as PyTorch can and as -ffast-math libraries do.
+// Sets the default floating-point mode for a scope. The program may have turned on flushing of
+// subnormals, as PyTorch can and as -ffast-math libraries do.
 class DefaultFloats {
  public:
   DefaultFloats(const DefaultFloats&) = delete;
@@ -115,7 +116,7 @@ class FastBlock {
   }
 
  private:
-  // How many neighbours along K go to one part before the other has its turn.
+  // Returns how many consecutive products along K go to one part before switching to the other.
   static std::size_t run_of(const Model& model) {
     if (model.scheme == Scheme::split) return 2;
     return model.scheme == Scheme::staged_split ? 1 : step_of(model);
@@ -135,7 +136,7 @@ class FastBlock {
     return tiles_.data() + (i * across_ + j) * tile_size;
   }
 
-  // Reads along whichever way the words lie side by side.
+  // Reads in whichever direction the words are contiguous.
   template <class Word>
   void gather(const Matrix from, std::size_t lines, std::size_t depth) {
     if (lines == tile_side && from.down == sizeof(Word)) {
@@ -174,10 +175,11 @@ class FastBlock {
   Scratch<std::int32_t> exponents_;
   Scratch<float> tiles_;
   std::array<std::uint32_t, stretch_slots * tile_side> words_;
-  std::array<std::uint16_t, stretch_slots> place_of_;  // In `words_`, for each k of a stretch.
+  // The index in `words_` for each k of a stretch.
+  std::array<std::uint16_t, stretch_slots> place_of_;
 };
 
-// NaN for a subnormal fp32, which is left to the reference path.
+// Returns NaN for a subnormal fp32, which leaves that element to the reference path.
 float to_float(Format format, std::uint32_t word) {
   if (format != Format::fp32) return static_cast<float>(to_double(format, word));
   const bool is_subnormal = (word << 1) - 1 < (1U << 24) - 1;

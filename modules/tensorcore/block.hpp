@@ -23,23 +23,24 @@ struct Block {
   std::size_t rows, columns, depth;
   Matrix a, b_transposed, c;
   const NewTensor& d;
-  std::size_t corner, row_length;     ///< In words of `d`.
-  const std::function<void()>& poll;  ///< Throws to stop.
+  std::size_t corner, row_length;     ///< These are measured in words of `d`.
+  const std::function<void()>& poll;  ///< This callback throws to cancel the work.
 };
 
-/// The side beyond which a block no longer gains from being larger.
+/// Blocks with a longer side than this are no faster.
 inline constexpr std::size_t largest_block_side = 256;
 
-/// Computes the block. Returns how many elements took the reference path: all, without `code`.
+/// Computes the block, and returns how many elements took the reference path. If `code` is null,
+/// all of them do.
 std::size_t compute(const Block& block, const TileCode* code);
 
 /// The answer of `multiply`.
 struct Product {
   Tensor d;
-  std::size_t by_reference = 0;  ///< Elements.
+  std::size_t by_reference = 0;  ///< The number of elements that took the reference path.
 };
 
-/// `matmul` with the given vector code, or none.
+/// Runs `matmul` with the given vector code, or on the reference path if `code` is null.
 Product multiply(const Model& model, const Tensor& a, const Tensor& b,
                  const std::optional<Tensor>& c, const Execution& execution, const TileCode* code);
 

@@ -1,6 +1,6 @@
-// The group and `fraction_bits` are read off probes directly. The other parameters act together, so
-// each study's answers are added to the evidence, and the likeliest model that explains all is
-// kept.
+// Probes measure the group size and `fraction_bits` directly. The other parameters interact, so
+// each study's answers are added to the evidence, and the likeliest model that explains all the
+// evidence is kept.
 #include <algorithm>
 
 #include "modules/tensorcore/formats.hpp"
@@ -16,12 +16,13 @@ namespace {
 constexpr std::size_t confirming_tiles = 10 * flavour_count;
 constexpr int lowest_visible_exponent = -160;
 
-// Not an Error, so that it is not taken for a failure of the black box.
+// This is not an Error, so that it is not mistaken for a failure of the black box.
 struct Misfit {
   std::string why;
 };
 
-// Those that the formats can hold, with their answers. All have the same length.
+// Returns the probes that the formats can hold exactly, with the black box's answers. All probes
+// must have the same length.
 Probes answered(const BlackBox& box, Probes probes) {
   std::erase_if(probes, [](const Probe& probe) { return !probe.is_exact; });
   if (probes.empty()) return probes;
@@ -85,7 +86,7 @@ int find_fraction_bits(const BlackBox& box, const Model& model) {
   return kept;
 }
 
-// The usual values come first, and so stand where the formats cannot show a parameter.
+// The usual values come first, so they are chosen when the formats cannot reveal a parameter.
 std::vector<Model> candidates(const Model& usual) {
   std::vector<Model> models = {usual};
   const auto vary = [&](auto member, int from, int to) {
@@ -146,7 +147,7 @@ Model characterize(const BlackBox& box, Format input, Format output) {
   try {
     return fit(box, shape);
   } catch (const Misfit& misfit) {
-    // No probe is made for AMD's schemes, but those that are known can be tried.
+    // There are no probes for AMD's schemes, so try the built-in models that use them.
     for (const Profile& profile : profiles()) {
       for (const Mode& mode : profile.modes) {
         const Model& model = mode.model;

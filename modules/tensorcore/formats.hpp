@@ -1,4 +1,4 @@
-// From words to exact numbers, and back.
+// Converts floating-point words to exact numbers, and back.
 #pragma once
 
 #include <array>
@@ -9,9 +9,9 @@ namespace hawk::tensorcore {
 
 /// Which words of a format are not numbers.
 enum class Specials {
-  ieee,      ///< The top exponent: infinity or NaN.
-  top_nan,   ///< Only all ones after the sign: NaN.
-  sign_nan,  ///< Only what would be minus zero: NaN.
+  ieee,      ///< The largest exponent means infinity or NaN.
+  top_nan,   ///< A word with all ones after the sign is NaN. There is no infinity.
+  sign_nan,  ///< The word that would be minus zero is NaN. There is no infinity.
 };
 
 /// The fields of a word.
@@ -20,10 +20,10 @@ struct Layout {
   Specials specials;
 
   constexpr std::uint32_t sign() const { return 1U << (bits - 1); }
-  /// Low bits that mean nothing.
+  /// The number of unused low bits.
   constexpr int padding() const { return bits - 1 - exponent_bits - fraction_bits; }
   constexpr int min_exponent() const { return 1 - bias; }
-  /// The least word without a sign that is beyond the finite ones.
+  /// The smallest magnitude, as a word, that is above every finite value.
   constexpr std::uint32_t beyond() const {
     if (specials == Specials::ieee) return sign() - (sign() >> exponent_bits);
     return specials == Specials::top_nan ? sign() - 1 : sign();
@@ -61,7 +61,7 @@ struct Term {
   bool is_zero() const { return kind == Kind::finite && significand == 0; }
 };
 
-/// A subnormal keeps the least exponent and its leading zeros.
+/// A subnormal is not normalised: it keeps the minimum exponent and its leading zeros.
 inline Term decode(Format format, std::uint32_t word) {
   const Layout& layout = layout_of(format);
   const bool negative = word & layout.sign();
@@ -81,7 +81,7 @@ inline Term decode(Format format, std::uint32_t word) {
 /// rounding.
 std::uint32_t encode(Format format, const Term& term, int kept_bits, Rounding rounding);
 
-/// 2 to a power between -1022 and 1023.
+/// Returns 2^exponent. `exponent` must be from -1022 to 1023.
 double power_of_two(int exponent);
 
 /// A word in lower-case hex, with all its digits.

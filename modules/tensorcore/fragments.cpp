@@ -31,7 +31,7 @@ struct Corner {
   std::size_t matrix, row, column;
 };
 
-// Zero beyond the edges.
+// Returns zero for a position outside the matrix.
 std::uint32_t element(const Tensor& from, std::size_t matrix, std::size_t row, std::size_t column) {
   const std::size_t rows = from.shape[1], columns = from.shape[2];
   return row < rows && column < columns ? from.word((matrix * rows + row) * columns + column) : 0;

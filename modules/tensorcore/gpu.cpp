@@ -2,6 +2,7 @@
 #include "hawk/context.hpp"
 #include "hawk/runtime.hpp"
 #include "modules/runtime/driver.hpp"
+#include "modules/runtime/function.hpp"
 #include "modules/tensorcore/instructions.hpp"
 #include "util/text.hpp"
 
@@ -15,10 +16,10 @@ Device parse_device(std::string_view name) {
       !gpu::is_digits(number) || number.size() > 6)
     throw Error(ErrorKind::usage,
                 quote(name) + " is no GPU; write one such as 'cuda:0' or 'hip:0'");
-  return {parts[0] == "cuda" ? Device::cuda : Device::hip, std::stoi(number)};
+  return {runtime::target_named(parts[0]), std::stoi(number)};
 }
 
-// With its arch.
+// Returns the device and its arch.
 std::pair<Device, std::string> find_device(std::string_view name) {
   if (!name.empty()) {
     const Device device = parse_device(name);
@@ -61,9 +62,9 @@ Unit gpu_unit(const Context& context, std::string_view device, std::string_view 
       {.sources = {{is_cuda ? "tensorcore_probe.cu" : "tensorcore_probe.hip", kernel_source(set)}},
        .settings = {
            {is_cuda ? "cuda.arch" : "hip.arch", set.arch},
-           {"must_run_on", found.second},  // Not the GPUs that the user's project ships for.
+           {"must_run_on", found.second},  // Override the GPUs that the user's project ships for.
            {is_cuda ? "cuda.emit" : "hip.emit", is_cuda ? "cubin" : "codeobject"}}}));
-  // An old toolkit leaves some out.
+  // An old toolkit does not compile every instruction's kernel.
   std::erase_if(set.instructions, [names = library.names()](const Instruction& each) {
     return !contains(names, each.kernel_name());
   });

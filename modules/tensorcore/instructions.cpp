@@ -60,7 +60,7 @@ std::string mfma_statement(const Instruction& each) {
 
 std::string ptx_statement(const Instruction& each) {
   std::size_t count = 0;
-  // The registers as the instruction names them, and as the compiler is told of them.
+  // Returns the registers as the instruction's placeholders, and as the asm statement's operands.
   const auto list = [&](const std::string& binding, std::size_t size) {
     Strings places, operands;
     for (std::size_t i = 0; i < size; ++i) {
@@ -152,7 +152,7 @@ std::string kernel_source(const InstructionSet& set) {
          {"@D", std::to_string(each.d_registers())},
          {"@THREADS", std::to_string(each.threads())},
          {"@ISSUE", each.family == Family::mfma ? mfma_statement(each) : ptx_statement(each)}});
-    // mma.sync learned fp8 in CUDA 12.4, and with fp16 output in 12.8.
+    // mma.sync supports fp8 from CUDA 12.4, and fp8 with fp16 output from 12.8.
     if (each.family == Family::mma_m16n8 && size_of(each.input) == 1) {
       source += "#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= ";
       source += each.output == fp16 ? "1208" : "1204";

@@ -1,9 +1,10 @@
 // What the schemes share in vector form. tiles.cpp includes this once for each instruction set.
 //
 // Each lane is one column of the result, so nothing crosses lanes and K stays in order. Operands
-// have at most 11 bits, so their product is an exact float. Scaled by a power of two and converted
-// to an integer, it is aligned and cut just as the hardware does it. That holds while a group's
-// exponent is far enough from both ends of a float's range; Watch sees where it was not.
+// have at most 11 bits, so their product is an exact float. Scaling the product by a power of two
+// and converting it to an integer aligns and truncates it just as the hardware does. That holds
+// while a group's exponent is far enough from both ends of a float's range. Watch detects the cases
+// where it is not.
 
 HWY_BEFORE_NAMESPACE();
 namespace hawk::tensorcore::HWY_NAMESPACE {
@@ -26,8 +27,8 @@ constexpr std::size_t lanes = MaxLanes(f32);
 constexpr std::size_t band = 4;
 #define HAWK_EACH_ROW _Pragma("GCC unroll 4") for (std::size_t row = 0; row < band; ++row)
 
-// Exponents have a float's bias. With either of these, a product's is out of every real one's
-// range.
+// Exponents carry a float's bias. Zeros and non-finite operands get sentinel exponents, which put a
+// product's exponent outside the range of any ordinary product.
 constexpr int bias = 127, zero_exponent = -4000, special_exponent = 12000;
 
 inline Floats power(Ints exponent) {
@@ -59,9 +60,10 @@ HWY_INLINE Floats in_doubles(const Function& function, Vectors... vectors) {
                  DemoteTo(half, function(PromoteTo(f64, LowerHalf(half, vectors))...)));
 }
 
-/// The accumulator's exponent as a term, given its format's least.
+/// Returns the exponent with which the accumulator `x` enters a sum. The caller passes `exponent`
+/// already raised to the format's minimum.
 inline Ints term_exponent(Floats x, Ints exponent) {
-  // Only for zero is the second the smaller.
+  // The second operand is the smaller one only when `x` is zero.
   return Min(exponent, BitCast(i32, Abs(x)) + Set(i32, zero_exponent));
 }
 
@@ -87,7 +89,7 @@ struct Cursor {
     }
   }
 
-  /// Adds the scaled and cut products to `sums`, and moves past them.
+  /// Adds the scaled and truncated products to `sums`, and moves past them.
   HWY_INLINE void add_products(std::size_t slots, const Floats (&scales)[band],
                                Ints (&sums)[band]) {
     for (std::size_t slot = 0; slot < slots; slot += 2) {
@@ -112,20 +114,20 @@ class Watch {
                                                                         : 0))) {}
 
   HWY_INLINE Ints exponent(Ints largest) {
-    // Unsigned, so that a group of zeros is the highest and goes unnoticed.
+    // The minimum is unsigned, so that a group of zeros wraps to a large value and is ignored.
     low_ = Min(low_, BitCast(u32, largest + Set(i32, lift)));
     high_ = Max(high_, largest);
     return Max(largest, floor_);
   }
 
-  /// NaN in the columns where a group was out of range.
+  /// Returns `x`, with NaN in the columns where a group's exponent was out of range.
   Floats checked(Floats x) const {
     const auto is_low = RebindMask(i32, low_ < Set(u32, least_ + lift));
     return Or(x, BitCast(f32, VecFromMask(i32, Or(is_low, high_ > Set(i32, most)))));
   }
 
  private:
-  // A group's sum is below 2^9 times its exponent's power.
+  // A group's sum is below 2^(exponent + 9).
   static constexpr int most = 2 * bias - 9;
   static constexpr int lift = 300;
 

@@ -4,13 +4,13 @@
 
 #include <charconv>
 
+#include "exec/executor.hpp"
+#include "exec/work_dir.hpp"
 #include "hawk/context.hpp"
 #include "modules/tensorcore/formats.hpp"
 #include "modules/tensorcore/tensors.hpp"
-#include "process/process.hpp"
-#include "process/work_dir.hpp"
-#include "settings/parse.hpp"
 #include "util/limits.hpp"
+#include "util/quantities.hpp"
 
 namespace hawk::tensorcore {
 namespace {
@@ -77,7 +77,7 @@ std::string questions(const Tensor& a, const Tensor& b, const Tensor& c) {
   return text;
 }
 
-// What the command prints when it reads the text.
+// Runs the command with `text` as its standard input, and returns its output.
 std::string run_on(const Strings& command, const std::string& text, const SettingList& list) {
   const auto setting = [&](const char* name) { return list.settings.at(name).value.text(); };
   const std::chrono::milliseconds timeout(
@@ -86,10 +86,10 @@ std::string run_on(const Strings& command, const std::string& text, const Settin
   write_file(work.path() + "/in", text);
   Strings argv = {"/bin/sh", "-c", R"(exec "$@" <"$0/in" >"$0/out")", work.path()};
   argv.insert(argv.end(), command.begin(), command.end());
-  const auto [status, log] =
-      run_process({argv, to_strings(environ), "."}, {std::chrono::steady_clock::now() + timeout,
-                                                     parse_size(setting("max_memory")).value_or(0),
-                                                     {}});
+  const auto [status, log, accesses] = LocalExecutor().run(
+      {argv, to_strings(environ), "."}, {std::chrono::steady_clock::now() + timeout,
+                                         parse_size(setting("max_memory")).value_or(0),
+                                         {}});
   if (status != 0) {
     throw Error(
         ErrorKind::input,

@@ -62,7 +62,7 @@ void check_addend(const Tensor& c, const Shape& shape) {
                   ", which does not broadcast to the result's " + shape_text(shape));
 }
 
-// An operand with as many dimensions as the result, where it repeats along those that it lacks.
+// An operand that is broadcast to the result's dimensions.
 class Operand {
  public:
   Operand(const Tensor& array, const Shape& result)
@@ -92,7 +92,7 @@ class Operand {
 struct Grid {
   Grid(std::size_t matrices, std::size_t m, std::size_t n, std::size_t threads)
       : rows(m), columns(n) {
-    // Small blocks unpack more, and few leave threads idle at the end.
+    // Smaller blocks need more unpacking, but too few blocks leave threads idle at the end.
     while (threads > 1 && matrices * blocks() < 8 * threads && std::max(height, width) > 32)
       (height > width ? height : width) /= 2;
   }

@@ -3,13 +3,12 @@ tiles_lib = static_library(
   files('tiles.cpp'),
   # A fused multiply-add would round differently from the code as it is written.
   cpp_args: '-ffp-contract=off',
-  include_directories: modules_include,
+  include_directories: ['include', headers['modules/tensorcore']],
   dependencies: [util_dep, library_deps['libhwy']],
   override_options: ['unity=off'],
 )
-tensorcore_lib = static_library(
-  'hawk-tensorcore',
-  files(
+module = {
+  'sources': files(
     'block.cpp',
     'characterize.cpp',
     'compare.cpp',
@@ -19,6 +18,7 @@ tensorcore_lib = static_library(
     'instructions.cpp',
     'lines.cpp',
     'matmul.cpp',
+    'module.cpp',
     'npy.cpp',
     'probes.cpp',
     'profile_file.cpp',
@@ -27,8 +27,6 @@ tensorcore_lib = static_library(
     'tensors.cpp',
     'verify.cpp',
   ),
-  link_with: [tiles_lib, modules_lib],
-  include_directories: modules_include,
-  dependencies: [config_dep, core_internal_dep, gpu_reader_dep],
-  override_options: ['unity_size=16'],
-)
+  'uses': [module_deps['runtime'], config_dep],
+  'link_with': tiles_lib,
+}

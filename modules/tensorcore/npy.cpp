@@ -36,7 +36,7 @@ std::optional<std::size_t> whole_number(std::string_view text) {
   return number;
 }
 
-// The dict's text from a key's value on.
+// Returns the dict's text, starting at the key's value.
 std::string_view value_of(std::string_view dict, const std::string& key) {
   const auto at = dict.find(quote(key));
   const auto rest = at == dict.npos ? "" : trim(dict.substr(at + key.size() + 2));

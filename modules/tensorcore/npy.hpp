@@ -5,13 +5,13 @@
 
 namespace hawk::tensorcore {
 
-/// How to take a file's elements.
+/// How to interpret a file's elements.
 struct Reading {
-  /// Integers and untyped bytes are words of this format, and floats are converted to it. By
-  /// default the file's own.
+  /// Integers and untyped bytes are read as words of this format, and floats are converted to it.
+  /// The default is the file's own format.
   std::optional<Format> format{};
-  bool may_round = false;        ///< Else a value that the format lacks is an error.
-  const char* option = nullptr;  ///< The one that sets `format`, for messages.
+  bool may_round = false;  ///< If false, a value that the format cannot hold exactly is an error.
+  const char* option = nullptr;  ///< The name of the option that sets `format`, for messages.
 };
 
 /// The file is mapped, and copied only to convert it. Throws an input error that names the cause.

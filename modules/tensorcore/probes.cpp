@@ -10,7 +10,7 @@
 namespace hawk::tensorcore {
 namespace {
 
-// Three places whose terms meet in one group.
+// Returns three slots whose terms are added in the same group.
 std::array<int, 3> trio_of(const Model& model) {
   if (model.scheme == Scheme::chain) return {0, 1, model.group > 2 ? 2 : Probe::in_c};
   // The first group's sum is a term of the second.
@@ -34,7 +34,7 @@ Probes alignment(const Model& model) {
   return probes;
 }
 
-// The products are above 2, so renormalised they would push the last bit out.
+// The products are above 2, so renormalising them would drop the third term's bit.
 Probes normalisation(const Model& model) {
   const double operand = 1.5 * power_of_two(large_exponent / 2);
   return {beside_pair(model, operand, operand, large_exponent - model.fraction_bits)};
@@ -50,7 +50,8 @@ Probes subnormal_operands(const Model& model) {
 
 // A sum that carries as far as it can, and one more term at each distance below it.
 Probes rounding(const Model& model) {
-  // In a split's second group, since that would cut the first one's sum again.
+  // A split model uses its second group, which would otherwise truncate the first group's sum
+  // again.
   const int first = model.scheme == Scheme::split ? 2 : 0;
   Probes probes;
   for (const double sign : {1.0, -1.0}) {
@@ -67,7 +68,8 @@ Probes rounding(const Model& model) {
   return probes;
 }
 
-// Lone small terms, and terms that tip a sum which sits on the edge of the least result.
+// Probes with single small terms, and with terms that decide how a sum near the smallest result is
+// rounded.
 Probes least_exponent(const Model& model) {
   Probes probes;
   const int least = layout_of(model.output).min_exponent() - model.result_bits;
@@ -131,7 +133,8 @@ constexpr Study all_studies[] = {
     {"it flushes or normalises subnormal operands", subnormal_operands},
     {"it rounds a sum neither toward zero nor to the nearest", rounding},
     {"it treats small sums in another way", least_exponent},
-    // Those probes depend on result_bits, which they may also have been the first to show.
+    // This study runs twice. Its probes depend on result_bits, which its first run may have
+    // revealed.
     {"it treats small sums in another way", least_exponent},
     {"it overflows in another way", range},
     {"it treats NaN, infinity or zero in another way", special_values},

@@ -7,7 +7,7 @@ namespace hawk::tensorcore {
 
 /// A dot product, built from values. Slots that are not set are zero.
 struct Probe {
-  /// Stands for the accumulator, where a slot is asked for.
+  /// Pass this as a slot number to address the accumulator.
   static constexpr int in_c = -1;
 
   Probe(const Model& model, std::size_t depth)
@@ -21,26 +21,27 @@ struct Probe {
   Format input, output;
   std::vector<std::uint32_t> a, b;
   std::uint32_t c = 0;
-  bool is_exact = true;  ///< The formats could hold every value.
+  bool is_exact = true;  ///< This is true if the formats hold every value exactly.
   std::uint32_t answer = 0;
 };
 
 using Probes = std::vector<Probe>;
 
-/// The exponents of two terms that cancel, and of one too small to survive beside them. Every
-/// format can hold both.
+/// `large_exponent` is for two terms that cancel, and `small_exponent` for a term too small to
+/// survive alignment with them. Every format can hold both.
 inline constexpr int large_exponent = 14, small_exponent = -18;
 
-/// The two that cancel and a third term, all in one group. The scheme and group must be known.
+/// Makes a probe with two large terms that cancel and a third term, all in one group. The model's
+/// scheme and group must be known.
 Probe beside_large_pair(const Model& model, int exponent, double factor = 1);
 
 /// Probes for one property, made for the model as it is known so far.
 struct Study {
-  const char* finding;  ///< What it means if no model gives the answers.
+  const char* finding;  ///< The conclusion to report if no model explains the answers.
   Probes (*make)(const Model& model);
 };
 
-/// In the order in which they must be run, once `fraction_bits` is known.
+/// Returns the studies in the order in which they must run. They need `fraction_bits` to be known.
 std::span<const Study> studies();
 
 }  // namespace hawk::tensorcore

@@ -3,7 +3,8 @@
 //   file  = ["name" = text] ["instructions" = list] [constants] mode...
 //   mode  = "[" INPUT "." OUTPUT ["." INSTRUCTION] "]" (parameter | constant)...
 //
-// The constants are Hawkeye's three. Outside a table they stand for bf16 and fp16 to fp32.
+// The constants are the three that Hawkeye defines. Outside a table they apply to bf16 and fp16
+// inputs with fp32 output.
 #include "modules/tensorcore/profile_file.hpp"
 
 #include <algorithm>

@@ -30,7 +30,7 @@ constexpr Generation generations[] = {
 };
 
 constexpr bool hardware = true, paper = false;
-// No term is small enough to notice the least exponent, or nobody knows it.
+// This is for rows where `min_exponent` is unknown, or where no term is small enough to reach it.
 constexpr int any = Model{}.min_exponent;
 
 struct Row {
@@ -39,7 +39,7 @@ struct Row {
   std::string_view instruction;
   Scheme scheme;
   int group, fraction_bits, min_exponent;
-  bool is_measured;  // On each of these generations that anybody has measured.
+  bool is_measured;  // True if confirmed on each listed generation that anybody has measured.
 };
 
 // Among a generation's rows for the same formats, the first is the default.

@@ -15,7 +15,7 @@ using Kind = Term::Kind;
 
 constexpr int no_exponent = INT_MIN / 2;
 
-// Exact, and not renormalised: the significand may be anywhere below 4.
+// The product is exact and is not renormalised, so its significand may be anywhere below 4.
 Term product_of(const Term& a, const Term& b) {
   const Kind kind = std::max(a.kind, b.kind);
   if (kind == Kind::infinite && (a.is_zero() || b.is_zero())) return {.kind = Kind::nan};
@@ -55,14 +55,14 @@ std::int64_t count_units(const Term& term, int unit, Toward toward) {
   return toward == Toward::zero ? -(size >> dropped) : -size >> dropped;
 }
 
-// Cuts each term to `kept_bits` below the exponent, and adds what is left. There is no sticky bit.
+// Truncates each term to `kept_bits` below the exponent, and adds them. There is no sticky bit.
 Term aligned_sum(Terms terms, int exponent, int kept_bits, Toward toward) {
   std::int64_t sum = 0;
   for (const Term& term : terms) sum += count_units(term, exponent - kept_bits, toward);
   return {static_cast<std::uint64_t>(sum < 0 ? -sum : sum), exponent, kept_bits, sum < 0};
 }
 
-// Without error, except that all bits far below the leading one are gathered in the last bit.
+// The sum is exact, except that all bits far below the leading one are folded into a sticky bit.
 Term exact_sum(Terms terms) {
   if (const auto special = special_sum(terms)) return *special;
   constexpr int least_unit = -288, base_bits = 16;
@@ -108,7 +108,7 @@ std::uint32_t ieee_add(Format format, std::uint32_t x, std::uint32_t y) {
   return nearest_word(format, exact_sum(std::array{decode(format, x), decode(format, y)}));
 }
 
-// Each step is given its products, and may use the vector as it likes.
+// Each step function is given its products, and may modify the vector.
 using Products = std::vector<Term>;
 
 std::uint32_t chain_step(const Model& model, Products& terms, std::uint32_t accumulator) {
@@ -159,7 +159,7 @@ std::uint32_t pairwise_step(const Model& model, Products& products, std::uint32_
   return flush(ieee_add(model.output, accumulator, tree_sum(products)));
 }
 
-// Its exponent is the largest product's, even if the products cancel.
+// The result has the largest product's exponent, even if the products cancel.
 Term first_stage(const Model& model, const Products& products) {
   const auto sum_of = [&](Terms terms) {
     return aligned_sum(terms, largest_exponent(terms), model.fraction_bits, Toward::zero);
@@ -188,7 +188,7 @@ std::uint32_t staged_step(const Model& model, Products& terms, std::uint32_t acc
   return without_minus_zero(model.output, nearest_word(model.output, sum));
 }
 
-// In the order of Scheme.
+// These are in the order of the enum Scheme.
 constexpr std::array scheme_steps = {chain_step,    split_step,  exact_step,
                                      pairwise_step, staged_step, staged_step};
 

@@ -10,7 +10,7 @@ inline constexpr int largest_group = 64;
 /// What the second stage of a staged scheme keeps of the products, beyond `fraction_bits`.
 inline constexpr int staged_extra_bits = 7;
 
-/// The products that one step takes. A dot product may be cut at any multiple of it.
+/// Returns the number of products in one step. A dot product may be split at any multiple of it.
 constexpr std::size_t step_of(const Model& model) {
   return model.scheme == Scheme::split ? 2 * model.group : model.group;
 }
@@ -20,7 +20,7 @@ constexpr bool has_own_rounding(Scheme scheme) {
   return scheme == Scheme::chain || scheme == Scheme::split;
 }
 
-/// Whether it reads `fraction_bits`.
+/// Whether the scheme reads `fraction_bits`.
 constexpr bool aligns(Scheme scheme) {
   return scheme != Scheme::exact && scheme != Scheme::pairwise;
 }

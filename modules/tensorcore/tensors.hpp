@@ -26,7 +26,7 @@ inline std::uint32_t load_word(const std::byte* at, std::size_t bytes) {
 /// A new array in C order, whose words are yet to be set.
 class NewTensor {
  public:
-  /// Throws an input error if it would be too large.
+  /// Throws an input error if the array would be too large.
   NewTensor(Format format, Shape shape);
 
   void set(std::size_t position, std::uint32_t word) const {
@@ -47,12 +47,12 @@ class NewTensor {
 Tensor make_tensor(Format format, Shape shape, std::span<const std::uint32_t> words);
 /// The array's own strides, or those of C order.
 Strides strides_of(const Tensor& array);
-/// The bytes from the first word to the one at a position in C order.
+/// Returns the byte offset of the word at `position`, which is counted in C order.
 std::ptrdiff_t offset_of(std::size_t position, std::span<const std::size_t> shape,
                          std::span<const std::ptrdiff_t> strides);
 /// The index that a position in C order has.
 Shape index_of(std::size_t position, const Shape& shape);
-/// As Python writes a tuple, such as "(2, 3)".
+/// Formats the shape as a Python tuple, such as "(2, 3)".
 std::string shape_text(const Shape& shape);
 /// A copy in another format, with each value rounded to the nearest.
 Tensor convert(const Tensor& array, Format format);

@@ -1,6 +1,7 @@
 // Builds the vector code for each instruction set, and finds those that this CPU has.
 //
-// Highway's own detection is in its shared library. With hawk's, only its headers are needed.
+// Highway's CPU detection is in its shared library. hawk does its own detection, so it needs only
+// Highway's headers.
 #include "modules/tensorcore/tiles.hpp"
 
 #include "modules/tensorcore/formats.hpp"

@@ -16,14 +16,14 @@ struct Stripe {
   void store(std::size_t row, Floats x) const { StoreU(x, f32, results + row * tile_side); }
 };
 
-/// Whether `narrow_chain` applies: the products of a group fit 32 bits, and the sum is cut.
+/// Whether `narrow_chain` applies: a group's products fit in 32 bits, and the sum is truncated.
 inline bool is_narrow(const Model& model) {
   return model.scheme == Scheme::chain && model.output == Format::fp32 &&
          model.rounding == Rounding::rz && model.group <= 1 << (29 - model.fraction_bits);
 }
 
-/// What NVIDIA's GPUs do for most formats, and so the one that is tuned. Its loops
-/// unroll for the usual groups; `known_slots` is 0 for any other.
+/// NVIDIA's GPUs use this scheme for most formats, so it is the optimised one. Its loops unroll for
+/// the usual group sizes, and `known_slots` is 0 for any other size.
 template <std::size_t known_slots>
 void narrow_chain(const Stripe& stripe) {
   const std::size_t slots = known_slots ? known_slots : stripe.slots.per_part;
@@ -48,14 +48,14 @@ void narrow_chain(const Stripe& stripe) {
     HAWK_EACH_ROW {
       const Ints size = Abs(sums[row]);
       peak = Max(peak, BitCast(u32, size));
-      // With the first bit that does not fit cleared, rounding to the nearest goes toward zero.
+      // Clearing the first bit that does not fit a float makes round-to-nearest round toward zero.
       const Floats cut = ConvertTo(f32, AndNot(ShiftRight<24>(size), size));
       const Floats unit = power(exponents[row] - Set(i32, kept_bits));
       results[row] =
           And(cut, BitCast(f32, result_mask)) * CopySignToAbs(unit, BitCast(f32, sums[row]));
     }
   }
-  // The accumulator can take a sum past 2^31. Wrapped around, it is still about that large.
+  // The accumulator can push a sum past 2^31. After wrapping, its magnitude is still near 2^31.
   const auto may_have_wrapped = peak > Set(u32, (1U << 31) - (2U << kept_bits));
   HAWK_EACH_ROW {
     stripe.store(row,
@@ -74,7 +74,7 @@ struct Rounder {
 
   HWY_INLINE Doubles operator()(Doubles x) const {
     const Doubles leading = Max(And(x, Inf(f64)), Set(f64, least));
-    // Beside this number, the last bit of a double is the last bit to keep.
+    // Adding `large` shifts the value so that a double's last bit is the last bit to keep.
     const Doubles large = leading * Set(f64, lift);
     Doubles size = (Abs(x) + large) - large;
     if (rounding == Rounding::rz)
@@ -86,7 +86,8 @@ struct Rounder {
   Rounding rounding;
 };
 
-/// Any chain, and the split scheme, whose step is a chain of two from zero and an addition.
+/// Handles any chain model, and the split scheme. A split step chains two groups from zero, and
+/// then adds the accumulator.
 inline void wide_chain(const Stripe& stripe) {
   const Model& model = stripe.model;
   const bool is_split = model.scheme == Scheme::split;
@@ -121,7 +122,7 @@ inline void wide_chain(const Stripe& stripe) {
   HAWK_EACH_ROW stripe.store(row, watch.checked(stripe.load(row)));
 }
 
-/// Adds in doubles, and gives up where that was not exact.
+/// Adds in doubles, and stores NaN where the sum was not exact.
 inline void exact(const Stripe& stripe) {
   const Half<FloatTag> half;
   for (std::size_t column = 0; column < lanes; column += lanes / 2) {
@@ -213,7 +214,7 @@ inline void staged(const Stripe& stripe) {
 
 inline void accumulate(const Model& model, Slots slots, Panel a, Panel b, std::size_t steps,
                        std::size_t rows, std::size_t columns, float* tile) {
-  // In the order of Scheme.
+  // These are in the order of the enum Scheme.
   constexpr std::array schemes = {wide_chain, wide_chain, exact, pairwise, staged, staged};
   const auto narrow = model.group == 16  ? narrow_chain<16>
                       : model.group == 8 ? narrow_chain<8>

@@ -40,7 +40,7 @@ int random_centre(const Model& model, Flavour flavour, Random& random) {
   return least + random.between(-2, output.fraction_bits + 2);
 }
 
-// Which NaN AMD's GPUs give is not known.
+// Any two NaNs agree for AMD's schemes, because it is not known which NaN those GPUs return.
 bool agree(const Model& model, std::uint32_t x, std::uint32_t y) {
   const auto is_nan = [&](auto word) { return decode(model.output, word).kind == Term::Kind::nan; };
   return x == y || (!has_own_rounding(model.scheme) && is_nan(x) && is_nan(y));
@@ -77,7 +77,7 @@ Operands random_operands(const Model& model, std::span<const Flavour> flavours, 
     const int centre = random_centre(model, flavour, random);
     fill(a, m * k, centre / 2);
     fill(b, k * n, centre - centre / 2);
-    // A C that is all zero leaves the exponent to the products.
+    // When C is all zero, the products alone determine the group's exponent.
     fill(c, m * n, random.between(0, 3) == 0 ? -1000 : centre);
   }
   return {a.tensor(), b.tensor(), c.tensor()};
@@ -112,8 +112,8 @@ Verification verify(const Model& model, const BlackBox& box, std::size_t tiles,
   if (tiles == 0) throw Error(ErrorKind::usage, "verifying takes at least one tile");
   std::array<Flavour, flavour_count> flavours{};
   for (int i = 0; i < flavour_count; ++i) flavours.at(i) = static_cast<Flavour>(i);
-  // Whole instructions on any GPU, and enough steps to show a group that is larger than the
-  // model's.
+  // The depth is a whole number of instructions on any GPU, and has enough steps to reveal a group
+  // that is larger than the model's.
   const std::size_t instruction = 32 / size_of(model.input);
   const std::size_t depth = (2 * step_of(model) + instruction - 1) / instruction * instruction;
   Random random(seed);

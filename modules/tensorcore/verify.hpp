@@ -11,7 +11,7 @@ class Random {
   explicit Random(std::uint64_t seed) : state_(seed) {}
 
   std::uint32_t bits();
-  /// From `least` to `most`, both included.
+  /// Returns a number from `least` to `most`, inclusive.
   int between(int least, int most) { return least + static_cast<int>(bits() % (most - least + 1)); }
 
  private:
@@ -35,11 +35,12 @@ struct Operands {
   Tensor a, b, c;
 };
 
-/// A batch of (m, k), (k, n) and (m, n). Each matrix has the next of `flavours`, in turn.
+/// Makes a batch of `count` matrices of each of the shapes (m, k), (k, n) and (m, n). The batch
+/// cycles through `flavours`.
 Operands random_operands(const Model& model, std::span<const Flavour> flavours, std::size_t count,
                          std::size_t m, std::size_t n, std::size_t k, Random& random);
 
-/// The box's answer. Throws if that has the wrong shape or format.
+/// Runs the black box. Throws if its answer has the wrong shape or format.
 Tensor ask(const BlackBox& box, const Operands& operands);
 
 /// Such as "a = 3f80 ..., b = ..., c = ... gave ..., not ...".

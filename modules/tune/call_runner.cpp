@@ -2,6 +2,7 @@
 // survive a fork, and a crash or a hang on a GPU ends only with its process.
 #include <algorithm>
 
+#include "exec/installation.hpp"
 #include "hawk/bundle.hpp"
 #include "modules/runtime/driver.hpp"
 #include "modules/runtime/pack.hpp"
@@ -11,7 +12,7 @@
 namespace hawk::tuning {
 namespace {
 
-// Copies are aligned as the user's arrays are, up to this.
+// Copies keep the alignment of the user's arrays, up to this many bytes.
 constexpr std::uintptr_t kept_alignment = 256;
 
 std::uintptr_t address_of(const Array& array) {
@@ -20,8 +21,8 @@ std::uintptr_t address_of(const Array& array) {
 
 class CallRunner : public Runner {
  public:
-  CallRunner(const Setup& setup, const Workload& workload, const Device& device)
-      : Runner(setup),
+  CallRunner(const RequestContext& context, const Workload& workload, const Device& device)
+      : Runner(context),
         workload_(workload),
         device_(device),
         job_{workload.kernel,
@@ -40,12 +41,13 @@ class CallRunner : public Runner {
     remove_tree(file("bundle"));
     bundle::write(built, file("bundle"));
     run_job(!has_reference(), trial);
-    // The arguments do not fit the kernel, which is no config's fault.
+    // The arguments do not match the kernel, so this is a usage error and not a bad config.
     if (!has_reference() && trial.dropped == "failed") throw Error(ErrorKind::usage, trial.reason);
   }
 
-  // In an output that holds the answer already, a candidate that skips work would go unnoticed. So
-  // a block that the default config leaves as it is, but fills once it is zeroed, starts as zeros.
+  // If an output already holds the answer, a candidate that skips work would go unnoticed. So if
+  // the default config leaves a block unchanged, but writes to it once it is zeroed, every trial
+  // starts with that block zeroed.
   void check_reference(const Result&, const Config& config) override {
     const auto runs_well = [&] {
       Trial trial{config};
@@ -109,7 +111,7 @@ class CallRunner : public Runner {
       }
       const auto offset = address_of(array) - start;
       block.resize(std::max(block.size(), offset + array.bytes()));
-      // The call itself refuses one that is not fit, by the parameter's name.
+      // Skip an unusable array. The call itself rejects it later, and names the parameter.
       if (runtime::why_unusable(array, array.device).empty())
         runtime::copy(array, Array::of(&block[offset], array.bytes()));
       array.data = reinterpret_cast<void*>(offset);  // NOLINT(performance-no-int-to-ptr)
@@ -127,9 +129,9 @@ class CallRunner : public Runner {
 
 }  // namespace
 
-std::unique_ptr<Runner> call_runner(const Setup& setup, const Workload& workload,
+std::unique_ptr<Runner> call_runner(const RequestContext& context, const Workload& workload,
                                     const Device& device) {
-  return std::make_unique<CallRunner>(setup, workload, device);
+  return std::make_unique<CallRunner>(context, workload, device);
 }
 
 }  // namespace hawk::tuning

@@ -5,7 +5,7 @@
 #include "modules/tune/closeness.hpp"
 #include "modules/tune/runner.hpp"
 #include "modules/tune/space.hpp"
-#include "settings/parse.hpp"
+#include "util/quantities.hpp"
 
 namespace hawk::tuning {
 namespace {
@@ -26,7 +26,7 @@ Strings words_of(const std::string& line) {
   return split(line, " \t\r,;:=()[]{}");
 }
 
-// An empty word is one that varies.
+// An empty `expected` marks a word that varies between runs, and matches anything.
 bool words_agree(const std::string& expected, const std::string& found, double tolerance) {
   if (expected.empty() || expected == found) return true;
   const auto x = printed_float(expected), y = printed_float(found);
@@ -36,13 +36,13 @@ bool words_agree(const std::string& expected, const std::string& found, double t
 // A line of the default config's output.
 struct Line {
   std::string text;
-  std::optional<Strings> words;  // Empty if even their number varies.
+  std::optional<Strings> words;  // This is nullopt if the number of words varies between runs.
 };
 
 class CommandRunner : public Runner {
  public:
-  CommandRunner(const Setup& setup, Strings command)
-      : Runner(setup), command_(std::move(command)) {}
+  CommandRunner(const RequestContext& context, Strings command)
+      : Runner(context), command_(std::move(command)) {}
 
  private:
   void measure(const Result& built, Trial& trial) override {
@@ -63,7 +63,11 @@ class CommandRunner : public Runner {
         const auto own = line.starts_with(timing_mark)
                              ? parse_fraction(trim(line.substr(timing_mark.size())))
                              : std::nullopt;
-        own ? void(seconds = *own) : lines.push_back(line);
+        if (own) {
+          seconds = *own;
+        } else {
+          lines.push_back(line);
+        }
       }
       has_reference() ? compare(lines, trial) : learn(lines, run);
       if (!trial.dropped.empty()) return;
@@ -81,7 +85,7 @@ class CommandRunner : public Runner {
     write_file(file, entry.binary, 0700);
     Strings argv;
     for (const auto& word : command_) argv.push_back(replace_all(word, "{}", file));
-    argv.front() = setup_.session.environment.find_program(argv.front());
+    argv.front() = context_.system.find_program(argv.front());
     if (!argv.front().empty()) return argv;
     throw Error(ErrorKind::input, quote(command_.front()) + " is not a program that can be run");
   }
@@ -105,9 +109,9 @@ class CommandRunner : public Runner {
       return line.words && join(*line.words, "").find_first_of("0123456789") != std::string::npos;
     };
     if (std::ranges::any_of(expected_, has_number)) return;
-    setup_.warn({"not-checked",
-                 "the command prints no number that is the same in each run, so a "
-                 "wrong candidate is dropped only if the command fails"});
+    context_.warn({"not-checked",
+                   "the command prints no number that is the same in each run, so a "
+                   "wrong candidate is dropped only if the command fails"});
   }
 
   void compare(const Strings& lines, Trial& trial) const {
@@ -134,8 +138,8 @@ class CommandRunner : public Runner {
 
 }  // namespace
 
-std::unique_ptr<Runner> command_runner(const Setup& setup, const Workload& workload) {
-  return std::make_unique<CommandRunner>(setup, workload.command);
+std::unique_ptr<Runner> command_runner(const RequestContext& context, const Workload& workload) {
+  return std::make_unique<CommandRunner>(context, workload.command);
 }
 
 }  // namespace hawk::tuning

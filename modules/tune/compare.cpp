@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gpu/bytes.hpp"
+#include "hawk/tensorcore.hpp"
 #include "modules/runtime/numbers.hpp"
 #include "modules/tune/closeness.hpp"
 
@@ -14,26 +15,19 @@ namespace {
 
 constexpr std::size_t most_sampled = 4096;
 
-double from_half(std::uint16_t bits) {
-  const int exponent = (bits >> 10) & 31, fraction = bits & 1023;
-  double size = std::ldexp(exponent ? fraction + 1024 : fraction, std::max(exponent, 1) - 25);
-  if (exponent == 31) size = fraction ? NAN : INFINITY;
-  return bits >> 15 ? -size : size;
-}
-
 double item_at(const DType& dtype, std::string_view bytes, std::size_t index) {
   const auto offset = index * dtype.bytes;
   if (dtype.bytes == 2 && (dtype.kind == DType::floating || dtype.kind == DType::bfloat)) {
     const auto bits = gpu::load<std::uint16_t>(bytes, offset, "an array");
-    return dtype.kind == DType::bfloat ? std::bit_cast<float>(std::uint32_t{bits} << 16)
-                                       : from_half(bits);
+    using enum tensorcore::Format;
+    return tensorcore::to_double(dtype.kind == DType::bfloat ? bf16 : fp16, bits);
   }
   double value = 0;
   runtime::convert(bytes.data() + offset, dtype, &value, DType::of<double>());
   return value;
 }
 
-// The median, which a few huge values cannot raise.
+// Uses the median, because a few huge values cannot raise it.
 double typical_size(const DType& dtype, std::string_view bytes) {
   const auto count = bytes.size() / dtype.bytes;
   std::vector<double> sizes;

@@ -6,7 +6,8 @@
 
 namespace hawk::tuning {
 
-/// Where an array's items differ from the expected ones, in words; or nothing.
+/// Describes where an array first differs from the expected one. Returns an empty string if the
+/// arrays agree.
 std::string first_difference(const DType& dtype, std::string_view expected, std::string_view found,
                              std::optional<double> tolerance);
 

@@ -69,7 +69,7 @@ class Parser {
     return std::exchange(token_, next);
   }
 
-  // The token if it is one of these, else nothing.
+  // Consumes and returns the current token if it is one of `choices`. Otherwise returns "".
   std::string take(std::string_view choices) {
     return contains(split(choices, " "), token_) ? advance() : "";
   }

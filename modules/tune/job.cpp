@@ -3,9 +3,9 @@
 // The cache holds trials too, so their tags never change.
 #include "modules/tune/job.hpp"
 
-#include "cache/fields.hpp"
 #include "gpu/bytes.hpp"
 #include "modules/tune/space.hpp"
+#include "util/fields.hpp"
 
 namespace hawk::tuning {
 namespace {

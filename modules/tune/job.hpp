@@ -13,15 +13,15 @@ namespace hawk::tuning {
 
 struct Job {
   std::string kernel{};
-  Launch launch{};  ///< It always has a device.
+  Launch launch{};  ///< Its `device` is always set.
   /// An array's `data` is its offset in its block.
   std::vector<Argument> arguments{};
-  std::vector<std::size_t> blocks{};  ///< For each argument.
+  std::vector<std::size_t> blocks{};  ///< The block number of each argument.
   std::optional<double> tolerance{};
   bool is_reference = false;
 };
 
-/// Only the same build of hawk reads these.
+/// Only the same build of hawk reads an encoded job.
 std::string encode(const Job& job);
 Job decode_job(std::string_view bytes);
 std::string encode(const Trial& trial);

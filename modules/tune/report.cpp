@@ -25,7 +25,7 @@ std::string time_text(double seconds) {
   return seconds >= 1e-3 ? fixed(seconds * 1e3, " ms") : fixed(seconds * 1e6, " us");
 }
 
-// TOML and Python write these alike.
+// Returns the value as a literal that is valid in both TOML and Python.
 std::string literal(const std::string& value) {
   const auto number = integer_in(value);
   if (number && std::to_string(*number) == value) return value;
@@ -54,14 +54,14 @@ std::string table_of(const std::vector<Trial>& trials, const Config& default_con
 
 }  // namespace
 
-Log::Log(const Setup& setup, std::string name)
-    : session_(setup.session),
+Log::Log(const RequestContext& context, std::string name)
+    : diagnostics_(context.diagnostics),
       name_(std::move(name)),
-      least_level_(std::stol(setup.settings.text("autotune_log_level"))) {}
+      least_level_(std::stol(context.settings().text("autotune_log_level"))) {}
 
 void Log::say(Level level, const std::string& text) const {
   if (least_level_ == 0 || level < least_level_) return;
-  session_.print("hawk: tuning " + name_ + ": " + text + (text.ends_with('\n') ? "" : "\n"));
+  diagnostics_.print("hawk: tuning " + name_ + ": " + text + (text.ends_with('\n') ? "" : "\n"));
 }
 
 void Log::add(const Trial& trial) {

@@ -1,25 +1,25 @@
 // What a search tells its user.
 #pragma once
 
-#include "build/session.hpp"
+#include "hawk/ext.hpp"
 #include "hawk/tune.hpp"
 
 namespace hawk::tuning {
 
-/// Prints by `autotune_log_level`.
+/// Prints a search's progress, filtered by `autotune_log_level`.
 class Log {
  public:
   enum Level { debug = 10, info = 20, warning = 30 };
 
-  Log(const Setup& setup, std::string name);
+  Log(const RequestContext& context, std::string name);
 
   void say(Level level, const std::string& text) const;
   void expect(std::size_t trials) { expected_ = trials; }
-  /// Tells of each drop and each new best, and of the others now and then.
+  /// Logs every dropped trial and every new best time. Other trials are logged only periodically.
   void add(const Trial& trial);
 
  private:
-  const Session& session_;
+  const Diagnostics& diagnostics_;
   const std::string name_;
   const long least_level_;
   std::size_t expected_ = 0, done_ = 0;

@@ -3,14 +3,14 @@
 #include <csignal>
 #include <cstring>
 
-#include "settings/parse.hpp"
+#include "util/quantities.hpp"
 
 namespace hawk::tuning {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Whatever is so much slower than the default could not have won.
+// A candidate this many times slower than the default cannot win, so it is treated as hung.
 constexpr int slowdown_of_a_hang = 10;
 constexpr std::chrono::seconds grace(2);
 
@@ -21,10 +21,10 @@ std::string last_line(const std::string& output) {
 
 }  // namespace
 
-Runner::Runner(const Setup& setup)
-    : setup_(setup),
-      folder_(setup.temp_dir()),
-      tolerance_(parse_fraction(setup.settings.text("autotune_tolerance"))) {}
+Runner::Runner(const RequestContext& context)
+    : context_(context),
+      folder_(context.request.temp_dir(context.system)),
+      tolerance_(parse_fraction(context.settings().text("autotune_tolerance"))) {}
 
 Trial Runner::run(const Config& config, const Result& built) {
   Trial trial{config};
@@ -37,7 +37,7 @@ Trial Runner::run(const Config& config, const Result& built) {
 
 std::optional<std::string> Runner::run_program(const Strings& argv, Trial& trial,
                                                const Strings& variables) {
-  const Environment& environment = setup_.session.environment;
+  const Environment& environment = *environment_;
   Command command{argv, variables, environment.cwd};
   for (const auto& [name, value] : environment.variables) {
     const auto start = std::string(name) + "=";
@@ -45,8 +45,7 @@ std::optional<std::string> Runner::run_program(const Strings& argv, Trial& trial
     if (std::ranges::none_of(variables, is_given))
       command.environment.push_back(start + std::string(value));
   }
-  const auto limit = time_limit_.value_or(
-      std::chrono::duration_cast<Duration>(std::chrono::duration<double>(setup_.timeout_seconds)));
+  const auto limit = time_limit_.value_or(context_.settings().duration("timeout"));
   const auto drop = [&](const char* kind, const std::string& reason) {
     trial.dropped = kind;
     trial.reason = reason;
@@ -54,9 +53,9 @@ std::optional<std::string> Runner::run_program(const Strings& argv, Trial& trial
   };
   try {
     const auto start = Clock::now();
-    const auto memory = parse_size(setup_.settings.text("max_memory")).value_or(0);
-    auto [status, output] =
-        run_process(command, {start + limit, memory, setup_.session.hooks.cancelled});
+    const auto memory = context_.settings().bytes("max_memory");
+    auto [status, output, accesses] = context_.services.executor.run(
+        command, {start + limit, memory, context_.diagnostics.hooks.cancelled});
     longest_run_ = std::max(longest_run_, Clock::now() - start);
     if (status == 0) return output;
     if (status > 128 && status < 128 + SIGRTMIN)

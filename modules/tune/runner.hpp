@@ -1,16 +1,15 @@
 #pragma once
 
-#include "build/session.hpp"
+#include "exec/work_dir.hpp"
+#include "hawk/ext.hpp"
 #include "hawk/tune.hpp"
-#include "process/process.hpp"
-#include "process/work_dir.hpp"
 
 namespace hawk::tuning {
 
 /// Runs candidates in other processes, so that none can harm this one or the user's arrays.
 class Runner {
  public:
-  explicit Runner(const Setup& setup);
+  explicit Runner(const RequestContext& context);
   virtual ~Runner() = default;
 
   /// The first candidate is the default config: it sets the output that the others must give, and
@@ -18,18 +17,19 @@ class Runner {
   Trial run(const Config& config, const Result& built);
 
  protected:
-  /// Gives the seconds, or the reason to drop it.
+  /// Sets the trial's time, or the reason to drop it.
   virtual void measure(const Result& built, Trial& trial) = 0;
 
   /// Called once, when the default config has been measured and the time limit is known.
   virtual void check_reference(const Result& built, const Config& config) = 0;
 
-  /// Empty, with the trial dropped, unless the program ends with status 0.
+  /// Returns the program's output if it exits with status 0. Otherwise it marks the trial as
+  /// dropped and returns nullopt.
   std::optional<std::string> run_program(const Strings& argv, Trial& trial,
                                          const Strings& variables = {});
   bool has_reference() const { return time_limit_.has_value(); }
 
-  const Setup& setup_;
+  const RequestContext& context_;
   const WorkDir folder_;
   const std::optional<double> tolerance_;
 
@@ -37,10 +37,11 @@ class Runner {
   using Duration = std::chrono::steady_clock::duration;
   std::optional<Duration> time_limit_;
   Duration longest_run_{};
+  const std::shared_ptr<const Environment> environment_ = Environment::current();
 };
 
-std::unique_ptr<Runner> call_runner(const Setup& setup, const Workload& workload,
+std::unique_ptr<Runner> call_runner(const RequestContext& context, const Workload& workload,
                                     const Device& device);
-std::unique_ptr<Runner> command_runner(const Setup& setup, const Workload& workload);
+std::unique_ptr<Runner> command_runner(const RequestContext& context, const Workload& workload);
 
 }  // namespace hawk::tuning

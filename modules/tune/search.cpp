@@ -1,6 +1,6 @@
-// A large space is searched by a random start, and then by a pattern search that is best-first: it
-// tries the neighbours of the fastest config that has untried ones. So it leaves a local optimum by
-// going on from the runners-up.
+// A large space is first sampled at random. A best-first pattern search then tries the neighbours
+// of the fastest config that still has untried ones. It escapes a local optimum by continuing from
+// the next fastest configs.
 #include "modules/tune/search.hpp"
 
 #include <algorithm>
@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t most_listed = 200'000, batch_size = 8;
 constexpr double dropped = std::numeric_limits<double>::infinity();
 
-// The places of a tunable's other values: its two neighbours if all are integers, else every one.
+// Returns the indexes of the values to try next: the numeric neighbours if all of the tunable's
+// values are integers, and otherwise every other value.
 std::vector<std::size_t> steps_from(const Tunable& tunable, std::size_t place) {
   std::vector<std::size_t> others;
   std::map<std::int64_t, std::size_t> in_order;

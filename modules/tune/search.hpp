@@ -7,12 +7,12 @@ namespace hawk::tuning {
 /// Gives each point's seconds, or infinity if it was dropped.
 using Measure = std::function<std::vector<double>(const std::vector<Point>&)>;
 
-/// Chooses which configs to measure. With the same seed and times it asks for the same ones.
+/// Chooses which configs to measure. The same seed and timings always give the same choices.
 class Search {
  public:
   Search(const Space& space, std::size_t budget, std::uint64_t seed);
 
-  /// How many it will try, with the default.
+  /// The number of configs that the search will try, including the default.
   std::size_t length() const { return std::min(budget_, pool_.size() + 1); }
   bool is_exhaustive() const { return is_pool_whole_ && pool_.size() < budget_; }
   /// Measures all but the default, which took `default_seconds`.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "settings/parse.hpp"
+#include "hawk/ext.hpp"
 
 namespace hawk::tuning {
 namespace {
@@ -14,7 +14,7 @@ bool is_off(const std::string& value) {
   return contains({"0", "false"}, lower(value));
 }
 
-// At the commas outside brackets, so that a value can be Pair<int, float>.
+// Splits only at commas outside brackets, so that a value can be Pair<int, float>.
 Strings split_values(std::string_view text) {
   Strings pieces(1), values;
   int depth = 0;
@@ -70,7 +70,7 @@ Space::Space(const ResolvedSettings& settings, bool is_portable)
 }
 
 Config Space::config_at(const Point& point) const {
-  Config config = given_;  // It may fix what is not searched.
+  Config config = given_;  // The given config may set values that are not searched.
   for (std::size_t i = 0; i < point.size(); ++i)
     config[tunables_[i].name] = tunables_[i].values[point[i]];
   return config;

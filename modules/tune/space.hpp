@@ -1,7 +1,7 @@
 #pragma once
 
+#include "hawk/ext.hpp"
 #include "modules/tune/constraint.hpp"
-#include "settings/resolve.hpp"
 
 namespace hawk::tuning {
 
@@ -11,7 +11,7 @@ struct Tunable {
   Strings values;
 };
 
-/// For each tunable, which of its values.
+/// For each tunable, the index of one of its values.
 using Point = std::vector<std::size_t>;
 
 /// The configs that a request's settings allow. Bad settings throw a setting error.
@@ -24,11 +24,11 @@ class Space {
   bool allows(const Point& point) const;
   /// The setting `config`, and the defaults for the tunables that it leaves out.
   Config chosen() const;
-  /// Whether there is a `config`, other than one that only fixes what is not searched.
+  /// Whether the user gave a `config`. One that sets only values outside the search does not count.
   bool is_given() const;
-  /// The defaults alone.
+  /// Returns the config in which every tunable has its default value.
   Config default_config() const { return checked(config_at(Point(tunables_.size())), "default"); }
-  /// Tells it from any other space.
+  /// Returns a string that distinguishes this space from any other.
   std::string identity() const;
 
  private:
@@ -39,7 +39,7 @@ class Space {
   Config given_;
 };
 
-/// As the items of the setting `config`.
+/// These convert a config to and from the items of the setting `config`.
 Strings items_of(const Config& config);
 Config config_of(const Strings& items);
 

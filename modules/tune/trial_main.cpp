@@ -25,7 +25,7 @@ class Block {
       : saved_(file, "the arrays"), memory_(original(), device) {}
 
   char* data() const { return static_cast<char*>(memory_.array().data); }
-  /// Also notes whether the kernel has written to it.
+  /// Returns the block's current bytes, and notes whether the kernel has written to it.
   std::string read() {
     std::string bytes(saved_.bytes().size(), '\0');
     memory_.copy_to(Array::of(bytes.data(), bytes.size()));

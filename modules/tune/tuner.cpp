@@ -1,16 +1,15 @@
-// Decides whether to search, and what a search is stored by.
+// Decides whether to search, and computes the key under which a search is stored.
 #include "modules/tune/tuner.hpp"
 
 #include <algorithm>
 
-#include "build/pipeline.hpp"
+#include "hawk/ext.hpp"
 #include "modules/kernel/portable.hpp"
 #include "modules/runtime/driver.hpp"
 #include "modules/runtime/function.hpp"
-#include "modules/tune/contest.hpp"
+#include "modules/tune/tuning_run.hpp"
 #include "modules/tune/upgrade.hpp"
 #include "modules/tune/workload.hpp"
-#include "settings/ignored.hpp"
 #include "util/machine.hpp"
 #include "util/parallel.hpp"
 
@@ -19,14 +18,14 @@ namespace tuning {
 namespace {
 
 void check_allowed(const ResolvedSettings& settings) {
-  if (settings.text("disallow_autotuning") != "true") return;
+  if (!settings.is_on("disallow_autotuning")) return;
   throw Error(ErrorKind::setting,
               settings.describe("disallow_autotuning") +
                   " forbids a search; give a config, or set use_default_config");
 }
 
 std::string cpu_identity() {
-  // The first release did not see version 1 control groups, and its keys must stay.
+  // Ignore cgroup v1 limits, as existing keys do, so that stored results stay valid.
   std::string identity = std::to_string(threads_for(usable_cores(false)));
   Strings fields = {"model name", "cpu family", "model", "CPU implementer", "CPU part"};
   for (const auto& line : split(read_start("/proc/cpuinfo"), "\n")) {
@@ -48,16 +47,22 @@ class Tuner {
         request_(std::move(request)),
         workload_(workload),
         session_(context, options) {
-    const Setup setup(session_, request_);
-    is_portable_ = is_portable(setup, read_sources(session_, request_));
-    is_command() ? choose_target_for_command() : choose_target_for_call(setup);
-    if (setup.settings.text("static_shapes") == "true" && !is_command()) fix_sizes();
-    if (is_portable_ && is_forced(setup) && setup.settings.at("tunables").items.empty()) {
+    const auto resolved = session_.resolve(request_);
+    const ResolvedSettings& settings = resolved.settings;
+    is_portable_ =
+        kernel::is_portable(resolved, read_sources(session_.context_for(resolved), request_));
+    if (is_command()) {
+      choose_target_for_command();
+    } else {
+      choose_target_for_call(settings);
+    }
+    if (settings.is_on("static_shapes") && !is_command()) fix_sizes();
+    if (is_portable_ && is_forced(settings) && settings.at("tunables").items.empty()) {
       request_.settings["tunables"] =
           target() == "host" ? "unroll=1,2,4,8" : "block_size=256,64,128,512,1024";
     }
-    const auto all_macros = join(setup.settings.at("tunables").items, " ") +
-                            join(setup.settings.at("config").items, " ");
+    const auto all_macros =
+        join(settings.at("tunables").items, " ") + join(settings.at("config").items, " ");
     if (holds(all_macros, "warp_specialize") &&
         !std::ranges::all_of(device_archs(), can_specialize_warps)) {
       request_.settings["allow_warp_specialize"] = false;
@@ -65,15 +70,20 @@ class Tuner {
   }
 
   Tuned run(std::string* summary_text) {
-    const Setup setup(session_, request_);
-    const Space space(setup.settings, is_portable_);
-    Log log(setup, artifact_name(request_));
-    Tuned tuned = choose(setup, space, log);
+    const auto request = session_.resolve(request_);
+    const auto resolved = session_.context_for(request);
+    const Space space(request.settings, is_portable_);
+    Log log(resolved, artifact_name(request_));
+    Tuned tuned = choose(resolved, space, log);
     if (summary_text || !tuned.trials.empty()) {
       const auto text = summary(tuned, tuned.trials.empty() ? Config() : space.default_config());
-      summary_text ? void(*summary_text = text) : log.say(Log::info, "done\n" + text);
+      if (summary_text) {
+        *summary_text = text;
+      } else {
+        log.say(Log::info, "done\n" + text);
+      }
     }
-    for (auto& warning : session_.warnings.all()) {
+    for (auto& warning : session_.diagnostics.warnings.all()) {
       auto& known = tuned.result.warnings;
       if (std::ranges::count(known, warning.message, &Warning::message) == 0)
         known.push_back(std::move(warning));
@@ -85,9 +95,8 @@ class Tuner {
  private:
   bool is_command() const { return !workload_.command.empty(); }
   const std::string& target() const { return request_.targets.front(); }
-  static bool is_forced(const Setup& setup) {
-    return setup.settings.text("force_autotune") == "true" &&
-           setup.settings.text("use_default_config") != "true";
+  static bool is_forced(const ResolvedSettings& settings) {
+    return settings.is_on("force_autotune") && !settings.is_on("use_default_config");
   }
 
   void choose_target_for_command() {
@@ -101,14 +110,12 @@ class Tuner {
                                       ", so say which target to tune");
   }
 
-  void choose_target_for_call(const Setup& setup) {
+  void choose_target_for_call(const ResolvedSettings& settings) {
     device_ = runtime::device_of(workload_.arguments);
     if (workload_.launch)
-      device_ =
-          workload_.launch(Space(setup.settings, is_portable_).chosen()).device.value_or(device_);
+      device_ = workload_.launch(Space(settings, is_portable_).chosen()).device.value_or(device_);
     request_.targets = {runtime::target_name(device_.target)};
-    request_.settings[target() + ".emit"] =
-        std::array{"shared", "fatbin", "codeobject"}.at(device_.target);
+    request_.settings[target() + ".emit"] = runtime::loadable_outputs(device_.target).front();
   }
 
   void fix_sizes() {
@@ -117,7 +124,7 @@ class Tuner {
       const auto* array = std::get_if<Array>(&argument);
       sizes.push_back(std::to_string(array ? array->shape.count() : 1));
     }
-    // Among the project's lines, it adds up with the defines of every layer.
+    // As a project setting, this define is merged with the defines of every other layer.
     request_.project_settings.push_back(
         {"defines", Strings{"HAWK_SIZES=" + join(sizes, ",")}, "static_shapes"});
   }
@@ -132,27 +139,29 @@ class Tuner {
                : visible;
   }
 
-  // What a build of the default config would be, or would have been with that plugin version.
+  // Explains a build of the default config, optionally as if the plugin had `plugin_version`.
   Entry explain_default(const Space& space, std::optional<std::string> plugin_version = {}) const {
     auto request = with_config(request_, space.default_config());
     request.settings.erase("cache_remote_mode");
     request.settings["cache.remote_mode"] = "off";
     Session session(context_);
-    session.plugin_version = std::move(plugin_version);
-    return run_pipeline(session, {&request, 1}, Goal::explain)
+    return run_pipeline(session, {&request, 1},
+                        {.goal = Goal::explain, .plugin_version = std::move(plugin_version)})
         .artifacts.front()
         .entries.at(target());
   }
 
-  // The default config's key stands for the sources, the toolchain and the settings that count.
-  Digest key_of(const Setup& setup, const Space& space, const Entry& of_default) const {
+  // The default config's key covers the sources, the toolchain and the settings that affect a
+  // build.
+  Digest key_of(const ResolvedSettings& settings, const Space& space,
+                const Entry& of_default) const {
     Sha256 key;
     key.add_field(of_default.key);
     key.add_field(space.identity())
         .add_field(workload_.kernel)
         .add_field(join(workload_.command, "\n"));
-    key.add_field(setup.settings.text("autotune_tolerance"));
-    // A plain kernel is told its sizes by integers.
+    key.add_field(settings.text("autotune_tolerance"));
+    // A kernel that is not portable gets its sizes as integer arguments, so they enter the key.
     key.add_field(shapes_of(workload_.arguments, !is_portable_))
         .add_field(join(device_archs(), " "));
     const bool is_on_host = target() == "host" || is_command();
@@ -163,10 +172,13 @@ class Tuner {
   }
 
   Tuned build(const Config& config, const char* origin) const {
-    return {config, origin, {}, context_.build(with_config(request_, config), session_.hooks)};
+    return {config,
+            origin,
+            {},
+            context_.build(with_config(request_, config), session_.diagnostics.hooks)};
   }
 
-  // Empty if a changed header or a new budget keeps it from being built.
+  // Returns nullopt if the winner no longer builds, as after a header change or with a new budget.
   std::optional<Tuned> rebuild(const Remembered& winner) const try {
     return build(winner.trial.config, "stored");
   } catch (const BuildError& error) {
@@ -174,64 +186,68 @@ class Tuner {
     return std::nullopt;
   }
 
-  // The winner under the latest earlier version of the plugin that has one. A new version may
-  // make other bytes of the same source, so the config is taken over whatever its binary is now.
-  std::optional<Tuned> inherit(const Setup& setup, const Space& space,
-                               const std::string& plugin_name, Findings& findings) const {
-    const auto plugin = std::ranges::find(setup.plugins.plugins, plugin_name, &Plugin::name);
-    if (plugin == setup.plugins.plugins.end()) return std::nullopt;
+  // Adopts the winner from the latest earlier plugin version that has one. A new version may
+  // compile the same source to different bytes, so the config is adopted even if its binary has
+  // changed.
+  std::optional<Tuned> inherit(const RequestContext& resolved, const Space& space,
+                               const std::string& plugin_name, SearchAction& search) const {
+    const auto& plugins = resolved.request.plugins.plugins;
+    const auto plugin = std::ranges::find(plugins, plugin_name, &Plugin::name);
+    if (plugin == plugins.end()) return std::nullopt;
     std::optional<Tuned> stored;
-    const auto take_over = [&](const Remembered& winner) {
-      stored = rebuild(winner);
-      if (stored) findings.set_winner({winner.trial, binary_digest(stored->result)});
+    Trial winner;
+    const auto is_buildable = [&](const Remembered& found) {
+      winner = found.trial;
+      stored = rebuild(found);
       return stored.has_value();
     };
     for (const auto& version : earlier_versions(plugin->api.version)) {
-      Findings earlier(setup, key_of(setup, space, explain_default(space, version)));
-      if (earlier.find_winner(take_over)) break;
+      SearchAction earlier(resolved,
+                           key_of(resolved.settings(), space, explain_default(space, version)),
+                           is_buildable);
+      if (earlier.find() || earlier.has_met_winner()) break;
     }
+    if (stored) search.publish({winner, binary_digest(stored->result)});
     return stored;
   }
 
-  Tuned choose(const Setup& setup, const Space& space, Log& log) const {
+  Tuned choose(const RequestContext& resolved, const Space& space, Log& log) const {
+    const ResolvedSettings& settings = resolved.settings();
     const bool is_given = space.is_given();
-    if (space.tunables().empty() || setup.settings.text("use_default_config") == "true" ||
-        (is_given && !is_forced(setup))) {
+    if (space.tunables().empty() || settings.is_on("use_default_config") ||
+        (is_given && !is_forced(settings))) {
       return build(space.chosen(), is_given ? "given" : "default");
     }
     const Entry of_default = explain_default(space);
-    Findings findings(setup, key_of(setup, space, of_default));
-    bool has_winner = false;
-    const auto recall = [&] {
-      std::optional<Tuned> stored;
-      // A changed header may have made the winner another kernel.
-      const auto holds = [&](const Remembered& winner) {
-        stored = rebuild(winner);
-        if (stored && !is_digest_of(winner.binary, stored->result)) stored.reset();
-        return stored.has_value();
-      };
-      if (!is_forced(setup)) has_winner = findings.find_winner(holds);
-      return stored;
+    const Digest key = key_of(settings, space, of_default);
+    std::optional<Tuned> tuned;
+    // After a header change, the winning config may build a different binary from the one measured.
+    const auto holds = [&](const Remembered& winner) {
+      if (!is_forced(settings)) tuned = rebuild(winner);
+      if (tuned && !is_digest_of(winner.binary, tuned->result)) tuned.reset();
+      return tuned.has_value();
     };
-    if (auto stored = recall()) return std::move(*stored);
-    if (!has_winner && !is_forced(setup)) {
-      if (auto stored = inherit(setup, space, of_default.plugin, findings))
-        return std::move(*stored);
+    SearchAction action(resolved, key, holds, [&] {
+      Tuned& found = tuned.emplace(search(resolved, key, space, log));
+      return Remembered{found.trials.front(), binary_digest(found.result)};
+    });
+    if (!is_forced(settings) && !action.find() && !action.has_met_winner()) {
+      tuned = inherit(resolved, space, of_default.plugin, action);
     }
-    check_allowed(setup.settings);
-    const auto lock = findings.lock();
-    Tier::Lease lease;
-    do {
-      lease = findings.lease();
-      // Whoever went before may have found it.
-      if (auto stored = recall()) return std::move(*stored);
-    } while (lease.state != Tier::Lease::granted);
+    if (!tuned) {
+      check_allowed(settings);
+      resolved.actions().get_or_compute(action);
+    }
+    return std::move(tuned).value();  // NOLINT(*-optional-access): the action has set it.
+  }
 
-    const auto runner =
-        is_command() ? command_runner(setup, workload_) : call_runner(setup, workload_, device_);
-    auto trials = Contest(context_, setup, request_, *runner, findings, log).run(space);
+  Tuned search(const RequestContext& resolved, const Digest& key, const Space& space,
+               Log& log) const {
+    const auto runner = is_command() ? command_runner(resolved, workload_)
+                                     : call_runner(resolved, workload_, device_);
+    Journal journal(resolved.cache(), key);
+    auto trials = TuningRun(context_, resolved, request_, *runner, journal, log).run(space);
     auto tuned = build(trials.front().config, "search");
-    findings.set_winner({trials.front(), binary_digest(tuned.result)});
     tuned.trials = std::move(trials);
     return tuned;
   }
@@ -259,8 +275,7 @@ Tuned tune(const Context& context, const Request& request, const Workload& workl
 }
 
 void check_autotuning_disabled(const Context& context, const Request& request) {
-  Session session(context);
-  tuning::check_allowed(Setup(session, request).settings);
+  tuning::check_allowed(Session(context).resolve(request).settings);
 }
 
 }  // namespace hawk

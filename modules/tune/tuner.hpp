@@ -4,7 +4,7 @@
 
 namespace hawk::tuning {
 
-/// hawk::tune, for the command, which prints the summary as its result and so gets it here.
+/// An overload of hawk::tune that also returns the summary, which the command prints as its result.
 Tuned tune(const Context& context, const Request& request, const Workload& workload,
            const BuildOptions& options, std::string* summary_text);
 

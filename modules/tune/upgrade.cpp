@@ -10,7 +10,7 @@
 namespace hawk::tuning {
 namespace {
 
-// Each one costs a look-up before a search.
+// Each earlier version costs one cache look-up before a search.
 constexpr std::size_t most_earlier_versions = 16;
 
 // hawk 0.1 gave each cubin of a fatbin its ELF file's e_version, which before CUDA 13 is not 1.

@@ -1,5 +1,7 @@
 #include "modules/tune/workload.hpp"
 
+#include "hawk/ext.hpp"
+
 namespace hawk::tuning {
 
 std::string shapes_of(std::span<const Argument> arguments, bool with_integers) {
@@ -23,9 +25,14 @@ std::string shapes_of(std::span<const Argument> arguments, bool with_integers) {
   return text;
 }
 
-bool depends_on_shapes(const ResolvedSettings& settings) {
+bool depends_on_shapes(const Context& context, const Request& request) {
+  const auto settings = Session(context).resolve(request).settings;
   return settings.text("static_shapes") == "true" || settings.text("force_autotune") == "true" ||
          !settings.at("tunables").items.empty();
+}
+
+Digest binary_digest(const Result& result) {
+  return sha256(result.artifacts.front().entries.begin()->second.binary);
 }
 
 Function function_in(Result result, const std::string& kernel) {

@@ -2,15 +2,17 @@
 #pragma once
 
 #include "hawk/tune.hpp"
-#include "settings/resolve.hpp"
+#include "util/sha256.hpp"
 
 namespace hawk::tuning {
 
-/// The arrays' dtypes and shapes, and with `with_integers` the integers among the values.
+/// Describes the arrays' dtypes and shapes. With `with_integers`, it adds the integer arguments.
 std::string shapes_of(std::span<const Argument> arguments, bool with_integers = false);
 /// Whether other shapes can need another binary.
-bool depends_on_shapes(const ResolvedSettings& settings);
-/// The kernel of this name, or without one the only kernel.
+bool depends_on_shapes(const Context& context, const Request& request);
+/// The digest of a result's only binary.
+Digest binary_digest(const Result& result);
+/// Returns the kernel with this name, or the only kernel if `kernel` is empty.
 Function function_in(Result result, const std::string& kernel);
 
 }  // namespace hawk::tuning

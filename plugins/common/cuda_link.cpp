@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* spills_extension = ".spills";
 
-// The input that may not be LTO-IR, or nothing.
+// Returns the first input that might not be LTO-IR, or "" if there is none.
 std::string machine_code_input(const hawk_request& request, const Strings& link_flags) {
   for (const auto& name : to_strings(request.prebuilt)) {
     if (!name.ends_with(".ltoir")) return name;
@@ -33,7 +33,7 @@ void refuse_host_code(const hawk_request& request) {
   }
 }
 
-// The images, with the fallback if the link can make it.
+// Returns the named images, and the fallback PTX too if the link can produce it.
 std::set<gpu::CudaArch> linked_images(const Host& host, const hawk_request& request,
                                       const std::set<gpu::CudaArch>& named, bool is_lto,
                                       const std::string& machine_code) {
@@ -106,7 +106,7 @@ void add_linked_kernels(const Host& host, const gpu::CudaArch& arch, std::string
                         const gpu::Spills& spills) {
   const gpu::Elf elf(cubin);
   auto kernels = gpu::kernels_in_linked_cubin(elf, arch, spills);
-  // cudadevrt brings dozens of its own.
+  // Leave out the dozens of kernels that cudadevrt adds.
   std::erase_if(kernels,
                 [](const auto& each) { return holds(each.symbol, "cuda_device_runtime_cu"); });
   add_named_kernels(host, kernels, arch.name(),
@@ -133,7 +133,8 @@ void conclude_link(const Host& host, const std::string& tool, Reply reply, const
   reply.output = without_ptxas_report(reply.output, flags);
   // nvJitLink prints some errors, such as a second definition, and then reports success.
   if (reply.status == 0 && holds("\n" + reply.output, "\nerror")) reply.status = 1;
-  // After LTO, ptxas only warns of a variable that nobody defines, and makes one up.
+  // After LTO, ptxas only warns about an undefined variable and invents a definition. Treat that as
+  // an error.
   for (const auto line : lines_of(std::string_view(reply.output))) {
     if (!holds(line, "Unresolved extern variable")) continue;
     reply = {1, "error: Undefined reference to " + quote(split(line, "'").at(1)) + "\n"};

@@ -1,7 +1,8 @@
-// What nvcc and NVRTC share of device linking. Both leave a fatbin, cubin or PTX to nvJitLink.
+// The device linking code that nvcc and NVRTC share. Both link a fatbin, cubin or PTX with
+// nvJitLink.
 //
-// A linker turns machine code into machine code only. So PTX can come out only if all that goes in
-// is LTO-IR.
+// A linker cannot turn machine code back into PTX. So the output can be PTX only if every input is
+// LTO-IR.
 #pragma once
 
 #include "plugins/common/cuda_plan.hpp"
@@ -25,29 +26,30 @@ inline constexpr const char* prebuilt_extensions[] = {".ltoir", ".ptx", ".cubin"
 /// The kind of a unit that is relocatable machine code for one arch.
 inline constexpr const char* relocatable_kind = "relocatable";
 
-/// Plans a fatbin, cubin or PTX that is linked, or returns false if the request is for none.
-/// `all_are_cuda` says that a source's extension does not make it host code.
+/// Plans a linked fatbin, cubin or PTX. Returns false if the request needs no such link. If
+/// `all_are_cuda`, every source is device code whatever its extension.
 bool plan_linked_images(const Host& host, const hawk_request& request, const Strings& link_flags,
                         bool all_are_cuda);
 
-/// Reports a unit's code for the link, under a name with the linker's extension, and its spills.
+/// Reports a unit's code and its register spills for the link. The code's blob keeps the extension
+/// of `file`, which the linker needs.
 void add_relocatable(const Host& host, const std::string& name, const std::string& file,
                      const std::string& log);
-/// Those of the units whose names start with `name`, and those in the link's own log.
+/// Collects the register spills of the units called `name`, and those in the link's own log.
 gpu::Spills spills_of(const hawk_join& join, const std::string& name, const std::string& log);
 /// Reports the kernels of a linked image.
 void add_linked_kernels(const Host& host, const gpu::CudaArch& arch, std::string_view cubin,
                         const gpu::Spills& spills);
-/// The compiler's flags on floating point, as options of the link-time optimiser. LTO-IR does not
-/// carry them there.
+/// Translates the compiler's floating-point flags into options for the link-time optimiser, because
+/// LTO-IR does not carry them.
 Strings math_options(const Strings& flags);
-/// As `conclude`, for a device linker.
+/// Does what `conclude` does, for the reply of a device linker.
 void conclude_link(const Host& host, const std::string& tool, Reply reply, const Strings& flags);
 
 /// What the plugin gives to nvJitLink.
 struct JitLink {
   std::string plugin;
-  Strings library_folders;  ///< The toolkit's, which hold nvJitLink too.
+  Strings library_folders;  ///< The toolkit's library folders, which also hold nvJitLink.
   Strings compile_flags;
 };
 

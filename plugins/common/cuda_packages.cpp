@@ -34,8 +34,8 @@ std::string how_to_get_headers(const Host& host) {
   const int version = cuda_version(host);
   // The folder crt/ had no wheel of its own before CUDA 13.
   const auto* crt = version < 130 ? "nvidia-cuda-nvcc" : "nvidia-cuda-crt";
-  const auto pip = pip_command({"nvidia-cuda-runtime", crt, "nvidia-cuda-cccl"}, version,
-                               "==" + dotted(version) + ".*");
+  auto pip = pip_command({"nvidia-cuda-runtime", crt, "nvidia-cuda-cccl"}, version,
+                         "==" + dotted(version) + ".*");
   if (version < 120) return pip;
   return pip + ", or conda install cuda-cudart-dev cuda-cccl cuda-version=" + dotted(version);
 }

@@ -7,7 +7,7 @@ namespace hawk::plugin::cuda {
 
 /// The toolchain's CUDA version, as major * 10 + minor.
 int cuda_version(const Host& host);
-/// The same for a text such as "12.8.93".
+/// Converts a text such as "12.8.93" to major * 10 + minor.
 int version_number(const std::string& version);
 
 /// How to install the toolchain's headers, with pip or conda.

@@ -26,7 +26,7 @@ Strings names_of(const Archs& archs) {
   return gpu::CudaArchList{archs}.names();
 }
 
-// What the compiler has, and what becomes of an arch that it lacks.
+// Knows the archs that the compiler supports, and replaces or refuses an arch that it lacks.
 class Compiler {
  public:
   explicit Compiler(const Host& host) : host_(host) {
@@ -37,7 +37,7 @@ class Compiler {
     }
   }
 
-  // As in CMake: machine code for each, and PTX for the highest major version.
+  // As in CMake, "all" means machine code for each arch, and PTX for the highest major version.
   Archs everything(bool majors_only) const {
     Archs archs;
     for (const auto& arch : plain_) {
@@ -68,7 +68,7 @@ class Compiler {
 
  private:
   std::string why_not(const CudaArch& arch) const {
-    // CUDA 13 renamed one chip.
+    // CUDA 13 renamed sm_101 to sm_110.
     const CudaArch renamed{machine_code, 211 - arch.capability, arch.suffix};
     if ((arch.capability == 101 || arch.capability == 110) && all_.contains(renamed)) {
       return "it calls that GPU " + renamed.name();

@@ -34,17 +34,19 @@ inline constexpr hawk_setting ptx_fallback_setting = {
 void parse_archs(const Host& host, const char* text);
 void probe(const Host& host);
 
-/// Every arch of a compiler that lists these plain ones. Its version is major * 10 + minor.
+/// Returns the archs of a compiler that lists these compute capabilities, including the "a" and "f"
+/// variants. `cuda_version` is major * 10 + minor.
 Strings archs_with_variants(const std::set<int>& capabilities, int cuda_version);
 
 /// The images that the request names. Throws if the compiler lacks one.
 std::set<gpu::CudaArch> named_images(const Host& host, const hawk_request& request);
-/// Those, and the PTX that `cuda.ptx_fallback` adds to this output.
+/// Returns `images` and the PTX that `cuda.ptx_fallback` adds to this output.
 std::set<gpu::CudaArch> with_ptx_fallback(const Host& host, const hawk_request& request,
                                           std::set<gpu::CudaArch> images);
-/// The images that the output will hold, which are also reported.
+/// Returns the images that the output will hold, and reports them to the host.
 std::set<gpu::CudaArch> plan_images(const Host& host, const hawk_request& request);
-/// A unit for each arch. One of kind "cubin" gives its PTX too, so PTX beside it needs none.
+/// Plans a unit for each image. A "cubin" unit also produces PTX, so PTX for the same arch needs no
+/// unit of its own.
 void plan_units(const Host& host, const std::set<gpu::CudaArch>& images);
 
 /// Reports a unit's blobs, named after their images, from `<stem>.cubin` and so on.

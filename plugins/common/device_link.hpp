@@ -10,12 +10,13 @@ enum class DeviceLink { off, on, lto };
 
 inline constexpr const char* device_link_choices[] = {"off", "on", "lto", nullptr};
 
-/// Beside sources with the plugin's own extension, others are host code. By themselves, they were
-/// meant for the device.
+/// Whether a source is device code. If any source has the plugin's `extension`, only such sources
+/// are. If none has it, all of them are.
 bool is_device_source(const hawk_request& request, std::size_t index, std::string_view extension);
 
-/// What the setting says. If it is unset, code is linked when there is anything to link it with,
-/// and otherwise `if_alone` decides. Unless the answer is `off`, the plan gets a link.
+/// Returns the mode that `setting` asks for. If it is unset, linking is on when there are several
+/// device sources or a prebuilt input, and otherwise `if_alone` decides. Adds a link to the plan
+/// unless the mode is `off`.
 DeviceLink plan_device_link(const Host& host, const hawk_request& request,
                             const std::string& setting, std::string_view extension, bool if_alone);
 

@@ -8,9 +8,9 @@ namespace hawk::plugin {
 namespace {
 
 struct Symptom {
-  std::string_view words;  // In the log, in lower case.
+  std::string_view words;  // The text to find in the log, in lower case.
   ErrorKind kind;
-  std::string_view mend;
+  std::string_view hint;
 };
 
 constexpr std::string_view for_missing_header =
@@ -27,7 +27,7 @@ constexpr std::string_view for_undefined_device_symbol =
     "itself is linked only if the target's device_link is on, and a prebuilt one only if it is "
     "relocatable";
 
-// The first that fits is taken.
+// The first symptom that matches is used.
 constexpr auto symptoms = std::to_array<Symptom>({
     {"no space left on device", ErrorKind::input,
      "the compiler's disk is full; free some space, or set temp_dir"},
@@ -74,7 +74,7 @@ constexpr auto symptoms = std::to_array<Symptom>({
      "link the source that defines it, or name its library in the plugin's link_flags"},
 });
 
-// NVIDIA's tools name a symbol only as it is mangled.
+// NVIDIA's tools print only the mangled name of a symbol, so add its name in the source.
 std::string with_source_name(std::string complaint) {
   const auto start = complaint.find("'_Z");
   if (start == std::string::npos) return complaint;
@@ -106,11 +106,11 @@ void conclude(const Host& host, const std::string& tool, const Reply& reply) {
                                    : " ended with status " + std::to_string(reply.status));
   }
   const auto log = lower(reply.output);
-  for (const auto& [words, kind, mend] : symptoms) {
+  for (const auto& [words, kind, hint] : symptoms) {
     if (!holds(log, words)) continue;
-    // A mismatch of versions cannot be mended without knowing them.
+    // The user needs to know the versions to fix a toolchain error.
     const auto versions = kind == ErrorKind::toolchain ? " (this is " + host.version() + ")" : "";
-    throw Error(kind, message.append("\n").append(mend).append(versions), reply.output);
+    throw Error(kind, message.append("\n").append(hint).append(versions), reply.output);
   }
   throw Error(ErrorKind::compile, message, reply.output);
 }

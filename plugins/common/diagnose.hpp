@@ -4,11 +4,11 @@
 
 namespace hawk::plugin {
 
-/// The first line of a log that tells of an error, or nothing.
+/// Returns the first line of a log that reports an error, or "" if there is none.
 std::string first_complaint(const std::string& log);
 
-/// Keeps a tool's log. If it failed, throws an error that quotes the first complaint and, where the
-/// symptom is a known one, gives the mend.
+/// Passes a tool's log to the host. If the tool failed, throws an error that quotes the first error
+/// line, with a remedy if the symptom is a known one.
 void conclude(const Host& host, const std::string& tool, const Reply& reply);
 
 }  // namespace hawk::plugin

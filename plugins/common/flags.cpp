@@ -7,7 +7,7 @@
 namespace hawk::plugin {
 namespace {
 
-// The words, and the parts of those that are lists.
+// Splits the flags at commas, spaces and quotes, to expose those that are passed on to other tools.
 Strings pieces_of(const Strings& flags) {
   Strings pieces;
   for (const auto& flag : flags) {

@@ -1,4 +1,4 @@
-// The user's own flags.
+// Inspects and checks the flags that the user passes to a compiler.
 #pragma once
 
 #include "plugins/common/host.hpp"
@@ -12,20 +12,22 @@ bool is_flag(std::string_view word, std::string_view name);
 Strings values_of(const Strings& flags, std::string_view name);
 /// The value of the last -x, or nothing.
 std::string language_of(const Strings& flags);
-/// For a link, where -x would make sources of the objects.
+/// Removes the -x flags for a link, where they would make the compiler treat objects as sources.
 Strings without_language(const Strings& flags);
 
-/// Throws if a flag of `setting` is one of `owned`, which `instead` chooses.
+/// Throws if `setting` holds one of the `owned` flags, which only hawk may pass. The error tells
+/// the user to use `instead`.
 void refuse_flags(const Strings& flags, const std::string& setting, const Strings& owned,
                   const std::string& instead);
-/// Checks `<plugin>.flags` and `<plugin>.link_flags` for arch and output flags, and warns of -O.
+/// Refuses arch and output flags in `<plugin>.flags` and `<plugin>.link_flags`. Warns if an -O flag
+/// overrides opt_level.
 void check_flags(const Host& host, const std::string& plugin, const Strings& arch_flags,
                  const std::string& arch_setting);
 
 /// Whether the output will name source files, which must then be where a debugger can find them.
 bool wants_debug_info(const Strings& flags);
-/// Those such as -mtune=native, even inside -Xcompiler. A file of flags may hide one, so counts
-/// too.
+/// Returns the flags such as -mtune=native, even from inside -Xcompiler. A response file might hold
+/// one, so it counts as -march=native.
 Strings native_flags(const Strings& flags);
 
 /// Writes words to a file in the work folder in the quoting that gcc and clang read.

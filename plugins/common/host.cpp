@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::uint64_t max_output_bytes = std::uint64_t{4} << 30;
 
-// hawk has the cause already, and keeps the first failure that it is told of.
+// The message can be vague, because hawk already knows the cause and keeps only the first failure.
 [[noreturn]] void service_failed() {
   throw Error(ErrorKind::toolchain, "a service failed");
 }

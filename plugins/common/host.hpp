@@ -1,5 +1,5 @@
-// The C ABI in C++ dress. Inside a plugin a failure is an exception, which `operation` turns back
-// into a call of fail().
+// C++ wrappers for the plugin C ABI. Inside a plugin a failure is an exception, which `operation`
+// turns back into a call of fail().
 #pragma once
 
 #include <functional>
@@ -15,7 +15,7 @@
 
 namespace hawk::plugin {
 
-/// A failure that is some setting's fault.
+/// A failure that a particular setting caused.
 struct SettingError : Error {
   SettingError(std::string name, const std::string& message, ErrorKind kind = ErrorKind::setting)
       : Error(kind, message), setting(std::move(name)) {}
@@ -34,24 +34,25 @@ struct Found {
   Strings archs{}, files{}, roots{}, notes{};
 };
 
-/// hawk's services.
+/// The services that hawk offers a plugin during one call.
 class Host {
  public:
   explicit Host(hawk_call* call) : call_(call) {}
 
   Strings list(const std::string& setting) const;
-  /// Empty if it has no value.
+  /// Returns the setting's value, or "" if it has none.
   std::string text(const std::string& setting) const;
   bool is_on(const std::string& setting) const { return text(setting) == "true"; }
   std::optional<std::string> variable_if_set(const char* name) const;
   std::string variable(const char* name) const { return variable_if_set(name).value_or(""); }
-  /// Empty if there is none.
+  /// Returns the program's path, or "" if it is not found.
   std::string find_program(const std::string& name) const;
   /// The absolute path of a file in the work folder.
   std::string work_file(std::string_view name) const;
 
   Reply run(const Strings& argv, const Strings& environment = {}, std::uint32_t flags = 0) const;
-  /// Asks the toolchain something, at most once. Throws a toolchain error if it cannot answer.
+  /// Runs a query of the toolchain, whose answer hawk remembers. Throws a toolchain error if the
+  /// command fails.
   std::string ask(const Strings& argv, const Strings& environment = {},
                   std::uint32_t flags = 0) const;
 
@@ -66,7 +67,8 @@ class Host {
     call_->warn(call_, name, text.c_str());
   }
 
-  /// The service prepare(). `make` gets the fixed defines, and says whether it made the file.
+  /// Calls the ABI's prepare(). `make` receives the fixed defines, and returns whether it made the
+  /// file.
   std::optional<Strings> prepare(const std::string& key, const char* file,
                                  std::function<bool(const Strings&)> make) const;
   /// Tells hawk that a prepared file was of no use.
@@ -82,7 +84,7 @@ class Host {
   void add_detail(const char* name, const std::string& value) const;
   void add_blob(const std::string& name, std::string_view bytes) const;
   void add_kernels(const std::vector<Kernel>& kernels) const;
-  /// What a tool wrote to the work folder. Throws a compile error if it did not.
+  /// Reads a file that a tool wrote to the work folder. Throws a compile error if it is missing.
   std::string read_output(const std::string& file) const;
 
   /// Reports the exception that is being handled.
@@ -92,7 +94,7 @@ class Host {
   hawk_call* call_;
 };
 
-/// `function`, which takes a Host first, as an operation of the C ABI.
+/// Adapts `function`, whose first parameter is a Host, to an operation of the C ABI.
 template <auto function, class... Arguments>
 void operation(hawk_call* call, Arguments... arguments) noexcept {
   const Host host(call);
@@ -103,18 +105,19 @@ void operation(hawk_call* call, Arguments... arguments) noexcept {
   }
 }
 
-/// The same for an operation that runs on hits. It names each path that it looks at to hawk.
+/// Like `operation`, for an operation that also runs on cache hits. It reports to hawk each path
+/// that `function` looks up.
 template <auto function, class... Arguments>
 void hit_operation(hawk_call* call, Arguments... arguments) noexcept {
-  const Onlooker onlooker([call](const std::string& path, Look look) {
-    Host(call).depend(look == Look::listing ? path + "/" : path);
+  const FileAccessObserver observer([call](const std::string& path, Lookup look) {
+    Host(call).depend(look == Lookup::listing ? path + "/" : path);
   });
   operation<function>(call, arguments...);
 }
 
 /// The bytes of the blob with this name. Throws if there is none.
 std::string_view find_blob(const hawk_join& join, std::string_view name);
-/// A file in the folder beside this plugin.
+/// Returns the path of a helper, which is in the folder that is named after this plugin.
 std::string helper_path(std::string_view name);
 
 /// Appends to a command line.

@@ -1,4 +1,4 @@
-// g++, or a compiler that acts like it: for host kernels, and under nvcc.
+// Support for g++ and compatible compilers, both for host kernels and as nvcc's host compiler.
 #pragma once
 
 #include "plugins/common/host.hpp"
@@ -22,7 +22,8 @@ inline constexpr const char* object_extensions[] = {".o", ".a", nullptr};
 struct HostCompiler {
   std::string version;  ///< Such as "g++ 12.2.0".
   std::string root;     ///< Its install prefix.
-  Strings files;        ///< The driver, assembler and linker. Asking it brings in the rest.
+  /// The driver, assembler and linker. The others are recorded when it is queried.
+  Strings files;
 };
 
 HostCompiler identify_host_compiler(const Host& host, const std::string& path);
@@ -34,10 +35,10 @@ inline bool is_gcc(const Host& host) {
 
 /// The CPU, features and cache sizes that flags such as -march=native mean on this machine.
 std::string expand_native(const Host& host, const std::string& compiler, const Strings& flags);
-/// Adds that to the key, if any of the user's flags asks for it.
+/// Adds the result of expand_native to the key, if any of the user's flags means "native".
 void key_native_flags(const Host& host, const std::string& compiler, const Strings& user_flags);
 
-/// The word that follows `marker` in `text`, or nothing.
+/// Returns the word that follows `marker` in `text`, or "" if there is no such marker.
 std::string word_after(std::string_view text, std::string_view marker);
 /// Throws a toolchain error about a setting that names a program which is not there.
 [[noreturn]] void refuse_missing_program(const std::string& setting, const std::string& name);

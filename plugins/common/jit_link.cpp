@@ -1,4 +1,4 @@
-// Running nvJitLink, through the helper of jit_link_main.cpp.
+// Runs nvJitLink through the helper program in jit_link_main.cpp.
 #include <algorithm>
 #include <csignal>
 
@@ -15,7 +15,8 @@
 namespace hawk::plugin::cuda {
 namespace {
 
-// It is looked for only now, so nothing else needs it, and it is among this link's inputs.
+// nvJitLink is looked for only at link time. So builds that do not link do not need it, and it
+// counts among this link's inputs.
 std::string find_jit_linker(const Host& host, const Strings& folders) {
   const auto ending = ".so." + std::to_string(cuda_version(host) / 10);
   auto path = Libraries({}).find(host, "nvJitLink", {ending}, folders);
@@ -24,7 +25,7 @@ std::string find_jit_linker(const Host& host, const Strings& folders) {
                                         join(folders, ", ") + "; " + how_to_get_jit_linker(host));
 }
 
-// The link generates code too, so it gets those of the compiler's flags that steer that.
+// The link also generates code, so it needs the compiler flags that affect code generation.
 Strings code_options(const Host& host, const Strings& flags) {
   Strings options = {"-Xptxas=-v"};
   const bool is_debug = contains(flags, "-G") || contains(flags, "--device-debug");
@@ -75,7 +76,7 @@ class JitLinker {
   }
 
   std::string ptx(const gpu::CudaArch& arch, bool has_machine_code) const {
-    // Only a link to machine code notices what is undefined.
+    // Only a link to machine code detects undefined symbols.
     if (!has_machine_code) machine_code(arch.as(gpu::CudaArch::Form::machine_code), false);
     run(arch, {"-ptx"});
     auto text = host_.read_output(jit_link_output);
@@ -87,7 +88,7 @@ class JitLinker {
   }
 
  private:
-  // nvJitLink would pass over one without a word.
+  // nvJitLink would silently skip a cubin that is not relocatable.
   void refuse_final_cubins() const {
     for (std::size_t i = 0; join_.blobs[i]; ++i) {
       const std::string_view name = join_.blobs[i]->name,
@@ -100,7 +101,8 @@ class JitLinker {
     }
   }
 
-  // A shared library has no device code to give, and the same flags may serve a host link.
+  // A shared library has no device code to link. It is skipped and not refused, because the same
+  // flags may serve a host link.
   void add_library(const Libraries& libraries, const std::string& name) {
     const auto& folders = setup_.library_folders;
     const auto archive = libraries.find(host_, name, {".a"}, folders);
@@ -112,7 +114,7 @@ class JitLinker {
                        ErrorKind::compile);
   }
 
-  // The units of this arch, and all that is prebuilt.
+  // Returns the units for this arch, and every prebuilt input.
   Strings inputs_for(const gpu::CudaArch& arch) const {
     const Strings names = {arch.name() + ".cubin", arch.as(gpu::CudaArch::Form::lto).name()};
     Strings inputs;

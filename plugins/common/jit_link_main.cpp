@@ -12,7 +12,7 @@
 namespace hawk::plugin::cuda {
 namespace {
 
-// From nvJitLink.h, which hawk builds without.
+// These come from nvJitLink.h, so that hawk builds without that header.
 using Handle = struct OpaqueLink*;
 constexpr int unrecognized_option = 1, any_input = 10;
 
@@ -27,7 +27,7 @@ Handle handle = nullptr;
 template <class... Arguments>
 int call(const std::string& name, Arguments... arguments) {
   void* function = ::dlsym(library, ("nvJitLink" + name).c_str());
-  // Early versions have only such names.
+  // Early versions export only names with a version suffix.
   if (!function) function = ::dlsym(library, ("__nvJitLink" + name + "_12_0").c_str());
   if (!function) quit(jit_link_broken, "it has no nvJitLink" + name);
   return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
@@ -60,7 +60,8 @@ std::string read_input(const std::string& path) {
   return bytes;
 }
 
-// Its own cache would start the driver and lose the log. Older versions have none, nor the option.
+// nvJitLink's own cache would start the driver and lose the log, so it is turned off. Older
+// versions have no cache, and reject the option.
 void create(std::span<char*> given) {
   std::vector<const char*> options(given.begin(), given.end());
   options.push_back("-no-cache");
@@ -75,7 +76,8 @@ void create(std::span<char*> given) {
 void link(std::span<char*> files, std::span<char*> options) {
   create(options);
   for (const char* file : files) {
-    // It may keep pointers into the bytes. And it would go on without an input that it refused.
+    // The bytes are leaked because nvJitLink may keep pointers into them. A refused input must end
+    // the link here, because nvJitLink would continue without it.
     const auto& bytes = *new std::string(read_input(file));
     if (call("AddData", handle, any_input, bytes.c_str(), bytes.size(), file) == 0) continue;
     if (logs().find("unsupported input type") != std::string::npos) {

@@ -52,7 +52,7 @@ Layout::Layout(const Host& host, const hawk_unit& unit, const Strings& user_flag
 Strings Layout::includes() const {
   Strings words;
   for (const auto& dir : include_dirs) words.push_back("-I" + dir);
-  // For the wrapper's #include <...>.
+  // The wrapper names such a source with #include <...>, which searches only the include path.
   if (holds(source, "\"") || source.ends_with('\\')) words.emplace_back("-I.");
   return words;
 }
@@ -64,8 +64,8 @@ Strings Layout::includes_and_defines() const {
 
 Strings Layout::path_flags(bool for_gcc) const {
   Strings maps = {"-fdebug-prefix-map=" + work_dir + "=."};
-  // Else gcc looks for a system header's siblings by its real path, and a link on the way to them
-  // could be pointed elsewhere unseen.
+  // Without this flag, gcc looks for a system header's siblings through the header's real path.
+  // hawk would then not notice if a link on the original path were pointed elsewhere.
   if (for_gcc) maps.emplace_back("-fno-canonical-system-headers");
   Strings dirs = include_dirs;
   dirs.push_back(source.substr(0, source.find('/', source.find('/') + 1)));

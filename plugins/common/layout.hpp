@@ -7,37 +7,39 @@
 
 namespace hawk::plugin {
 
-/// Each NAME=VALUE with -D before it.
+/// Turns each NAME=VALUE into -DNAME=VALUE.
 Strings define_flags(const Strings& defines);
 
-/// Gives the symbol that a variable of the wrapper points at, or nothing.
+/// Returns the symbol that a variable of the wrapper points at, or "" if that is unknown.
 using Pointee = std::function<std::string_view(const std::string&)>;
 /// The kernels of one image, with each name expression listed beside its symbol.
 std::vector<Kernel> with_names(const std::vector<Kernel>& kernels, const std::string& arch,
                                const Strings& expressions, const Strings& symbols);
-/// Reports them so, with the symbols that the wrapper's variables point at.
+/// Reports the kernels as with_names lists them. `pointee` finds each name expression's symbol.
 void add_named_kernels(const Host& host, const std::vector<Kernel>& kernels,
                        const std::string& arch, const Pointee& pointee);
 
 /// A unit's paths and flags. With debug information the paths are real, so that tools find the
-/// sources; else they are hawk's links, so that the result is the same in every checkout.
+/// sources. Otherwise they go through hawk's links, so that the result is the same in every
+/// checkout.
 struct Layout {
   Layout(const Host& host, const hawk_unit& unit, const Strings& user_flags);
 
   /// -I and -D, as every compiler takes them.
   Strings includes_and_defines() const;
   Strings includes() const;
-  /// For gcc and clang: keeps the links' names out of __FILE__, and the work folder out of all.
+  /// Returns flags for gcc or clang that keep the names of hawk's links out of __FILE__, and the
+  /// work folder out of the output.
   Strings path_flags(bool for_gcc) const;
   bool is_c() const { return source.ends_with(".c"); }
 
-  /// Writes a file with a plain name that includes the source and points a variable, declared as
-  /// `declaration`, at each name expression. Returns its name.
+  /// Writes the wrapper and returns its name, which is safe in a shell. The wrapper includes the
+  /// source, and has a variable, declared as `declaration`, that points at each name expression.
   std::string write_wrapper(const Host& host, const char* extension, const char* declaration) const;
   /// The log as it would be without the wrapper.
   std::string tidy_log(const std::string& log) const;
   std::string read_source(const Host& host) const;
-  /// The same for each arch and work folder, and different for each source.
+  /// Returns an id that differs between sources, but does not depend on the arch or work folder.
   std::string source_id(const Host& host) const;
 
   std::string work_dir;

@@ -69,12 +69,12 @@ Strings run_path_options(const Host& host, const Strings& flags, const Strings& 
     // A stub stands in for a driver's library, and must never be loaded.
     if (file.empty() || file.ends_with(".a") || name_of(parent_of(file)) == "stubs") continue;
     const auto folder = lasting_folder(host, parent_of(file));
-    // The loader and the compilers' drivers give these a meaning.
+    // These characters are special to the loader or to the compiler drivers.
     if (folder.find_first_of(":,$") != std::string::npos ||
         path_below(folder, host.work_file(""))) {
       continue;
     }
-    // By its real path, which ties the result to the folder that it names.
+    // Depending on the real path ties the result to the folder that its rpath names.
     host.depend(folder + "/" + name_of(file));
     add_unique(options, "-rpath=" + folder);
   }

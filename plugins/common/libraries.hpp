@@ -5,12 +5,13 @@
 
 namespace hawk::plugin {
 
-/// A link's flags, taken apart. Their paths must be anchored already.
+/// A link's flags, split into -l names, -L folders and the rest. The flags must already have been
+/// through anchor_paths.
 struct Libraries {
   explicit Libraries(const Strings& flags);
 
-  /// The first of a library's files with one of these endings, in the -L folders and then in
-  /// `more_folders`. Empty if there is none. The search counts among the link's inputs.
+  /// Searches the -L folders and then `more_folders` for a library file with one of these endings.
+  /// Returns the first match, or "". Every path that is tried becomes an input of the link.
   std::string find(const Host& host, const std::string& name, const Strings& endings,
                    const Strings& more_folders) const;
 
@@ -22,7 +23,8 @@ struct Libraries {
 Strings run_path_options(const Host& host, const Strings& flags,
                          const Strings& toolchain_folders = {});
 
-/// pip installs libNAME.so.13 without the libNAME.so that -lNAME looks for. This names such a file.
+/// pip installs libNAME.so.13 without the libNAME.so that -lNAME looks for. In that case, this
+/// replaces -lNAME with -l:libNAME.so.13.
 Strings with_versioned_names(const Host& host, Strings flags, const Strings& toolchain_folders);
 
 }  // namespace hawk::plugin

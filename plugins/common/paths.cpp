@@ -14,7 +14,8 @@
 namespace hawk::plugin {
 namespace {
 
-// A path follows as the next word or after '='; for the joined ones, also at once.
+// These flags take a path, as the next word or after '='. The joined flags also take it with no
+// separator, as in -Idir.
 constexpr auto joined_flags = std::to_array<std::string_view>(
     {"-I", "-L", "-B", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"});
 constexpr auto other_flags = std::to_array<std::string_view>(
@@ -24,7 +25,7 @@ constexpr auto other_flags = std::to_array<std::string_view>(
      "-T"});
 
 std::string_view path_flag_of(std::string_view word) {
-  // The linker's, to which -B names no folder.
+  // These linker flags start with -B, but name no folder.
   if (word.starts_with("-Bsymbolic") ||
       contains({"-Bstatic", "-Bdynamic", "-Bgroup", "-Bno-symbolic", "-Bshareable"}, word))
     return {};
@@ -50,7 +51,7 @@ class Anchor {
  public:
   Anchor(const Host& host, const std::string& project_dir) : host_(host), project_(project_dir) {}
 
-  // Takes the words in order, since one can say what the next is.
+  // Call this for each word in order, because a flag can make the next word a path.
   std::string next(std::string word) {
     if (const auto start = start_of_list(word)) {
       auto items = split(word.substr(start), ",");
@@ -79,7 +80,7 @@ class Anchor {
       host_.depend(in_project);
       if (!status_of(host_.work_file(in_project))) return given;
     }
-    // These end up in the binary, which must find them when it runs.
+    // These paths are written into the binary, so they must still be valid when it runs.
     const bool is_kept = flag == "-fprofile-generate" || (flag.empty() && is_shared_library(given));
     return is_kept ? through_link(host_, project_) + "/" + given : in_project;
   }
@@ -109,8 +110,9 @@ Strings expand(const Host& host, const Strings& flags, const char* project_dir, 
 
 }  // namespace
 
-// One step only: links among the user's own folders stay as the user wrote them. NVIDIA's compilers
-// do not escape the paths that they write into PTX, so one that needs it keeps the link's name.
+// Only hawk's own link is resolved, so links among the user's folders stay as the user wrote them.
+// NVIDIA's compilers do not escape the paths that they write into PTX, so a path that would need
+// escaping keeps the link's name.
 std::string through_link(const Host& host, const std::string& dir) {
   std::array<char, PATH_MAX> target{};
   const bool is_link =

@@ -1,4 +1,5 @@
-// Relative paths in the user's flags. They are meant from the project, and tools run elsewhere.
+// Resolves relative paths in the user's flags. They are relative to the project, but tools run in a
+// work folder.
 #pragma once
 
 #include "plugins/common/host.hpp"
@@ -8,11 +9,11 @@ namespace hawk::plugin {
 /// The real path behind one of hawk's links. Using it ties the result to that folder.
 std::string through_link(const Host& host, const std::string& dir);
 
-/// The flags with each @FILE replaced by its words. `project_dir` may be null if there are none.
+/// Replaces each @FILE with the words in the file. `project_dir` may be null if there is no @FILE.
 Strings expand_response_files(const Host& host, const Strings& flags, const char* project_dir);
-/// The flags with their relative paths taken from `project_dir`.
+/// Resolves the relative paths in the flags against `project_dir`.
 Strings anchor_paths(const Host& host, Strings flags, const std::string& project_dir);
-/// Both of those, for a link: without -x.
+/// Prepares flags for a link: expands response files, removes -x, and anchors the paths.
 Strings flags_for_link(const Host& host, const Strings& flags, const hawk_join& join);
 
 }  // namespace hawk::plugin

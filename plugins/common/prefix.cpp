@@ -7,7 +7,7 @@
 namespace hawk::plugin {
 namespace {
 
-// The "x" or <x> of a line that has nothing else but a // comment.
+// Returns the "x" or <x> of an #include line. Returns "" if anything but a // comment follows it.
 std::string_view included_by(std::string_view line) {
   if (!line.starts_with('#')) return {};
   line = trim(line.substr(1));
@@ -29,7 +29,7 @@ Prefix find_prefix(std::string_view source, bool takes_quoted) {
     const auto end = std::min(source.find('\n', at), source.size() - 1) + 1;
     auto line = trim(source.substr(at, end - at));
     at = end;
-    // These can join or split lines.
+    // Stop at a backslash, its trigraph or a carriage return, which can join or split lines.
     if (line.ends_with('\\') ||
         line.ends_with("??"
                        "/") ||

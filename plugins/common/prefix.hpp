@@ -6,13 +6,14 @@
 
 namespace hawk::plugin {
 
-/// The #include lines that a source begins with, among nothing but comments.
+/// The #include lines at the start of a source, with only comments before and between them.
 struct Prefix {
-  std::string includes;   ///< One a line, without the comments.
-  std::size_t bytes = 0;  ///< Of the source, up to the end of the last one's line.
+  std::string includes;   ///< There is one #include on each line, and no comments.
+  std::size_t bytes = 0;  ///< The source's length through the line of the last #include.
 };
 
-/// Ends before anything doubtful and, unless `takes_quoted`, before an #include "...".
+/// Finds the prefix. It ends before any line that cannot be parsed with certainty and, unless
+/// `takes_quoted`, before an #include "...".
 Prefix find_prefix(std::string_view source, bool takes_quoted);
 
 }  // namespace hawk::plugin

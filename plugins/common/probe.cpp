@@ -7,8 +7,9 @@
 namespace hawk::plugin {
 namespace {
 
-// Jobs and containers on one machine can have the same variables and other devices. So what tells
-// them apart is made part of the question, and thereby of what is remembered.
+// Jobs and containers on one machine can have the same variables but different devices. So the
+// device files and control groups go into the probe's environment, and thus into the key of its
+// remembered answer.
 std::string access_to_devices(const std::string& folder, std::string_view prefix) {
   std::string access;
   for (const auto& name : list_folder(folder)) {
@@ -20,7 +21,7 @@ std::string access_to_devices(const std::string& folder, std::string_view prefix
 
 Strings probe(const Host& host, const char* vendor, Strings environment,
               std::initializer_list<const char*> variables) {
-  // An empty variable hides every device, and is not the same as none.
+  // An empty variable hides every device, so it is not the same as an unset one.
   for (const char* name : variables) {
     if (const auto value = host.variable_if_set(name))
       environment.push_back(join({name, *value}, "="));
@@ -51,7 +52,7 @@ Strings probe_amd(const Host& host) {
     try {
       archs.push_back(gpu::AmdArch::parse(name).name());
     } catch (const Error&) {
-      continue;  // Garbage from a driver is no device.
+      continue;  // Skip a device whose arch the driver reports in an unreadable form.
     }
   }
   return archs;

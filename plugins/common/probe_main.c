@@ -16,8 +16,8 @@ static int load(void* library, void* function_pointer, const char* name) {
   return address != NULL;
 }
 
-/* The loader's own search cannot be watched. Looking at what it consults has the answer forgotten
- * when a driver is installed. */
+/* The watcher cannot see the loader's own search. So look at the same paths here, which makes hawk
+ * forget the remembered answer when a driver is installed. */
 static void* open_driver(const char* name) {
   char path[PATH_MAX];
   const char* folders = getenv("LD_LIBRARY_PATH");
@@ -98,6 +98,6 @@ static int probe_amd(void) {
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
-  alarm(60); /* A sick driver can hang. */
+  alarm(60); /* A faulty driver can hang. */
   return strcmp(argv[1], "amd") == 0 ? probe_amd() : probe_nvidia();
 }

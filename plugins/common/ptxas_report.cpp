@@ -48,7 +48,7 @@ void read_ptxas_report(const std::string& log, const Strings& user_flags,
   std::map<Strings, Kernel*> by_name;
   for (auto& kernel : kernels) by_name[{kernel.symbol, kernel.arch}] = &kernel;
   Kernel* kernel = nullptr;
-  bool is_its_own = false;  // Functions that it calls have properties too.
+  bool is_its_own = false;  // The log also lists the properties of the kernel's callees.
   for (const auto& line : split(log, "\n")) {
     if (const auto parts = split(line, "'"); holds(line, "Compiling entry") && parts.size() > 3) {
       kernel = by_name[{parts[1], parts[3]}];

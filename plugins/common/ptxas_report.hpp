@@ -10,14 +10,14 @@ namespace hawk::plugin::cuda {
 bool is_relocatable(const Strings& flags);
 
 /// Fills in the registers, shared memory and spill stores of the kernels that the log reports on.
-/// Relocatable code gets none, since the device link can raise them.
+/// It does nothing for relocatable code, since the device link can raise those numbers.
 void read_ptxas_report(const std::string& log, const Strings& user_flags,
                        std::vector<Kernel>& kernels);
-/// Adds each function's spill stores. Of two reports on one function, the greater counts.
+/// Adds each function's spill stores. If a function is reported twice, the larger number is kept.
 void read_spills(const std::string& log, gpu::Spills& spills);
 /// The part of the log that `read_spills` needs, which is the same on every run.
 std::string spill_report(const std::string& log);
-/// The log without that report, unless the user's own flags asked for it.
+/// Returns the log without ptxas's report, unless the user's own flags asked for the report.
 std::string without_ptxas_report(const std::string& log, const Strings& user_flags);
 
 }  // namespace hawk::plugin::cuda

@@ -20,7 +20,7 @@ class Command {
   }
 
   void add(const Strings& words) { argv_ += words; }
-  // They move together, so that no flag is parted from its value.
+  // The words all go to the command line or all to the file, so that a flag stays with its value.
   void add_text(const Strings& words) {
     const auto is_plain = [](const auto& word) {
       return std::ranges::all_of(split(word, ","), is_shell_safe);

@@ -11,7 +11,7 @@
 namespace hawk::plugin::hipcc {
 namespace {
 
-// As the plan decided, which this must tell from what it is given.
+// The link is not told what the plan decided, so this infers it from the setting and the inputs.
 bool has_relocatable_code(const Host& host, const hawk_join& join) {
   const auto named = host.text(device_link);
   if (!named.empty()) return named != "off";
@@ -27,7 +27,7 @@ Reply run_linker(const Host& host, const hawk_join& join, bool is_relocatable) {
   Command command(host, to_strings(join.images), driver);
   command.add({"-Wno-unused-command-line-argument", "-o", "linked"});
   if (is_object) {
-    // A later link must not take the units' bitcode for code that it has yet to link.
+    // Discard the units' bitcode, or a later link would treat it as code that is not yet linked.
     write_file(host.work_file("object.ld"),
                "SECTIONS { /DISCARD/ : { *(__CLANG_OFFLOAD_BUNDLE__*) } }\n");
     command.add({"-r", "-nostdlib", "-no-hip-rt", "-Wl,-T,object.ld"});
@@ -67,14 +67,15 @@ Bundles bundles_in(std::string_view file) {
 }
 
 void add_kernels(const Host& host, const gpu::AmdImage& image) {
-  if (!gpu::Elf::matches(image.bytes)) return;  // As with -fgpu-rdc, which leaves bitcode.
+  // With -fgpu-rdc, for example, the image is bitcode.
+  if (!gpu::Elf::matches(image.bytes)) return;
   const gpu::Elf elf(image.bytes);
   add_named_kernels(host, gpu::kernels_in_code_object(elf, image.arch), image.arch,
                     [&](const auto& name) { return elf.pointee(name); });
 }
 
-// Older clangs link device code only on the way to a host library, so a code object is cut from
-// one.
+// Older versions of clang link device code only as part of a host library, so a code object is
+// extracted from such a library.
 void link_output(const Host& host, const hawk_join* join) {
   const bool is_relocatable = has_relocatable_code(host, *join);
   conclude(host, "hipcc", run_linker(host, *join, is_relocatable));

@@ -13,7 +13,7 @@ inline constexpr const char* relocatable_blob = "relocatable.o";
 
 using Bundles = std::vector<std::vector<gpu::AmdImage>>;
 
-/// Of a host file, as far as they are not compressed.
+/// Returns the offload bundles in a host file, up to the first compressed one.
 Bundles bundles_in(std::string_view file);
 void add_kernels(const Host& host, const gpu::AmdImage& image);
 

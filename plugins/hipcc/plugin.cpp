@@ -40,7 +40,7 @@ std::string why_not(const gpu::AmdArch& arch) {
 void plan_units(const Host& host, const hawk_request& request, const Strings& archs) {
   const std::string emit = request.emit;
   const bool has_several = request.prebuilt[0] || request.sources[1];
-  // With -fgpu-rdc, an object or code object by itself is for somebody else to link.
+  // With -fgpu-rdc, an object or code object from a single source is left for the user to link.
   const bool is_asked_for = (contains(host.list("hipcc.flags"), "-fgpu-rdc") &&
                              (has_several || emit == "shared" || emit == "executable")) ||
                             (has_several && emit == "codeobject");
@@ -84,7 +84,8 @@ void compile(const Host& host, const hawk_unit* unit) {
   const bool is_relocatable = unit->kind == std::string_view(relocatable);
   Command command(host, archs, driver_path(host));
   if (is_relocatable) command.add({"-fgpu-rdc"});
-  // This makes the names of static device variables, and would depend on the work folder.
+  // clang derives the names of static device variables from the cuid, which by default would depend
+  // on the work folder.
   command.add({"-std=" + host.text("std"), "-cuid=" + layout.source_id(host)});
   if (!is_object) command.add({"--cuda-device-only", "--no-gpu-bundle-output"});
   command.add_text(layout.includes_and_defines());
@@ -183,4 +184,9 @@ extern "C" __global__ void sample(float* x, int n) {
 
 const hawk_plugin* hawk_plugin_entry() {
   return &hawk::plugin::hipcc::declaration;
+}
+
+hawk_strings hawk_plugin_portable_flags() {
+  static constexpr const char* flags[] = {"-ffp-contract=off", "fp-contract", nullptr};
+  return flags;
 }

@@ -24,7 +24,7 @@ std::string find_driver(const Host& host) {
 struct DryRun {
   Strings programs;
   std::string device_libraries;
-  std::string messages;  // All but the commands.
+  std::string messages;  // These are the lines of the output that are not commands.
 };
 
 DryRun read_dry_run(const Host& host, const std::string& output) {

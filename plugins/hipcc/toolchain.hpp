@@ -7,13 +7,13 @@ namespace hawk::plugin::hipcc {
 /// Finds hipcc, the clang behind it and the archs that it has device libraries for.
 void find_toolchain(const Host& host);
 
-/// What find_toolchain() noted.
+/// These return the paths that find_toolchain() stored in the toolchain's notes.
 std::string driver_path(const Host& host);
 std::string clang_path(const Host& host);
 /// Whether the driver is clang itself, and not hipcc.
 bool is_bare_clang(const std::string& driver);
 
-/// Left to guess, hipcc takes a machine that has nvcc for NVIDIA's.
+/// Without this variable, hipcc assumes NVIDIA's platform on a machine that has nvcc.
 inline Strings amd_platform() {
   return {"HIP_PLATFORM=amd"};
 }

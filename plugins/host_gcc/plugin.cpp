@@ -23,7 +23,7 @@ std::string find_compiler(const Host& host) {
     return path;
   }
   auto words = split(cxx, " ");
-  // A compiler cache in front of the compiler has nothing to add.
+  // Drop a ccache or sccache prefix, since hawk already caches the result.
   std::erase_if(words, [](const auto& word) { return word.ends_with("ccache"); });
   for (const auto& name : {cxx.empty() ? "g++" : cxx, join(words, " ")}) {
     if (auto path = host.find_program(name); !path.empty()) return path;
@@ -59,7 +59,8 @@ void parse_archs(const Host& host, const char* text) {
   host.add_arch(items.front().starts_with("-march=") ? items.front().substr(7) : items.front());
 }
 
-// What a CPU must have to run the result. A wrong flag is for the compile to report.
+// Records the features that a CPU needs to run the result. A wrong flag is ignored here, because
+// the compile will report it.
 void add_features(const Host& host, Strings flags) {
   std::erase_if(flags, [](const auto& flag) { return !flag.starts_with("-m"); });
   const auto scope = native_flags(flags).empty() ? HAWK_RUN_REMEMBER : HAWK_RUN_ABOUT_MACHINE;
@@ -103,17 +104,17 @@ void compile(const Host& host, const hawk_unit* unit) {
   const std::string arch = unit->archs[0];
   Strings argv = common_words(host, arch);
   if (!layout.is_c()) argv.push_back("-std=" + host.text("std"));
-  // Else variants that are loaded side by side would share their inline variables.
+  // Without this flag, variants that are loaded side by side would share their inline variables.
   if (is_gcc(host)) argv.emplace_back("-fno-gnu-unique");
   argv += layout.includes();
   argv += layout.path_flags(is_gcc(host));
   Strings options = argv;
   options += layout.flags;
   argv += define_flags(layout.defines);
-  // For .incbin, which would look in the working directory.
+  // Let .incbin find files beside the source. By default it looks in the working directory.
   argv += {"-Xassembler", "-I" + parent_of(layout.source)};
   if (is_gcc(host) && holds(join(layout.flags, " "), "-fprofile-")) {
-    // A profile is named after the object file, whose own name and folder mean nothing here.
+    // gcc names a profile after the object file, which is temporary here. Use the source's name.
     argv +=
         {"-fprofile-prefix-path=" + layout.work_dir, "-dumpbase", "./" + name_of(layout.source)};
   }
@@ -130,7 +131,8 @@ void compile(const Host& host, const hawk_unit* unit) {
 
   const auto object = host.read_output("unit.o");
   host.add_blob("unit.o", object);
-  if (!gpu::Elf::matches(object)) return;  // As with clang's -flto.
+  // With clang's -flto, for example, the object is bitcode.
+  if (!gpu::Elf::matches(object)) return;
   const gpu::Elf elf(object);
   add_named_kernels(host, gpu::functions_in_object(elf, arch), arch,
                     [&](const auto& name) { return elf.pointee(name); });
@@ -202,4 +204,13 @@ extern "C" void sample(float* x, int n) {
 
 const hawk_plugin* hawk_plugin_entry() {
   return &hawk::plugin::declaration;
+}
+
+// -fno-math-errno and -fno-trapping-math change no result, and let square roots and branches
+// vectorise.
+hawk_strings hawk_plugin_portable_flags() {
+  static constexpr const char* flags[] = {
+      "-ffp-contract=off", "fp-contract", "-fno-math-errno", "math-errno", "-fno-trapping-math",
+      "trapping-math",     nullptr};
+  return flags;
 }

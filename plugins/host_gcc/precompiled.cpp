@@ -51,7 +51,8 @@ bool is_harmless(const std::string& flag) {
                  "-fPIC"});
 }
 
-// Follows the output of `g++ -E -P -dD` on the includes, a mark, and the includes again.
+// Checks that including the headers a second time has no effect. It reads the output of `g++ -E -P
+// -dD` for a file that holds the includes, a marker, and the includes again.
 class Audit {
  public:
   bool accepts(std::string_view output) {
@@ -75,7 +76,11 @@ class Audit {
   void follow_macro(std::string_view line) {
     const auto rest = line.substr(line.find(' ') + 1);
     const auto name = rest.substr(0, rest.find_first_of(" ("));
-    line.starts_with("#undef") ? void(macros_.erase(name)) : void(macros_[name] = rest);
+    if (line.starts_with("#undef")) {
+      macros_.erase(name);
+    } else {
+      macros_[name] = rest;
+    }
   }
 
   // g++ does not save every pragma's state, so none may last past the headers.
@@ -87,8 +92,8 @@ class Audit {
     options_ += (words[0] == "push_options") - (words[0] == "pop_options");
     if (words[0] == "visibility") visibility_ += words[1] == "push" ? 1 : -1;
     if (words[0] == "target" || words[0] == "optimize") return options_ > 0;
-    // A lost "ignored" shows as a warning, and so as a plain compile. A lost "error" would not
-    // show.
+    // If an "ignored" pragma is lost, a warning appears and hawk falls back to a plain compile. The
+    // loss of an "error" pragma would go unnoticed.
     if (words[0] == "diagnostic") return contains({"push", "pop", "ignored"}, words[1]);
     return contains({"push_options", "pop_options", "visibility", "unroll", "ivdep", "omp"},
                     words[0]);
@@ -110,7 +115,7 @@ bool make(const Host& host, Strings command, const std::string& includes, const 
                  Audit().accepts(host.read_output("twice.i"));
   write_file(host.work_file(header), includes);
   is_made = is_made && is_clean({"-x", "c++-header", header});
-  // With the header gone, a compile that g++ refuses the copy to fails at once.
+  // Remove the header, so that a compile fails at once if g++ rejects the precompiled copy.
   ::unlink(host.work_file(header).c_str());
   return is_made;
 }

@@ -14,7 +14,7 @@ namespace {
 constexpr const char* prepend = "NVCC_PREPEND_FLAGS";
 constexpr const char* append = "NVCC_APPEND_FLAGS";
 
-// Removes -ccbin from the words, and keeps its value.
+// Returns the variable's words without -ccbin, whose value goes into `host_compiler`.
 Strings words_of(const Host& host, const char* variable, std::string& host_compiler) {
   const auto words = split_words(host.variable(variable));
   if (!words) throw Error(ErrorKind::setting, std::string(variable) + " has an unclosed quote");
@@ -31,12 +31,13 @@ Strings words_of(const Host& host, const char* variable, std::string& host_compi
   return kept;
 }
 
-// Commas and spaces are how a list is given to a tool, and the shell does no more than split it.
+// Commas and spaces are allowed because they separate a list's items, and the shell only splits at
+// them.
 bool is_plain_list(const std::string& text) {
   return std::ranges::all_of(split(text, ", "), is_shell_safe);
 }
 
-// The host compiler's form of an nvcc flag that takes text, or nothing.
+// Returns the host compiler's spelling of an nvcc flag that takes text, or "" if it has none.
 std::string host_form(const std::string& name) {
   constexpr std::pair<std::string_view, const char*> forms[] = {{"-D", "-D"},
                                                                 {"--define-macro", "-D"},
@@ -135,7 +136,8 @@ Reply Command::run(const Strings& environment) {
     write_response_file(host_, "host.rsp", for_host_);
     add({"-Xcompiler", "@host.rsp"});
   }
-  // This comes after the objects. The first word completes the -Xlinker that nvcc puts before it.
+  // This file comes after the objects. nvcc puts one -Xlinker before it, so its first word needs
+  // none.
   if (!for_linker_.empty()) {
     write_response_file(host_, "link.rsp", for_linker_);
     add({"-Xlinker", "@link.rsp"});

@@ -9,18 +9,20 @@ namespace hawk::plugin::nvcc {
 
 /// `nvcc.flags` between NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS.
 Strings user_flags(const Host& host);
-/// Variables that keep nvcc from adding those two a second time.
+/// Returns variables that clear NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS, so that nvcc does not add
+/// those flags a second time.
 Strings no_hidden_flags();
-/// What those two or NVCC_CCBIN name, or nothing.
+/// Returns the host compiler that NVCC_CCBIN or a -ccbin in NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS
+/// names, or "" if there is none.
 std::string host_compiler_from_environment(const Host& host);
 
-/// An nvcc command line in the making.
+/// Builds an nvcc command line.
 class Command {
  public:
   /// Starts with the host compiler and the optimisation level.
   explicit Command(const Host& host);
 
-  /// Adds words that hawk made, and that are plain.
+  /// Adds hawk's own words, which must be safe in a shell.
   void add(const Strings& words) { argv_ += words; }
   /// Adds any text for the host compiler.
   void add_for_host(const Strings& words) { for_host_ += words; }

@@ -12,7 +12,7 @@
 namespace hawk::plugin::nvcc {
 namespace {
 
-// An object, shared library or executable.
+// Links an object, a shared library or an executable.
 class HostLink {
  public:
   HostLink(const Host& host, const hawk_join& join)
@@ -26,7 +26,7 @@ class HostLink {
     }
   }
 
-  // In a step of its own, so that its result can go into an object too.
+  // The device link is a separate step, so that its result can also go into an object.
   void link_device_code() {
     const bool is_lto = host_.text(cuda::device_link_setting.name) == "lto" &&
                         std::string_view(join_.images[0]).starts_with("sm_");
@@ -52,7 +52,8 @@ class HostLink {
     }
   }
 
-  // A later nvlink reads this section, and must find there only the list of what is linked already.
+  // A later nvlink reads the section __nv_module_id, which must hold only the device link's list of
+  // the modules that are already linked.
   Reply make_object() const {
     write_file(host_.work_file("object.ld"),
                "SECTIONS { __nv_module_id 0 : { device.o(__nv_module_id) }\n"
@@ -78,7 +79,7 @@ class HostLink {
   Command start(const char* output) const {
     Command command(host_);
     command.add_archs(to_strings(join_.images));
-    // Fixed names for the files of the device link, which end up in the symbol table.
+    // --keep gives fixed names to the device link's files, whose names end up in the symbol table.
     command.add({"--keep", "-Xcompiler", "-fPIC", "-o", output});
     command.add_user_flags(flags_, "nvcc.flags");
     return command;
@@ -89,7 +90,7 @@ class HostLink {
     command.add_user_flags(link_flags, "nvcc.link_flags");
   }
 
-  // nvcc puts into the file's name only what tells it from the others.
+  // nvcc puts an arch into the file's name only where it is needed to tell the files apart.
   std::string linked_cubin(const gpu::CudaArch& arch) const {
     const auto real = "." + arch.name(), ptx = "." + arch.as(gpu::CudaArch::Form::ptx).name();
     for (const auto& part : {ptx + real, ptx, real}) {
@@ -99,8 +100,9 @@ class HostLink {
     return host_.read_output("device.cubin");
   }
 
-  // nvlink wants nvvm/lib64/libnvvm.so, which pip puts elsewhere. nvcc takes another place for it
-  // only without its profile, so this gives what the profile would. Returns the variables.
+  // nvlink needs nvvm/lib64/libnvvm.so, which pip installs elsewhere. nvcc accepts another location
+  // only with its profile turned off, so this passes the settings that the profile would. Returns
+  // the environment variables for the command.
   Strings lead_to_optimiser(Command& command) const {
     const auto toolkit = toolkit_path(host_), usual = toolkit + "/nvvm/lib64/libnvvm.so";
     host_.depend(usual);
@@ -122,7 +124,7 @@ class HostLink {
   Strings objects_;
 };
 
-// As the plan decided, which this must tell from what it is given.
+// The link is not told what the plan decided, so this infers it from the setting and the inputs.
 bool has_relocatable_code(const Host& host, const hawk_join& join) {
   const auto named = host.text(cuda::device_link_setting.name);
   if (!named.empty()) return named != "off";

@@ -55,7 +55,7 @@ void plan_objects(const Host& host, const hawk_request& request, const std::set<
     throw Error(ErrorKind::input, "nvcc links only objects and archives with host code, and not " +
                                       quote(name) + "; emit a fatbin, cubin or ptx");
   }
-  // With -rdc, an object by itself is for somebody else to link.
+  // With -rdc, an object from a single source is left for the user to link.
   const bool is_lone_object =
       request.emit == std::string_view("object") && !request.prebuilt[0] && !request.sources[1];
   const bool is_asked_for = (cuda::is_relocatable(user_flags(host)) && !is_lone_object) ||
@@ -130,12 +130,14 @@ void compile(const Host& host, const hawk_unit* unit) {
   command.add_for_host(layout.path_flags(is_gcc(host)));
   command.add_archs(archs);
   if (kind != host_object) {
-    // Names in an anonymous namespace are made from this path, which would be the work folder's.
+    // nvcc derives the names in an anonymous namespace from this path, which by default would hold
+    // the work folder.
     const auto path = "/" + layout.source_id(host) + "/" + stem + ".cu";
     command.add({"--keep", "-Xptxas", "-v", "-Xcicc", "--orig_src_path_name," + path, "-Xcudafe",
                  "--orig_src_path_name=" + path});
   }
-  // In relocatable code with no external symbol, static names would hold the process's number.
+  // Without a seed, static names would hold the process id if relocatable code has no external
+  // symbol.
   if (cuda::is_relocatable(layout.flags) && cuda::cuda_version(host) >= 129) {
     command.add({"--frandom-seed=s" + layout.source_id(host)});
   }
@@ -168,7 +170,7 @@ void check_same_kernels(const hawk_join& join) {
     if (!std::string_view((*blob)->name).starts_with("compute_")) continue;
     std::set<std::string_view> symbols;
     for (const auto symbol : gpu::ptx_entries({(*blob)->data, (*blob)->length})) {
-      // CUB adds this one to every module, for its own use.
+      // CUB adds EmptyKernel to every module, for its own use.
       if (!holds(symbol, "11EmptyKernel")) symbols.insert(symbol);
     }
     if (!first) first = symbols;
@@ -258,4 +260,9 @@ constexpr hawk_plugin declaration = {
 
 const hawk_plugin* hawk_plugin_entry() {
   return &hawk::plugin::nvcc::declaration;
+}
+
+hawk_strings hawk_plugin_portable_flags() {
+  static constexpr const char* flags[] = {"--fmad=false", "fmad", nullptr};
+  return flags;
 }

@@ -24,7 +24,7 @@ std::string find_nvcc(const Host& host) {
   for (const auto& name : names) {
     const auto path = host.find_program(name);
     if (path.empty()) continue;
-    // It looks for its toolkit beside the path that it was started by.
+    // Resolve links, because nvcc looks for its toolkit beside the path that it was started by.
     const auto real = real_path(path);
     return name_of(real) == "nvcc" ? real : path;
   }
@@ -46,7 +46,7 @@ class DryRun {
 
   bool says(std::string_view text) const { return holds(join(lines_, "\n"), text); }
 
-  // From the lines "#$ NAME=value".
+  // Reads a variable from the dry run's lines of the form "#$ NAME=value".
   std::string variable(const std::string& name) const {
     const auto start = "#$ " + name + "=";
     for (const auto& line : lines_) {
@@ -79,8 +79,9 @@ std::string with_cxx_driver(const Host& host, const std::string& compiler) {
   return compiler;
 }
 
-// The compiler that a wrapper script names, else one in the folders that nvcc puts before PATH.
-// Distributions keep a version there that the toolkit supports. Empty if there is none.
+// Returns the host compiler that a wrapper script names, or else one in the folders that nvcc puts
+// before PATH. Distributions keep a version there that the toolkit supports. Returns "" if there is
+// none.
 std::string own_host_compiler(const Host& host, const std::string& nvcc) {
   // With no -ccbin nvcc would run gcc, and whatever runs enters the key.
   const DryRun dry_run(host, nvcc, {"-ccbin", "g++"});
@@ -145,7 +146,8 @@ void find_toolchain(const Host& host) {
   found.roots = {parent_of(bin), gcc.root};
   found.notes = {nvcc, host_compiler, parent_of(bin)};
   host.set_toolchain(found);
-  // Whoever has been getting NVRTC keeps it, and with it their flags, cache and tuning results.
+  // An nvcc that is neither named nor on PATH ranks last. So a user who has been building with
+  // NVRTC keeps it, along with their flags, cache and tuning results.
   if (host.text("nvcc.path").empty() && host.find_program("nvcc").empty()) host.rank_last();
 }
 

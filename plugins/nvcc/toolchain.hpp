@@ -7,7 +7,7 @@ namespace hawk::plugin::nvcc {
 /// Finds nvcc and its host compiler.
 void find_toolchain(const Host& host);
 
-/// What find_toolchain() noted.
+/// These return the paths that find_toolchain() stored in the toolchain's notes.
 std::string nvcc_path(const Host& host);
 std::string host_compiler_path(const Host& host);
 std::string toolkit_path(const Host& host);

@@ -11,7 +11,7 @@ constexpr const char* system_libraries = "/usr/lib/aarch64-linux-gnu";
 constexpr const char* system_libraries = "/usr/lib/x86_64-linux-gnu";
 #endif
 
-// The newest wins.
+// Returns the newest libnvrtc in the folder, or "" if there is none.
 std::string library_in(const std::string& folder) {
   if (!status_of(folder)) return {};
   for (const auto* version : {".15", ".14", ".13", ".12", ".11.2", ""}) {
@@ -31,7 +31,8 @@ std::string library_in_packages(const std::string& site_packages) {
   return {};
 }
 
-// A library folder, a toolkit, a site-packages folder, or a Python or conda environment.
+// `place` may be a library folder, a toolkit, a site-packages folder, or a Python or conda
+// environment.
 std::string library_under(const std::string& place) {
   for (const auto* folder : {"", "/lib64", "/lib"}) {
     if (auto path = library_in(place + folder); !path.empty()) return path;
@@ -47,7 +48,8 @@ std::string library_under(const std::string& place) {
 
 Strings usual_places(const Host& host) {
   Strings places;
-  // From a wheel, this plugin knows its environment even if that was never activated.
+  // If hawk was installed from a wheel, this plugin's path shows the Python environment, even one
+  // that was never activated.
   const auto own = helper_path("");
   if (const auto at = own.rfind("/hawk/_home/"); at != own.npos)
     places.push_back(own.substr(0, at));

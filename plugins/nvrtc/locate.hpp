@@ -8,10 +8,10 @@ namespace hawk::plugin::nvrtc {
 /// The real path of the library. Throws a toolchain error that says where it was looked for.
 std::string find_library(const Host& host);
 
-/// Where the rest of its toolkit's libraries are.
+/// Returns the folders that hold the other libraries of this libnvrtc's toolkit.
 Strings library_folders(const std::string& library);
 
-/// What lies around one library.
+/// The files that are installed with one libnvrtc.
 struct Installation {
   std::string root;
   std::string builtins;  ///< The library that NVRTC loads by itself.

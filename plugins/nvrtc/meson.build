@@ -2,7 +2,7 @@ plugin_files += executable('probe', probe_source, install_dir: home_dir / 'plugi
 plugin_files += executable(
   'worker',
   'worker.cpp',
-  include_directories: project_include,
+  include_directories: headers['plugins'],
   cpp_args: '-U_FILE_OFFSET_BITS',  # It would rename fopen to fopen64.
   link_args: lean_link_args,
   install_dir: home_dir / 'plugins/nvrtc',

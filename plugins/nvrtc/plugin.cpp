@@ -17,7 +17,7 @@ namespace {
 
 using gpu::CudaArch;
 
-// The include folders follow these.
+// These are indexes into the toolchain's notes. The include folders start at `note_count`.
 enum Note { library_note, builtins_note, root_note, trouble_note, note_count };
 
 void find_toolchain(const Host& host) {
@@ -78,14 +78,14 @@ Strings options_for(const Host& host, const Layout& layout, const CudaArch& arch
   const bool is_cudas = header.starts_with("cu") || header.starts_with("crt/") ||
                         header.starts_with("nv") || header.starts_with("thrust/") ||
                         header == "mma.h";
-  std::string mend =
+  std::string hint =
       "add its folder with -I or include_dirs. NVRTC has no standard headers: use "
       "<cuda/std/...>, or the plugin nvcc";
   if (is_cudas) {
-    mend = (trouble.empty() ? "if it is CUDA's, its package is missing" : trouble) + "; " +
+    hint = (trouble.empty() ? "if it is CUDA's, its package is missing" : trouble) + "; " +
            cuda::how_to_get_headers(host);
   }
-  throw Error(ErrorKind::compile, first_complaint(log) + "\n" + mend, log);
+  throw Error(ErrorKind::compile, first_complaint(log) + "\n" + hint, log);
 }
 
 void conclude_compile(const Host& host, const Reply& reply) {
@@ -183,4 +183,9 @@ constexpr hawk_plugin declaration = {
 
 const hawk_plugin* hawk_plugin_entry() {
   return &hawk::plugin::nvrtc::declaration;
+}
+
+hawk_strings hawk_plugin_portable_flags() {
+  static constexpr const char* flags[] = {"--fmad=false", "fmad", nullptr};
+  return flags;
 }

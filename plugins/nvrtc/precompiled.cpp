@@ -25,7 +25,7 @@ bool is_harmless(const std::string& flag) {
                   name);
 }
 
-// The defines as options, and the lines that give the stand-ins their values.
+// The defines as options, and the lines that give the placeholder macros their values.
 struct Defines {
   Defines(const Strings& all, const Strings& fixed) {
     for (const auto& define : all) {
@@ -36,7 +36,8 @@ struct Defines {
       const auto equals = define.find('=');
       const auto name = define.substr(0, equals), stand_in = "HAWK_VALUE_OF_" + name;
       is_possible &= !holds(name, "(") && !holds(define, "/*");
-      // Too many arguments, and a call that never ends: no pragma can silence both.
+      // The placeholder expands to a macro call with too many arguments and to an unterminated one.
+      // No pragma can silence both errors.
       options += {"-D" + name + "=" + stand_in, "-D" + stand_in + "=HAWK_TRIP(1,2,3)HAWK_TRIP("};
       lines += "#undef " + stand_in + "\n#define " + stand_in + " " +
                (equals == std::string::npos ? "1" : define.substr(equals + 1)) + "\n";
@@ -48,8 +49,8 @@ struct Defines {
   bool is_possible = true;
 };
 
-// Takes out NVRTC's note on the header. Empty unless that note, and ptxas's report, are all there
-// is.
+// Removes NVRTC's note about the precompiled header from the log. Returns nullopt unless the
+// compile succeeded and the log holds that note and nothing else but ptxas's report.
 std::optional<Reply> without_note(const Reply& reply, std::string_view verb) {
   const auto note = "\": " + std::string(verb) + " precompiled header file \"" + file + "\"\n";
   std::string rest;
@@ -78,7 +79,7 @@ std::optional<Reply> compile_precompiled(const Host& host, const Layout& layout,
                "creating") &&
            !status_of(host.work_file(clock_file)) && !status_of(host.work_file(source_name_file));
   };
-  // The file holds addresses, and the limit on the stack moves them.
+  // The stack limit is in the key because it shifts the addresses that a precompiled header holds.
   rlimit stack{};
   ::getrlimit(RLIMIT_STACK, &stack);
   const auto key = start + parent_of(layout.source) + "\n" + std::to_string(stack.rlim_cur);

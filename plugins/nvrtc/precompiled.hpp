@@ -1,8 +1,8 @@
 // Precompiled headers for NVRTC.
 //
-// NVRTC takes one only under the defines that it was made with. So a define that varies is given as
-// a stand-in macro, which gets its value after the headers. Until then, expanding it is an error,
-// which proves that the headers do not depend on the value.
+// NVRTC accepts a precompiled header only with the defines that it was made with. So a define that
+// varies is set to a placeholder macro, which gets its value after the headers. Until then,
+// expanding the placeholder is an error, which proves that the headers do not depend on the value.
 #pragma once
 
 #include "plugins/common/layout.hpp"
@@ -13,8 +13,8 @@ namespace hawk::plugin::nvrtc {
 using Runner =
     std::function<Reply(const std::string& text, const Strings& names, const Strings& options)>;
 
-/// Compiles the unit with a precompiled header. Empty if there is none, or NVRTC had anything to
-/// say against it.
+/// Compiles the unit with a precompiled header. Returns nullopt if there is no such header, or if
+/// NVRTC printed any diagnostic.
 std::optional<Reply> compile_precompiled(const Host& host, const Layout& layout, const Runner& run);
 
 }  // namespace hawk::plugin::nvrtc

@@ -14,7 +14,7 @@
 namespace hawk::plugin::nvrtc {
 namespace {
 
-// From nvrtc.h, which hawk builds without.
+// These come from nvrtc.h, so that hawk builds without that header.
 using Program = struct OpaqueProgram*;
 constexpr int invalid_option = 5, compile_error = 6;
 
@@ -114,11 +114,12 @@ WorkerStatus compile(const char* source, const char* text_file,
   return done;
 }
 
-// A precompiled header holds addresses, so whoever makes or uses one must have the same.
+// A precompiled header holds addresses, so the processes that make and use it need the same memory
+// layout. This restarts the worker with address randomisation off.
 void fix_addresses(char** argv) {
   const int persona = ::personality(0xFFFFFFFF);
   if (persona >= 0 && (persona & ADDR_NO_RANDOMIZE)) {
-    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // Else a long source would take a map of its own.
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // Keep a long source from getting its own mmap.
     return;
   }
   if (persona >= 0 && ::personality(persona | ADDR_NO_RANDOMIZE) >= 0) ::execv(argv[0], argv);
@@ -162,7 +163,8 @@ int main(int argc, char** argv) {
   }
   library = load(argv[2]);
   if (argc < 7) return describe(), done;
-  // NVRTC asks the loader for it by name, which finds it anywhere once it is loaded.
+  // Load the builtins library first. NVRTC opens it by name, which finds a loaded library wherever
+  // it is.
   load(argv[3]);
   char** options = argv + 7 + std::strtol(argv[6], nullptr, 10);
   return compile(argv[4], argv[5], {argv + 7, options}, {options, argv + argc});

@@ -11,9 +11,9 @@ namespace hawk::plugin::nvrtc {
 
 /// The lowered names, one a line.
 inline constexpr const char* names_file = "names";
-/// Exists if a source or header names a time macro.
+/// The worker creates this file if a source or header names a time macro.
 inline constexpr const char* clock_file = "clock";
-/// Exists if a source or header names __BASE_FILE__.
+/// The worker creates this file if a source or header names __BASE_FILE__.
 inline constexpr const char* source_name_file = "base-file";
 
 /// The worker's exit status.

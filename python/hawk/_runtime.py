@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 
 from hawk import _native
 from hawk._calling import Callee, device_of
+from hawk._results import Result
 from hawk.exc import UsageError
-from hawk.results import Result
 
 
 class Function(Callee):

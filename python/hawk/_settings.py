@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from _thread import get_ident  # threading takes a millisecond to import.
 from collections.abc import Iterable, Mapping
@@ -10,9 +11,7 @@ from typing import Any
 from hawk import _native, exc
 
 Values = dict[str, "str | list[str]"]
-
-_PATH_LISTS = ("include_dirs", "immutable_include_dirs", "plugin_path", "bundle_path")
-_ADDING_UP = (*_PATH_LISTS, "defines", "flags", "tunables", "config")
+_ADDING_UP = ("paths", "versioned paths", "defines", "flags")
 
 
 def _text(value: object) -> str:
@@ -67,14 +66,23 @@ def values_of(keywords: Mapping[str, Any]) -> Values:
     return {**_native.route_archs(archs), **values} if archs else values
 
 
+@functools.cache
+def _declared_types() -> dict[str, str]:
+    return {name.replace(".", "_"): kind for name, kind in _native.setting_types().items()}
+
+
+def _type_of(name: str) -> str:
+    """Every plugin has settings that end in `flags`, and hawk declares the other lists."""
+    return "flags" if name.endswith("flags") else _declared_types().get(name, "text")
+
+
 def _items(name: str, value: str | list[str]) -> list[str]:
     if isinstance(value, list):
         return value
     import shlex
 
-    if name == "immutable_include_dirs":
-        return value.split(";")
-    return value.split(":") if name in _PATH_LISTS else shlex.split(value)
+    separator = {"paths": ":", "versioned paths": ";"}.get(_type_of(name))
+    return value.split(separator) if separator else shlex.split(value)
 
 
 def macro_names(values: Values, setting: str) -> list[str]:
@@ -85,9 +93,10 @@ def merged(weaker: Values, stronger: Values) -> Values:
     """Two sets of keywords as one."""
     values = {**weaker, **stronger}
     for name in weaker.keys() & stronger.keys():
-        if name.endswith(_ADDING_UP):
+        kind = _type_of(name)
+        if kind in _ADDING_UP:
             first, second = (_items(name, each[name]) for each in (weaker, stronger))
-            values[name] = second + first if name in _PATH_LISTS else first + second
+            values[name] = second + first if kind.endswith("paths") else first + second
     return values
 
 
@@ -134,7 +143,7 @@ class Settings:
             name: value
             for name, value in self._values.items()
             if value != now.get(name, value)
-            and not name.endswith(_ADDING_UP)
+            and _type_of(name) not in _ADDING_UP
             and not (name == "cache_remote" and ":***@" in str(value))  # Its password is hidden.
         }
         return self._scopes + ([_native.Scope(values_of(differing))] if differing else [])

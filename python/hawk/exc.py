@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from hawk.results import Result
+    from hawk._results import Result
 
 
 class Error(Exception):

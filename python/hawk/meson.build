@@ -3,7 +3,8 @@ native_options = {
   'link_with': nanobind_lib,
   'link_args': lean_link_args + ['-Wl,--version-script=' + native_exports, '-Wl,--wrap=stderr'],
   'link_depends': native_exports,
-  'dependencies': [nanobind_headers, hawk_dep, core_internal_dep],
+  'dependencies': [nanobind_headers, hawk_dep, util_dep, module_deps['frontend'], module_deps['tune']],
+  'include_directories': headers['python'],
   'install': wheel,
   'subdir': 'hawk',
 }
@@ -22,6 +23,7 @@ package_files = [
   '_kernel.py',
   '_language.py',
   '_native.pyi',
+  '_results.py',
   '_runtime.py',
   '_settings.py',
   '_sources.py',

@@ -40,7 +40,7 @@ bool is_sequence(nb::handle object) {
   return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
 }
 
-// A vector, or a matrix by rows.
+// Converts a sequence of numbers to a vector, or a sequence of rows to a matrix.
 Bytes from_sequence(nb::handle sequence) {
   Bytes numbers{"", DType::floating, false, {nb::len(sequence)}};
   const auto add = [&](nb::handle item) {
@@ -61,7 +61,7 @@ Bytes from_sequence(nb::handle sequence) {
   return numbers;
 }
 
-// By the struct module's letters. Numbers in the other byte order are of no known type.
+// Decodes the struct module's format letters. Big-endian numbers get the kind `other`.
 DType dtype_of(const Py_buffer& buffer) {
   std::string_view format = buffer.format ? buffer.format : "B";
   if (format.size() > 1 && (format[0] == '@' || format[0] == '=' || format[0] == '<'))
@@ -137,7 +137,7 @@ Array array_of(const nb::dlpack::dltensor& tensor, bool is_read_only) {
 Argument by_buffer(nb::handle object, Py_buffer& buffer, bool is_array) {
   if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) throw nb::python_error();
   const DType dtype = dtype_of(buffer);
-  // A scalar of NumPy's or ctypes', or a struct.
+  // A NumPy or ctypes scalar, or a struct, is passed by value.
   if (!is_array && (buffer.ndim == 0 || PyBytes_Check(object.ptr()))) {
     return Bytes{{static_cast<const char*>(buffer.buf), static_cast<std::size_t>(buffer.len)},
                  buffer.ndim == 0 ? dtype.kind : DType::other};
@@ -170,7 +170,8 @@ Arguments::Arguments(nb::handle tuple, std::optional<std::uintptr_t> stream) : s
 
 Argument Arguments::convert(nb::handle object, Holder& holder) {
   PyObject* const raw = object.ptr();
-  // The stable ABI has no quick way to a type's name, so NumPy's is remembered when it is met.
+  // The stable ABI has no fast way to get a type's name, so NumPy's array type is remembered when
+  // it is first seen.
   static nb::handle numpy_array;
   if (object.type().is(numpy_array)) return by_buffer(object, holder.buffer, true);
   if (PyFloat_CheckExact(raw)) return untyped(PyFloat_AsDouble(raw));
@@ -208,7 +209,7 @@ std::optional<Array> Arguments::by_dlpack(nb::handle object, Holder& holder) {
   if (!versioned) throw nb::python_error();
   if (versioned->major != 1)
     refuse_argument("its DLPack is of version " + std::to_string(versioned->major));
-  // What is written to a copy would be lost.
+  // A copy counts as read-only, because writes to it would be lost.
   return array_of(versioned->tensor,
                   versioned->flags & (VersionedTensor::read_only | VersionedTensor::copied));
 }

@@ -7,24 +7,26 @@
 
 namespace hawk::python {
 
-/// A call's keywords.
+/// The keyword arguments of a kernel call.
 struct LaunchOptions {
   Launch launch{};
-  std::optional<std::uintptr_t> stream{};  ///< Without one, the arrays' library has the say.
+  /// If this is unset, the arrays' library chooses the stream.
+  std::optional<std::uintptr_t> stream{};
 };
 
-/// Python objects as a kernel's arguments. The arrays' memory stays put while this lives.
+/// Converts Python objects to a kernel's arguments. The arrays' memory stays valid, and does not
+/// move, while this object lives.
 class Arguments {
  public:
-  /// Throws a usage error that says which one is unfit.
+  /// Throws a usage error that says which argument cannot be passed.
   Arguments(nb::handle tuple, std::optional<std::uintptr_t> stream);
 
   std::span<const Argument> all() const { return all_; }
-  /// The given one, else the current one of the first GPU array's library.
+  /// Returns the caller's stream, or else the current stream of the first GPU array's library.
   void* stream() const { return std::bit_cast<void*>(stream_.value_or(0)); }
 
  private:
-  // It must not move once it is filled in.
+  // Keeps one argument's buffer or capsule alive. A Holder must not move once it is filled in.
   struct Holder {
     Holder() = default;
     Holder(const Holder&) = delete;
@@ -36,7 +38,7 @@ class Arguments {
   };
 
   Argument convert(nb::handle object, Holder& holder);
-  /// Empty if the buffer protocol should serve it.
+  /// Returns nullopt if the object should be read through the buffer protocol instead.
   std::optional<Array> by_dlpack(nb::handle object, Holder& holder);
 
   std::unique_ptr<Holder[]> holders_;

@@ -1,6 +1,6 @@
 #include "hawk/bundle.hpp"
 #include "hawk/tune.hpp"
-#include "modules/routing/routing.hpp"
+#include "modules/frontend/routing.hpp"
 #include "modules/runtime/function.hpp"
 #include "modules/tune/workload.hpp"
 #include "python/native/arguments.hpp"
@@ -103,7 +103,8 @@ nb::tuple tune_call(const Request& given, nb::handle kernel, const nb::tuple& ob
       return nb::cast<const LaunchOptions&>(launch(to_python(config))).launch;
     };
   }
-  // Of a project's kernels with one name, the one for where the arrays are.
+  // If several of the project's kernels have this name, choose the one whose target matches the
+  // arrays' device.
   const auto requests = expand(given, around.options);
   const auto target = split(to_string(runtime::device_of(arguments.all())), ":").front();
   const auto fitting = std::ranges::find_if(requests, [&](const Request& each) {

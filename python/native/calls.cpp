@@ -2,13 +2,15 @@
 #include <algorithm>
 
 #include "hawk/jit.hpp"
+#include "modules/runtime/function.hpp"
 #include "python/native/arguments.hpp"
 #include "python/native/settings.hpp"
 
 namespace hawk::python {
 namespace {
 
-// As in NumPy. Under this, getting the GIL back could take far longer than the kernel.
+// This is NumPy's threshold. For smaller arrays, reacquiring the GIL could take far longer than the
+// kernel.
 constexpr std::size_t least_items_without_gil = 500;
 
 // The base of hawk.Function and hawk.Kernel.
@@ -16,7 +18,7 @@ struct Caller {
   std::variant<std::monostate, Function, Jit> callee;
 };
 
-// Whether the names that a kernel took from outside still stand for the same objects.
+// Whether the outer names that a kernel captured are still bound to the same objects.
 bool guards_hold(nb::handle kernel) {
   static PyObject* const attribute = PyUnicode_InternFromString("_guards");
   const auto guards = nb::getattr(kernel, attribute);
@@ -37,7 +39,7 @@ Function function_for(nb::handle self, std::span<const Argument> arguments) {
   if (!std::holds_alternative<Jit>(callee) || !guards_hold(self)) self.attr("_prepare")();
   auto function = std::get<Jit>(callee).find(arguments);
   if (function) return std::move(*function);
-  // A copy, since another thread may bind a new one meanwhile.
+  // Copy the Jit, since another thread may bind a new one while the GIL is released.
   const Jit jit = std::get<Jit>(callee);
   std::vector<Warning> warnings;
   run_unlocked(
@@ -48,7 +50,7 @@ Function function_for(nb::handle self, std::span<const Argument> arguments) {
 
 bool is_small(const Argument& argument) {
   const auto* array = std::get_if<Array>(&argument);
-  if (!array) return !std::get<Bytes>(argument).is_typed;  // A plain function's int is its size.
+  if (!array) return !std::get<Bytes>(argument).is_typed;  // A plain function's int may be a size.
   return array->device.target == Device::host && array->shape.count() < least_items_without_gil;
 }
 
@@ -76,11 +78,7 @@ PyObject* call_slot(PyObject* self, PyObject* objects, PyObject* keywords) noexc
 }
 
 Device device_named(nb::handle pair) {
-  const auto target = text_of(pair[0]);
-  return {target == "cuda"  ? Device::cuda
-          : target == "hip" ? Device::hip
-                            : Device::host,
-          nb::cast<int>(pair[1])};
+  return {runtime::target_named(text_of(pair[0])), nb::cast<int>(pair[1])};
 }
 
 void make_launch(LaunchOptions* self, nb::handle sizes, std::size_t shared_bytes, nb::handle stream,
@@ -94,13 +92,11 @@ void make_launch(LaunchOptions* self, nb::handle sizes, std::size_t shared_bytes
   if (!device.is_none()) self->launch.device = device_named(device);
 }
 
-// It keeps the scopes of the kernel's definition, and not those of its first call.
+// The Jit keeps the setting scopes from the kernel's definition, not those from its first call.
 void make_jit(Jit* self, const Request& request, nb::handle scopes) {
   const auto around = surroundings();
   warn(around.warnings);
-  const RevivedScopes restored({});
-  thread_scopes() = scopes_of(scopes);
-  new (self) Jit(around.context, request);
+  frontend::with_scopes(scopes_of(scopes), [&] { new (self) Jit(around.context, request); });
 }
 
 }  // namespace

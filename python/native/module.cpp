@@ -1,9 +1,9 @@
-#include "plugin/loader.hpp"
+#include "modules/frontend/frontend.hpp"
 #include "python/native/support.hpp"
 
 NB_MODULE(_native, module) {
   using namespace hawk::python;
-  // A module's kernels are still alive when the interpreter ends.
+  // Kernels in a module's globals are still alive when the interpreter exits, and are not leaks.
   nb::set_leak_warnings(false);
   nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
     try {
@@ -13,7 +13,8 @@ NB_MODULE(_native, module) {
     }
   });
   module.def("version", [] { return to_python(hawk::version()); });
-  module.def("home", [] { return nb::steal(PyUnicode_DecodeFSDefault(hawk::home().c_str())); });
+  module.def("home",
+             [] { return nb::steal(PyUnicode_DecodeFSDefault(hawk::frontend::home().c_str())); });
   bind_settings(module);
   bind_builds(module);
   bind_calls(module);

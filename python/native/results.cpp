@@ -5,7 +5,7 @@
 namespace hawk::python {
 namespace {
 
-// The keywords for one of the classes.
+// Collects the keyword arguments for constructing a class of hawk.results.
 class Fields {
  public:
   Fields& add(const char* name, const nb::object& value) { return fields_[name] = value, *this; }

@@ -1,4 +1,4 @@
-// To and from the classes of hawk.results.
+// Converts to and from the classes of hawk.results.
 #pragma once
 
 #include "hawk/inspect.hpp"
@@ -6,10 +6,10 @@
 
 namespace hawk::python {
 
-/// `out` is the bundle that it was written to, if any.
+/// `out` is the bundle that the result was written to, or "" if there is none.
 nb::object to_python(const Result& result, const std::string& out);
 nb::object to_python(const Inspection& inspection);
-/// Only what loading needs.
+/// Converts a Python result back, with only the fields that loading needs.
 Result result_of(nb::handle result);
 
 }  // namespace hawk::python

@@ -1,7 +1,7 @@
 #include "python/native/settings.hpp"
 
 #include "hawk/tune.hpp"
-#include "modules/routing/routing.hpp"
+#include "modules/frontend/routing.hpp"
 
 namespace hawk::python {
 namespace {
@@ -19,7 +19,8 @@ nb::list list_settings(nb::handle values) {
   return rows;
 }
 
-// For kernels and scopes, whose targets are not yet known.
+// Assigns each arch to its target's setting. Kernels and scopes need this, because their targets
+// are not yet known.
 nb::dict route_archs(nb::handle archs) {
   Choices choices{.arch_option = "device_arch"};
   for (const auto& item : texts_of(archs)) {
@@ -39,8 +40,8 @@ nb::dict route_archs(nb::handle archs) {
 
 }  // namespace
 
-Scopes scopes_of(nb::handle scopes) {
-  Scopes all;
+frontend::Scopes scopes_of(nb::handle scopes) {
+  frontend::Scopes all;
   for (const nb::handle each : scopes) all.push_back(nb::cast<const Scope&>(each).settings);
   return all;
 }
@@ -54,11 +55,13 @@ void bind_settings(nb::module_& module) {
       .def("__eq__", [](const Scope& a, const Scope& b) { return a.settings == b.settings; });
   module.def("thread_scopes", [] {
     nb::list scopes;
-    for (const auto& each : thread_scopes()) scopes.append(Scope{each});
+    for (const auto& each : frontend::thread_scopes()) scopes.append(Scope{each});
     return scopes;
   });
-  module.def("set_thread_scopes", [](nb::handle scopes) { thread_scopes() = scopes_of(scopes); });
+  module.def("set_thread_scopes",
+             [](nb::handle scopes) { frontend::thread_scopes() = scopes_of(scopes); });
   module.def("settings", list_settings);
+  module.def("setting_types", [] { return to_python(frontend::setting_types()); });
   module.def("route_archs", route_archs);
   module.def("check_autotuning_disabled", [](nb::handle values) {
     check_autotuning_disabled(surroundings().context, {.settings = settings_of(values)});

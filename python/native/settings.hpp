@@ -1,11 +1,11 @@
 #pragma once
 
+#include "modules/frontend/frontend.hpp"
 #include "python/native/support.hpp"
-#include "settings/scopes.hpp"
 
 namespace hawk::python {
 
-/// From a list of _native.Scope.
-Scopes scopes_of(nb::handle scopes);
+/// Converts a Python list of _native.Scope objects.
+frontend::Scopes scopes_of(nb::handle scopes);
 
 }  // namespace hawk::python

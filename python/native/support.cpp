@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "hawk/config.hpp"
-#include "settings/ignored.hpp"
+#include "modules/frontend/frontend.hpp"
 #include "util/files.hpp"
 
 namespace hawk::python {
@@ -101,8 +101,8 @@ void warn(const std::vector<Warning>& warnings) {
   if (!warnings.empty()) in_exc("_warn")(raised);
 }
 
-// One context serves while the file stays as it is, and keeps its plugins and recent hits. The GIL
-// guards it.
+// One context is reused while hawk.toml is unchanged, so that it keeps its plugins and recent hits.
+// The GIL protects it.
 Surroundings surroundings() {
   struct Kept {
     std::optional<std::filesystem::path> file;
@@ -121,7 +121,7 @@ Surroundings surroundings() {
                                      file ? std::optional(config::read(*file)) : std::nullopt};
     kept = {file, is_settled ? stamp : std::nullopt, options, Context(options)};
   }
-  drop_ignored(warnings, kept.options);
+  frontend::drop_ignored(warnings, kept.options);
   return {kept.options, kept.context, std::move(warnings)};
 }
 

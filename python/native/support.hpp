@@ -10,9 +10,9 @@ namespace hawk::python {
 
 namespace nb = nanobind;
 
-/// From str or bytes. A file's name that is not UTF-8 survives.
+/// Converts a str or bytes. A file name that is not UTF-8 keeps its original bytes.
 std::string text_of(nb::handle text);
-/// From one of those, or from several.
+/// Converts one str or bytes, or an iterable of them.
 Strings texts_of(nb::handle texts);
 Settings settings_of(nb::handle values);
 
@@ -20,22 +20,22 @@ nb::object to_python(std::string_view text);
 nb::object to_python(const Strings& texts);
 nb::object to_python(const Value& value);
 nb::object to_python(const std::map<std::string, std::string>& texts);
-/// The exception, not yet raised.
+/// Makes the Python exception for an error, without raising it.
 nb::object to_python(const Error& error);
-/// Makes the exception in flight Python's. For a catch block.
+/// Sets Python's error from the current C++ exception. Call it only in a catch block.
 void raise_in_python() noexcept;
 void warn(const std::vector<Warning>& warnings);
 
-/// A context with the hawk.toml that the working directory leads to.
+/// A context that uses the hawk.toml found from the working directory.
 struct Surroundings {
   ContextOptions options;
   Context context;
-  std::vector<Warning> warnings;  ///< Of the search for that file.
+  std::vector<Warning> warnings;  ///< The warnings from the search for hawk.toml.
 };
 Surroundings surroundings();
 
-/// Runs `work` without the GIL, with hooks that obey Ctrl-C and print to sys.stderr. What a signal
-/// handler raises is raised here.
+/// Runs `work` without the GIL, with hooks that obey Ctrl-C and print to sys.stderr. An exception
+/// from a Python signal handler is rethrown here.
 void run_unlocked(const std::function<void(const BuildOptions&)>& work);
 
 void bind_settings(nb::module_& module);

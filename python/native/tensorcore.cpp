@@ -1,4 +1,5 @@
-// An array crosses as its format's name and a NumPy array of unsigned words.
+// An array passes between Python and C++ as a pair: its format's name, and a NumPy array of
+// unsigned words.
 #include "hawk/tensorcore.hpp"
 
 #include <nanobind/ndarray.h>
@@ -12,7 +13,7 @@ namespace {
 
 namespace tc = tensorcore;
 
-// The class of that name in hawk.tensorcore, made from its fields in order.
+// Constructs the hawk.tensorcore class called `name` from its fields, in order.
 nb::object make_record(const char* name, const auto&... fields) {
   return nb::module_::import_("hawk.tensorcore._records").attr(name)(fields...);
 }
@@ -35,7 +36,7 @@ std::optional<tc::Tensor> optional_tensor(nb::handle pair) {
   return pair.is_none() ? std::nullopt : std::optional(tensor_of(pair));
 }
 
-// Of a tensor that the library made, and so in C order.
+// The tensor must be in C order, as those that the library makes are.
 nb::object pair_of(const tc::Tensor& tensor) {
   const nb::capsule owner(new tc::Tensor(tensor),
                           [](void* kept) noexcept { delete static_cast<tc::Tensor*>(kept); });
@@ -98,7 +99,7 @@ nb::tuple records_of(const auto& items) {
   return nb::tuple(records);
 }
 
-// From None, a name or a Profile.
+// `gpu` may be None, a name or a Profile.
 tc::Profile profile_of(nb::handle gpu) {
   if (gpu.is_none()) {
     const auto around = surroundings();
@@ -120,7 +121,8 @@ tc::Model model_of(nb::handle gpu, tc::Format input, const std::string& output,
   return profile_of(gpu).mode(input, tc::parse_format(output), instruction).model;
 }
 
-// Calls `use` without the GIL, with a function of Python's or the GPU of that name.
+// Calls `use` without the GIL. The unit that it gets wraps `box`, which is a Python function or the
+// name of a GPU.
 void with_unit(nb::handle box, const std::string& instruction,
                const std::function<void(const tc::Unit&)>& use) {
   const bool is_function = PyCallable_Check(box.ptr());

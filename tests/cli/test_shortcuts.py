@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 
-from harness import BUILD, HOST, need
+from harness import BUILD, HOST, ROOT, need
 
 
 def build(ws, *args):
@@ -106,6 +106,31 @@ def test_a_check_that_rests_on_another_request_leaves_none(ws):
     for _ in range(2):
         ws.build("k.cu", "k.hip")
     ws.fails(1, "check", "build", "k.cu")
+
+
+def test_a_depfile_takes_one_too(ws):
+    ws.write("k.cpp", HOST.source("1", '#include "a.h"'))
+    ws.write("second/a.h", "")
+    args = ["k.cpp", "-Ifirst", "-Isecond", "--depfile", "k.d", "--embed", "k.c"]
+    ws.build(*args, "--set", "timeout=99")
+    long = [(ws.dir / name).read_text() for name in ("k.d", "k.c")]
+    settle(ws, *args)
+    assert [(ws.dir / name).read_text() for name in ("k.d", "k.c")] == long
+    assert "second/a.h" in long[0]
+
+
+def test_the_checking_mode_finds_a_plugin_that_hides_a_look(ws):
+    """This one names its toolchain after a variable that it does not ask hawk for."""
+    text = (ROOT / "tests/fakes/echo_plugin.c").read_text()
+    text = text.replace('"echo", archs', 'getenv("HIDDEN"), archs')
+    text = text.replace(".version =", ".flags = HAWK_PLUGIN_NAMES_ITS_INPUTS, .version =")
+    source = ws.write("plugins/echo.c", text)
+    ws.tool("gcc", "-shared", "-fPIC", f"-I{ROOT}/core/include", source, "-o", "plugins/echo.so")
+    ws.write("k.echo", "text")
+    ws.env.update(HAWK_PLUGIN_PATH=str(source.parent), HIDDEN="old")
+    settle(ws, "k.echo")
+    ws.env["HIDDEN"] = "new"
+    assert "the long way misses" in ws.fails(1, "check", "build", "k.echo")["message"]
 
 
 def test_a_plugin_must_ask_for_them(ws):

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include <cmath>
+#include <utility>
 
 #include "hawk/hawk.h"
 #include "tests/support/sandbox.hpp"

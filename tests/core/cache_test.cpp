@@ -8,7 +8,7 @@
 #include <csignal>
 #include <future>
 
-#include "cache/store_folder.hpp"
+#include "database/store_folder.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace hawk::test {

@@ -1,15 +1,15 @@
 // The stored format. These bytes are in users' caches, and must stay readable.
-#include "cache/fields.hpp"
-#include "cache/record.hpp"
+#include "core/action/record.hpp"
 #include "tests/support/sandbox.hpp"
+#include "util/fields.hpp"
 
 namespace hawk::test {
 namespace {
 
 Record example() {
   Record record;
-  record.inputs = {{Use::read, "source", "a.h", "DD", Stamp{1, 2, 3, 4, 5}},
-                   {Use::absent, "", "/b"}};
+  record.inputs = {{AccessKind::read, "source", "a.h", "DD", Stamp{1, 2, 3, 4, 5}},
+                   {AccessKind::absent, "", "/b"}};
   record.pins = {{"source", "/s"}};
   record.blobs = {{"o", std::string("\0\xFF", 2)}};
   record.kernels = {{"k", "_Z1kv", "x", 300, 0, {}}};

@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "build/session.hpp"
-#include "cache/record.hpp"
-#include "modules/tune/findings.hpp"
+#include "core/action/record.hpp"
+#include "core/pipeline/session.hpp"
+#include "modules/tune/tuning_store.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace hawk::test {
@@ -39,7 +39,7 @@ struct Searching : Sandbox {
   Space space(const Strings& tunables, const Strings& constraints = {}) const {
     const Context hawk = context();
     Session session(hawk);
-    return {Setup(session, {.settings = {{"tunables", tunables}, {"constraints", constraints}}})
+    return {session.resolve({.settings = {{"tunables", tunables}, {"constraints", constraints}}})
                 .settings,
             false};
   }
@@ -97,14 +97,18 @@ TEST_CASE_FIXTURE(Searching, "values are parted at the commas outside brackets")
 TEST_CASE_FIXTURE(Sandbox, "a stored winner") {
   const Context hawk = context();
   Session session(hawk);
-  const Setup setup(session, {});
-  setup.cache().put({{record_type::tuned + std::string("key"),
-                      "\x01\x0D\x01\x03"
-                      "A=1\x01\x03"
-                      "B=x\x02\x01\x05\x02\x03"
-                      "sum"}});
+  const auto request = session.resolve({});
+  const auto resolved = session.context_for(request);
+  resolved.cache().put({{winner_type + std::string("key"),
+                         "\x01\x0D\x01\x03"
+                         "A=1\x01\x03"
+                         "B=x\x02\x01\x05\x02\x03"
+                         "sum"}});
   Remembered winner;
-  Findings(setup, "key").find_winner([&](const Remembered& found) { return winner = found, true; });
+  SearchAction(resolved, "key", [&](const Remembered& found) {
+    winner = found;
+    return true;
+  }).find();
   CHECK(winner.trial.config == Config{{"A", "1"}, {"B", "x"}});
   CHECK(winner.binary == "sum");
 }

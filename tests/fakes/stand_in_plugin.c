@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void* library;
 static const hawk_plugin* real;
 
 static int answer(hawk_call* call, const hawk_command* command, const char** output) {
@@ -39,7 +40,7 @@ static void plan(hawk_call* call, const hawk_request* request) {
 const hawk_plugin* hawk_plugin_entry(void) {
   static hawk_plugin plugin;
   const char* file = getenv("REAL_PLUGIN");
-  void* library = file ? dlopen(file, RTLD_NOW) : NULL;
+  library = file ? dlopen(file, RTLD_NOW) : NULL;
   const hawk_plugin* (*entry)(void) = NULL;
   if (!library) return NULL;
   *(void**)&entry = dlsym(library, "hawk_plugin_entry");
@@ -48,4 +49,10 @@ const hawk_plugin* hawk_plugin_entry(void) {
   plugin.find_toolchain = find_toolchain;
   plugin.plan = plan;
   return &plugin;
+}
+
+hawk_strings hawk_plugin_portable_flags(void) {
+  hawk_strings (*flags)(void) = NULL;
+  *(void**)&flags = dlsym(library, "hawk_plugin_portable_flags");
+  return flags ? flags() : NULL;
 }

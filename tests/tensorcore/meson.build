@@ -1,12 +1,10 @@
 shared_module(
   'kernels',
-  'fake_kernels.cpp',
+  files('fake_kernels.cpp', '../../packaging/lmdb_stderr.cpp'),
   name_prefix: '',
   name_suffix: 'fake',
-  include_directories: modules_include,
-  link_with: tensorcore_lib,
-  dependencies: [config_dep, util_dep],
-  link_args: ['-Wl,--gc-sections', '-Wl,--exclude-libs,ALL'],
+  dependencies: [hawk_dep, util_dep, module_deps['tensorcore']],
+  link_args: ['-Wl,--gc-sections', '-Wl,--exclude-libs,ALL', '-Wl,--wrap=stderr,-Bsymbolic'],
 )
 
 tensorcore_tests = executable(
@@ -17,7 +15,7 @@ tensorcore_tests = executable(
     'characterize_test.cpp',
     'hardware_test.cpp',
   ),
-  dependencies: [support_dep, compression_deps],
+  dependencies: [support_dep, module_deps['tensorcore'], compression_deps],
   override_options: test_options,
 )
 # Only the suite 'core' also runs under the sanitizers, which are slow.

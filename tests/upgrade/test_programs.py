@@ -38,6 +38,20 @@ def test_a_built_plugin_builds(ws, old, new, plugin):
     assert (first["hit"], second["hit"], first["kernels"][0]["name"]) == (False, True, "k")
 
 
+def test_a_portable_kernel_keeps_its_flags(ws, old, new, plugin):
+    ws.write(plugin.file, "#include <hawk/kernel.hpp>\n" + plugin.source("7"))
+
+    def keys():
+        return [
+            each.ws.ok("explain", plugin.file, *plugin.args).entry["key"] for each in (old, new)
+        ]
+
+    before, after = keys()
+    assert after == before
+    ws.env["HAWK_PLUGIN_PATH"] = str(old.libdir / "hawk/plugins")
+    assert keys() == [before, before]
+
+
 def test_a_plugin_of_somebody_elses_conforms(ws, old, new):
     (ws.dir / "mine").mkdir()
     (ws.dir / "mine/clang++").symlink_to(need_program("clang++", "clang++-19"))

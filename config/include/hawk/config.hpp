@@ -1,4 +1,4 @@
-// hawk.toml.
+// Finds and reads the project file, hawk.toml.
 #pragma once
 
 #include <filesystem>

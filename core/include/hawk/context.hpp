@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -55,6 +56,16 @@ struct BuildOptions {
   std::function<void(std::string_view text)> print{};
 };
 
+/// What a call's results were made from, as a build system must know it. The paths are absolute.
+struct BuildInputs {
+  /// Every file that was read, with the sources, the project file and the compilers' programs.
+  std::set<std::string> files;
+  /// The paths in the user's folders where a header or a library was looked for in vain.
+  std::set<std::string> missing;
+  /// False if a result could not be cached, and so may rest on more than these.
+  bool is_complete = true;
+};
+
 /// A plugin, and the toolchain that it found.
 struct PluginInfo {
   std::string name;
@@ -82,8 +93,8 @@ struct SettingList {
   std::vector<Warning> warnings;
 };
 
-/// The door to hawk. Safe from several threads and across fork. Each call reads the environment
-/// and the working directory anew, and throws Error on failure.
+/// The entry point of the library. It is safe from several threads and across fork. Each call reads
+/// the environment and the working directory anew, and throws Error on failure.
 class Context {
  public:
   explicit Context(ContextOptions options = {});
@@ -92,6 +103,9 @@ class Context {
   Result build(const Request& request, const BuildOptions& options = {}) const;
   /// The same for several requests, whose compiles run in parallel.
   Result build(std::span<const Request> requests, const BuildOptions& options = {}) const;
+  /// The same, and adds what the results were made from to `inputs`.
+  Result build(std::span<const Request> requests, const BuildOptions& options,
+               BuildInputs& inputs) const;
   /// Says what `build` would compile and why. Compiles nothing and returns no binaries.
   Result explain(std::span<const Request> requests) const;
 

@@ -26,7 +26,7 @@ enum class ErrorKind {
 /// The kind's name, as in JSON.
 std::string_view to_string(ErrorKind kind);
 
-/// What hawk throws. `what()` names the cause and the mend.
+/// What hawk throws. `what()` names the cause and the remedy.
 class Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message, std::string log = {})

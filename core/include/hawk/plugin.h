@@ -269,7 +269,7 @@ typedef struct hawk_plugin {
    * hawk-conformance and `hawk doctor` compile it. */
   const char* sample;
 
-  /* Calls set_toolchain(), or fails with the reason and the mend. Runs on hits too. */
+  /* Calls set_toolchain(), or fails with the reason and the remedy. Runs on hits too. */
   void (*find_toolchain)(hawk_call*);
   /* Optional: gives the archs that `text` names, in canonical spelling and order. By default the
    * text is split at commas, semicolons and spaces, and sorted. */
@@ -290,8 +290,14 @@ typedef struct hawk_plugin {
   hawk_strings prebuilt_extensions; /* of sources that link() takes as they are, such as ".o" */
 } hawk_plugin;
 
-/* The one symbol that a plugin exports. */
+/* The one symbol that a plugin must export. */
 __attribute__((visibility("default"))) const hawk_plugin* hawk_plugin_entry(void);
+
+/* Since 1.1, and optional: the flags under which the compiler rounds every floating-point operation
+ * by itself, so that a portable kernel has the same bits on every target. Each flag is followed by
+ * a word, and is left out if one of the user's flags holds that word. For example:
+ *     {"-ffp-contract=off", "fp-contract", NULL} */
+__attribute__((visibility("default"))) hawk_strings hawk_plugin_portable_flags(void);
 
 #ifdef __cplusplus
 }

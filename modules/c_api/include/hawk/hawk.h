@@ -42,7 +42,7 @@ enum {                           /* hawk_error_t.kind. There may be more later. 
 typedef struct hawk_error_t {
   size_t size;
   int32_t kind;
-  const char* message; /* names the cause and the mend */
+  const char* message; /* names the cause and the remedy */
   const char* log;     /* what the compiler printed, if one ran */
 } hawk_error_t;
 

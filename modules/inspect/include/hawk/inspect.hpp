@@ -1,4 +1,4 @@
-// What GPU code a binary holds, and where it will run. It needs neither a toolkit nor a GPU.
+// Reports what GPU code a binary holds and where it will run. No toolkit or GPU is needed.
 #pragma once
 
 #include <cstddef>
@@ -12,9 +12,9 @@ namespace hawk {
 
 /// How a device gets its code.
 enum class Verdict {
-  native,  ///< There is machine code for it.
+  native,  ///< The binary has machine code for the device.
   jit,     ///< The driver compiles an image when it is first loaded.
-  none,    ///< It cannot run.
+  none,    ///< The binary cannot run on the device.
 };
 
 /// The verdict's name, as in JSON.
@@ -22,12 +22,12 @@ std::string_view to_string(Verdict verdict);
 
 /// The answer for one device.
 struct Coverage {
-  std::string device;  ///< As it was asked for; for `native`, a visible device's arch.
-  std::string arch;    ///< The device's.
+  std::string device;  ///< The name as requested. For `native`, it is a visible device's arch.
+  std::string arch;    ///< The device's arch.
   Verdict verdict = Verdict::none;
-  std::string image;  ///< The one that would run, unless none does.
+  std::string image;  ///< The image that would run, if any.
   std::string reason;
-  std::string add;  ///< The arch that would make it native, if one would.
+  std::string add;  ///< The arch to add to get native code for the device, if any.
 };
 
 /// What to ask about a binary.
@@ -41,7 +41,7 @@ struct InspectOptions {
 /// The answer of `inspect`.
 struct Inspection {
   std::string format;       ///< Such as "fatbin" or "shared library".
-  std::size_t fatbins = 0;  ///< HIP bundles and lone images count as such.
+  std::size_t fatbins = 0;  ///< HIP bundles and standalone images also count as fatbins.
   std::vector<std::string> images;
   std::vector<Kernel> kernels;
   std::vector<Coverage> devices;

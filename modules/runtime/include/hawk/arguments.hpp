@@ -49,7 +49,7 @@ struct DType {
   bool operator==(const DType&) const = default;
 };
 
-/// As NumPy has it, such as "float32".
+/// Returns NumPy's name for the type, such as "float32".
 std::string to_string(const DType& dtype);
 
 /// The lengths of up to eight dimensions.
@@ -64,7 +64,7 @@ class Shape {
     lengths_[rank_++] = length;
   }
   std::span<const std::size_t> lengths() const { return {lengths_.data(), rank_}; }
-  /// Their product.
+  /// Returns the product of the lengths.
   std::size_t count() const {
     std::size_t product = 1;
     for (const auto length : lengths()) product *= length;
@@ -77,16 +77,17 @@ class Shape {
   std::size_t rank_ = 0;
 };
 
-/// Somebody's memory, with the last index running fastest.
+/// A view of memory that the caller owns, in row-major order.
 struct Array {
   void* data = nullptr;
   DType dtype{};
   Shape shape{};
   Device device{};
   bool is_read_only = false;
-  bool is_contiguous = true;  ///< Else no kernel takes it.
+  bool is_contiguous = true;  ///< No kernel accepts an array that is not contiguous.
 
-  /// `count` items. An item that is a std::array, or one of those, adds to the shape.
+  /// Makes an array of `count` items. If an item is a std::array, each level of its nesting adds a
+  /// dimension to the shape.
   template <class T>
   static Array of(T* items, std::size_t count, Device device = {}) {
     Array array{
@@ -113,7 +114,7 @@ struct Bytes {
   std::string bytes;
   DType::Kind kind = DType::other;
   bool is_typed = true;  ///< False for Python's numbers, which only a portable kernel can take.
-  Shape shape{};         ///< Of a sequence of those.
+  Shape shape{};         ///< The shape, if the value is a sequence of Python numbers.
 };
 
 /// An array, which is not copied, or a value, which is.

@@ -1,6 +1,6 @@
-// Loading what was built, and calling it. It needs no compiler and no cache, and loads a GPU's
-// driver only when that GPU is first used. All of it is safe from several threads, and throws
-// Error.
+// Loads built kernels and calls them. The runtime needs no compiler and no cache, and loads a GPU's
+// driver only when that GPU is first used. Everything here is thread-safe, and throws Error on
+// failure.
 #pragma once
 
 #include <filesystem>
@@ -21,10 +21,11 @@ struct Dim3 {
 /// How to launch on a GPU. A portable kernel chooses its own grid and block.
 struct Launch {
   Dim3 grid{}, block{};
-  Dim3 cluster{};                ///< In blocks. NVIDIA only, from sm_90 on.
+  Dim3 cluster{};                ///< The cluster size in blocks. It needs NVIDIA sm_90 or later.
   std::size_t shared_bytes = 0;  ///< Dynamic shared memory, up to all that the GPU has.
   void* stream = nullptr;        ///< A CUstream or hipStream_t.
-  /// By default where the arrays live; without any, given a grid, the thread's current GPU.
+  /// The default is the device that holds the arrays. If there are no arrays and a grid is given,
+  /// it is the thread's current GPU.
   std::optional<Device> device{};
 };
 
@@ -38,7 +39,7 @@ struct NativeHandles {
 /// A kernel, on every target that it was built for.
 class Function {
  public:
-  /// Checks the arguments, and runs it. On a GPU it returns before the kernel has finished.
+  /// Checks the arguments and runs the kernel. On a GPU it returns before the kernel has finished.
   void call(std::span<const Argument> arguments, const Launch& how = {}) const;
   template <class... Arguments>
   void launch(const Launch& how, Arguments&&... arguments) const {
@@ -51,7 +52,7 @@ class Function {
 
   NativeHandles native(const Device& device = {}) const;
   const std::string& name() const;
-  /// A portable kernel's parameters' names. Empty for any other.
+  /// Returns the parameter names of a portable kernel, or an empty list for any other kernel.
   std::vector<std::string> parameters() const;
 
   struct State;
@@ -68,8 +69,9 @@ class Library {
  public:
   explicit Library(Result result);
 
-  /// By its name in the source, its name expression or its symbol; or by the name of an artifact
-  /// that has only one kernel. Name the `artifact` if several have such a kernel.
+  /// Finds a kernel by its name in the source, its name expression or its symbol. The name of an
+  /// artifact that has only one kernel also works. Pass `artifact` if several artifacts have a
+  /// kernel of that name.
   Function function(std::string_view name, std::string_view artifact = {}) const;
   Function operator[](std::string_view name) const { return function(name); }
   /// The kernels' names, sorted.

@@ -25,11 +25,11 @@ enum class Format { fp32, tf32, bf16, fp16, e4m3, e5m2, e4m3fnuz, e5m2fnuz };
 
 /// The format's name, as above.
 std::string_view to_string(Format format);
-/// Reads such a name, or NumPy's for the same format.
+/// Parses a format's name, or NumPy's name for the same format.
 Format parse_format(std::string_view name);
 /// The bytes in one word.
 std::size_t size_of(Format format);
-/// What a word is worth.
+/// Returns the value that a word encodes.
 double to_double(Format format, std::uint32_t word);
 /// The nearest word, ties to even. Too large a value gives infinity, or NaN where there is none.
 std::uint32_t to_word(Format format, double value);
@@ -39,8 +39,9 @@ struct Tensor {
   Format format = Format::fp32;
   const void* data = nullptr;
   std::vector<std::size_t> shape{};
-  std::vector<std::ptrdiff_t> strides{};  ///< In bytes. None means C order.
-  std::shared_ptr<const void> owner{};    ///< Keeps `data` alive. A view of yours needs none.
+  std::vector<std::ptrdiff_t> strides{};  ///< Strides are in bytes. An empty list means C order.
+  /// Keeps `data` alive. It may be null if the caller does that.
+  std::shared_ptr<const void> owner{};
 
   /// The number of words.
   std::size_t size() const;
@@ -61,7 +62,7 @@ enum class Scheme {
 /// How a group's sum becomes a word: toward zero, or to the nearest with ties to even.
 enum class Rounding { rz, rne };
 
-/// The names above.
+/// These return the enumerator's name.
 std::string_view to_string(Scheme scheme);
 std::string_view to_string(Rounding rounding);
 
@@ -73,8 +74,8 @@ struct Model {
   int group = 16;                    ///< Products that are added in one step.
   int fraction_bits = 25;            ///< Bits kept below a group's largest exponent.
   int result_bits = 23;              ///< Fraction bits kept in its sum.
-  Rounding rounding = Rounding::rz;  ///< Of that sum.
-  int min_exponent = -132;           ///< The least that a group's exponent counts as.
+  Rounding rounding = Rounding::rz;  ///< How a group's sum is rounded.
+  int min_exponent = -132;           ///< A group's exponent is raised to at least this.
 
   bool operator==(const Model&) const = default;
 };
@@ -82,7 +83,8 @@ struct Model {
 /// A model, and when it applies.
 struct Mode {
   Model model;
-  std::string instruction{};      ///< Empty for each instruction that has no mode of its own.
+  /// If empty, the mode covers every instruction that has no mode of its own.
+  std::string instruction{};
   std::string evidence = "none";  ///< hardware, paper, probes or none.
 };
 
@@ -90,20 +92,23 @@ struct Mode {
 struct Profile {
   std::string name{};
   std::vector<Mode> modes{};
-  std::vector<std::string> instructions{};  ///< Those that it has. If empty, any name will do.
+  /// The instructions that the GPU has. If the list is empty, any name is accepted.
+  std::vector<std::string> instructions{};
   std::vector<std::string> archs{};
   std::vector<std::string> measured_on{};  ///< The products behind its hardware evidence.
 
-  /// Without an instruction: the general mode for these formats, or else the first.
+  /// Finds the mode for these formats. Without an instruction, it returns the general mode, or the
+  /// first matching mode if there is no general one.
   const Mode& mode(Format input, Format output = Format::fp32,
                    std::string_view instruction = {}) const;
 };
 
 /// The built-in profiles.
 std::vector<Profile> profiles();
-/// By generation, product or arch, such as "hopper", "h100" or "sm_90", or from a .toml file.
+/// Finds a profile by generation, product or arch, such as "hopper", "h100" or "sm_90", or reads it
+/// from a .toml file.
 Profile find_profile(std::string_view name);
-/// The one that the setting `tensorcore.profile` names.
+/// Returns the profile that the setting `tensorcore.profile` names.
 Profile configured_profile(const Context& context);
 /// The text of a file from which `find_profile` reads the same modes.
 std::string to_toml(const Profile& profile);
@@ -129,15 +134,17 @@ struct Disagreement {
   std::vector<std::size_t> index;
   std::uint32_t word = 0;
   std::uint32_t baseline = 0;
-  std::uint64_t ulps = 0;  ///< Steps between the two. NaN counts as one step beyond infinity.
+  /// The distance in units in the last place. NaN counts as one step beyond infinity.
+  std::uint64_t ulps = 0;
 };
 
 /// GPUs that give the same result, and how that differs from the baseline.
 struct Agreement {
-  std::vector<std::string> gpus;  ///< With the instruction after a colon, where it matters.
-  std::size_t different = 0;      ///< Elements. All NaNs count as equal.
+  /// A name is followed by a colon and the instruction, where the instruction matters.
+  std::vector<std::string> gpus;
+  std::size_t different = 0;  ///< The number of elements that differ. All NaNs count as equal.
   std::uint64_t max_ulps = 0;
-  std::uint64_t median_ulps = 0;    ///< Among those that differ.
+  std::uint64_t median_ulps = 0;    ///< The median over the elements that differ.
   std::vector<Disagreement> worst;  ///< Up to five, the largest first.
 };
 
@@ -153,7 +160,7 @@ struct CompareOptions {
 
 /// The answer of `compare`.
 struct Comparison {
-  Format format = Format::fp32;  ///< Of the words that were compared.
+  Format format = Format::fp32;  ///< The format of the words that were compared.
   std::vector<std::size_t> shape{};
   std::vector<Agreement> groups{};
   std::vector<std::string> matches{};  ///< The GPUs that give the baseline.
@@ -171,12 +178,14 @@ using BlackBox = std::function<Tensor(const Tensor& a, const Tensor& b, const Te
 struct Unit {
   std::string arch{};
   std::string instruction{};
-  std::vector<std::pair<Format, Format>> formats{};  ///< Each input and output that it takes.
+  /// The pairs of input and output formats that the instruction supports.
+  std::vector<std::pair<Format, Format>> formats{};
   BlackBox box{};
 };
 
-/// Builds and loads its kernels. `device` is as in "cuda:1", and by default the first GPU. The
-/// instruction is by default mmasync on NVIDIA's, and the newest on AMD's.
+/// Builds and loads the kernels for a GPU's matrix instruction. `device` is a name such as
+/// "cuda:1", and defaults to the first GPU. `instruction` defaults to mmasync on NVIDIA GPUs, and
+/// to the newest instruction on AMD GPUs.
 Unit gpu_unit(const Context& context, std::string_view device = {},
               std::string_view instruction = {});
 
@@ -192,7 +201,7 @@ struct Mismatch {
 /// The answer of `verify`.
 struct Verification {
   std::size_t tiles = 0, elements = 0;
-  std::size_t different = 0;  ///< Elements.
+  std::size_t different = 0;  ///< The number of elements that differ.
   std::optional<Mismatch> first{};
 };
 

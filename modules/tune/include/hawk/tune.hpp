@@ -10,9 +10,9 @@ namespace hawk {
 /// A value for each tunable.
 using Config = std::map<std::string, std::string>;
 
-/// What a candidate is timed on, in a process of its own: a call, or else a command.
+/// The work on which a candidate is timed, in a separate process. It is a kernel call or a command.
 struct Workload {
-  std::string kernel{};  ///< Needed only if the sources have several.
+  std::string kernel{};  ///< This is needed only if the sources define several kernels.
   /// Candidates get copies of the arrays, so pass memory as an array and never as a pointer.
   std::vector<Argument> arguments{};
   /// How to launch a GPU kernel that is not portable.
@@ -25,7 +25,8 @@ struct Workload {
 struct Trial {
   Config config;
   double seconds = 0;
-  /// Empty, or compile, compile-timeout, check, failed, crashed, hung or wrong.
+  /// Why the candidate was dropped: compile, compile-timeout, check, failed, crashed, hung or
+  /// wrong. It is empty if the candidate was not dropped.
   std::string dropped{};
   std::string reason{};
 };

@@ -1,0 +1,154 @@
+#include "core/action/input_checker.hpp"
+
+#include <algorithm>
+
+#include "core/store/record_types.hpp"
+#include "exec/watcher/protocol.h"
+
+namespace hawk::inline core::inline action {
+namespace {
+
+// Smaller files are hashed about as fast as their digest is looked up.
+constexpr std::uint64_t worth_remembering = 32 << 10;
+
+}  // namespace
+
+const Root* find_root(const Roots& roots, std::string_view name) {
+  const auto found = std::ranges::find(roots, name, &Root::name);
+  return found == roots.end() ? nullptr : &*found;
+}
+
+std::string path_under(const std::string& dir, std::string_view rest) {
+  if (rest.empty()) return dir;
+  std::string path;
+  path.reserve(dir.size() + 1 + rest.size());
+  return path.append(dir == "/" ? "" : dir).append("/").append(rest);
+}
+
+std::string locate(const Input& input, const Roots& roots) {
+  if (input.root.empty()) return input.path;
+  const Root* root = find_root(roots, input.root);
+  return root ? path_under(root->path, input.path) : "";
+}
+
+bool InputChecker::is_current(const InputSet& set, const Roots& roots) {
+  for (const auto& [name, path] : set.pins) {
+    const Root* root = find_root(roots, name);
+    if (!root || root->path != path) return false;
+  }
+  return std::ranges::all_of(set.inputs, [&](const Input& input) {
+    const auto path = locate(input, roots);
+    return !path.empty() && matches(input, path) &&
+           (input.twin.empty() || input.twin == twin_now(input, set, roots));
+  });
+}
+
+bool InputChecker::matches(const Input& input, const std::string& path) {
+  if (input.kind == AccessKind::absent) {
+    // One look at a folder stands for all the names that were missing from it.
+    auto proof = input.stamp && stamp(parent_of(path)) == input.stamp ? input.stamp : std::nullopt;
+    if (system.is_recording()) {
+      if (!proof) proof = folder_stamp_proving_absence(path);
+      if (proof)
+        system.note({path, Condition::absent_by_folder_stamp, std::string(proof->bytes())});
+    }
+    return proof || !exists(path);
+  }
+  const auto& status = look(path).status;
+  const bool wants_folder = input.kind == AccessKind::folder || input.kind == AccessKind::listed;
+  if (!status || (status->type == FileStatus::folder) != wants_folder) return false;
+  if (input.kind == AccessKind::listed) system.note_status(path, status, true);
+  if (input.kind == AccessKind::file || input.kind == AccessKind::folder) return true;
+  // A kind that a later hawk has added does not use the content, and so never matches.
+  return uses_content(input.kind) && (input.stamp == status->stamp || digest(path) == input.digest);
+}
+
+std::string InputChecker::twin_now(const Input& input, const InputSet& set, const Roots& roots) {
+  const Stamp own = stamp(locate(input, roots));
+  std::string relation = "a copy";
+  for (const Input& other : set.inputs) {
+    if (other.twin.empty() || other.digest != input.digest || &other == &input) continue;
+    const Stamp theirs = stamp(locate(other, roots));
+    if (own.device == theirs.device && own.inode == theirs.inode)
+      return "one file with " + other.path;
+    if (own.modified_ns / 1'000'000'000 == theirs.modified_ns / 1'000'000'000) {
+      relation = "as old as " + other.path;
+    }
+  }
+  return relation;
+}
+
+std::optional<Input> InputChecker::confirm(const std::string& path, const FileAccess& access) {
+  Input input{access.kind};
+  if (!uses_content(access.kind)) return input;
+  if (stamp(path) != access.stamp) return std::nullopt;
+  input.digest = access.checksum ? hash_file(path, access.stamp, access.checksum) : digest(path);
+  if (input.digest.empty()) return std::nullopt;
+  input.stamp = settled_stamp(path);
+  return input;
+}
+
+const Digest& InputChecker::digest(const std::string& path) {
+  File& file = look(path);
+  if (!file.digest) file.digest = file.status ? compute_digest(path, *file.status) : Digest();
+  return *file.digest;
+}
+
+// Only the root file system is trusted, as others, such as cloud buckets, may not stamp their
+// folders. A dangling link has no proof either, since its target can appear elsewhere.
+std::optional<Stamp> InputChecker::folder_stamp_proving_absence(const std::string& path) {
+  const auto& folder = look(parent_of(path)).status;
+  if (!folder || folder->type != FileStatus::folder || !folder->is_settled) return std::nullopt;
+  if (folder->stamp.device != stamp("/").device) return std::nullopt;
+  // Unrecorded, because the folder's stamp stands for this look.
+  return system.unrecorded_files().is_absent(path) ? std::optional(folder->stamp) : std::nullopt;
+}
+
+std::optional<Stamp> InputChecker::settled_stamp(const std::string& path) {
+  const auto& status = look(path).status;
+  return status && status->is_settled ? std::optional(status->stamp) : std::nullopt;
+}
+
+bool InputChecker::is_folder(const std::string& path) {
+  const auto& status = look(path).status;
+  return status && status->type == FileStatus::folder;
+}
+
+InputChecker::File& InputChecker::look(const std::string& path) {
+  const auto [slot, is_new] = files_.try_emplace(path);
+  File& file = slot->second;
+  // Unrecorded here, because it is noted below for each request that shares the look.
+  if (is_new) file.status = system.unrecorded_files().status(path);
+  system.note_status(path, file.status);
+  return file;
+}
+
+Digest InputChecker::compute_digest(const std::string& path, const FileStatus& status) {
+  if (status.type == FileStatus::folder) return sha256(join(system.list(path), "/"));
+  if (status.type != FileStatus::regular) return {};
+  if (!status.is_settled || status.stamp.size < worth_remembering)
+    return hash_file(path, status.stamp, 0);
+
+  const auto key = record_type::digest + Sha256().add(status.stamp.bytes()).add(path).finish();
+  system.note_record(key);
+  if (auto known = cache_.get_memo(key)) return std::move(*known);
+  auto computed = hash_file(path, status.stamp, 0);
+  if (!computed.empty()) cache_.put_memo(key, computed);
+  return computed;
+}
+
+// The digest is empty unless the file kept this stamp, and has this checksum if one is given.
+Digest InputChecker::hash_file(const std::string& path, const Stamp& stamp,
+                               std::uint64_t checksum) const {
+  Sha256 hash;
+  std::uint64_t sum = HAWK_WATCH_CHECKSUM_START;
+  // Unrecorded, because the file's stamp stands for its content.
+  const FileSystem& files = system.unrecorded_files();
+  const bool is_read = files.read_unchanged(path, stamp, [&](std::string_view block) {
+    hash.add(block);
+    if (checksum) sum = hawk_watch_checksum(sum, block.data(), block.size());
+  });
+  return is_read && (!checksum || sum == checksum) ? hash.finish() : "";
+}
+
+}  // namespace hawk::inline core::inline action

@@ -1,0 +1,21 @@
+// From what a tool was seen to do, to the inputs that its result rests on.
+#pragma once
+
+#include "core/action/input_checker.hpp"
+
+namespace hawk::inline core::inline action {
+
+/// Where a watched operation ran.
+struct Site {
+  std::string work_dir;
+  Roots roots;
+  /// A search for a program in these folders is no input. What it found is part of the toolchain.
+  Strings search_path{};
+  std::string helpers{};  ///< The folder of the plugin's own files, which its version stands for.
+};
+
+/// Adds the accesses to `set`. Returns why they do not explain the result, or an empty text.
+std::string record_inputs(const FileAccesses& seen, const Site& site, InputChecker& files,
+                          InputSet& set);
+
+}  // namespace hawk::inline core::inline action

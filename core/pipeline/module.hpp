@@ -1,0 +1,134 @@
+// How a module takes part in builds. The core knows the modules only through this.
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "core/pipeline/job.hpp"
+
+namespace hawk::inline core::inline pipeline {
+
+/// A request whose settings and headers can still change.
+struct MutableRequest {
+  ResolvedRequest& resolved;
+  const RequestContext& context;
+  const std::vector<SourceFile>& sources;
+  bool is_build;  ///< Else it is only looked up.
+};
+
+/// A request for one target, which a module may answer in place of a toolchain.
+struct TargetRequest {
+  const RequestContext& context;
+  const Request& request;
+  const std::vector<SourceFile>& sources;
+  const std::string& target;
+  BuildInputs* inputs;  ///< If it is not null, it gets the files that the answer rests on.
+  std::string&
+      why_unanswered;  ///< It gets the reasons, each after a line break, for a later error.
+};
+
+/// An artifact's build for one target.
+struct Finished {
+  const std::string& artifact;
+  const std::string& target;
+  const Entry& entry;
+  const RequestContext& context;
+  std::function<Strings()> devices;  ///< The archs of the target's visible devices.
+  /// Whether the call has built an artifact of this name for a target.
+  std::function<bool(const std::string& target)> is_built_for;
+};
+
+/// A compile that is about to run.
+struct Compile {
+  /// What came of a plugin's attempt to make a file.
+  struct Made {
+    bool is_usable;
+    InputSet inputs;
+  };
+
+  const StepAction& action;
+  const RequestContext& context;
+  const std::string& work_dir;
+  /// Has the plugin make a file with these fixed defines. It gives nothing if the call has failed.
+  std::function<std::optional<Made>(const hawk_preparation&, const Strings&)> make;
+};
+
+/// The plugins' service prepare(), for one compile.
+class Preparer {
+ public:
+  Preparer() = default;
+  Preparer(const Preparer&) = delete;
+  Preparer& operator=(const Preparer&) = delete;
+  virtual ~Preparer() = default;
+
+  /// Puts the file in the work folder, and returns the defines that are fixed in it.
+  virtual std::optional<Strings> prepare(const hawk_preparation& wanted) = 0;
+  /// The inputs of the file that was used, which are the compile's too.
+  virtual InputSet inputs() const = 0;
+  /// It is told of a compile that succeeded and can be stored.
+  virtual void conclude(const Record& unit) = 0;
+};
+
+/// A way to answer a request without planning it.
+struct FastPath {
+  /// A request that the pipeline has answered.
+  struct Answer {
+    const Request& request;
+    const RequestContext& context;
+    const std::vector<SourceFile>& sources;
+    const std::list<Job>& jobs;
+    const Artifact& artifact;
+    /// Planning's, which the context writes. It lacks the sources and the inputs of the results.
+    const Evidence& evidence;
+    const BuildInputs* inputs;
+  };
+
+  /// This is asked before a Session is made. The result lasts until this thread's next call.
+  const Result* (*find_recent)(const Context& context, std::uint64_t context_number,
+                               const Request& request);
+  /// Raises the answer's warnings again, and adds to `inputs` if that is not null.
+  std::optional<Artifact> (*find)(Session& session, const Request& request, BuildInputs* inputs);
+  void (*store)(Session& session, std::span<const Answer> answers);
+};
+
+/// What a module adds. All of it is optional. A hook that runs on hits must reach files and
+/// variables through its context's `system`, or else call `mark_uncacheable` there.
+struct Module {
+  std::vector<SettingSpec> (*settings)() = nullptr;
+  std::string_view warnings{};  ///< The names of those that it raises, with spaces between them.
+  /// The types of its records that hold users' results. Repairs and archives keep those.
+  std::string_view result_types{};
+
+  void (*rewrite_request)(const MutableRequest& request) = nullptr;
+  std::optional<Entry> (*answer)(const TargetRequest& request) = nullptr;
+  /// Adds to an entry that was built or found in the cache.
+  void (*annotate)(const Job& job, Entry& entry) = nullptr;
+  /// Throws to fail the build.
+  void (*check)(const Finished& built) = nullptr;
+  /// The tier that the `cache.` settings name, or null. It must not connect yet.
+  std::unique_ptr<Tier> (*open_tier)(const ResolvedSettings& settings, Cache& local,
+                                     Diagnostics& diagnostics) = nullptr;
+
+  // Of each of these, the core uses only the first.
+  std::vector<Change> (*explain_miss)(const StepAction& action, InputChecker& checker) = nullptr;
+  std::unique_ptr<Preparer> (*make_preparer)(Compile compile) = nullptr;
+  Cache::TrimFiles trim_files = nullptr;
+  const FastPath* fast_path = nullptr;
+};
+
+/// Every module, in the order in which their hooks run. modules/builtin.cpp defines it.
+std::span<const Module* const> modules();
+
+/// The first module's hook of this kind, or null.
+template <class Hook>
+Hook first_hook(Hook Module::* hook) {
+  for (const Module* module : modules()) {
+    if (module->*hook) return module->*hook;
+  }
+  return nullptr;
+}
+
+/// The settings of the core and of the modules, which need no plugin.
+const SettingsTable& builtin_settings();
+
+}  // namespace hawk::inline core::inline pipeline

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "database/location.hpp"
+#include "database/store_folder.hpp"
+#include "util/warnings.hpp"
+
+namespace hawk::inline core::inline store {
+
+/// The values of `cache.mode`.
+enum class CacheMode { on, read_only, off };
+
+/// Small answers that a Context keeps when the cache cannot.
+struct Memo {
+  std::mutex mutex;
+  std::map<std::string, std::string> values;
+};
+
+/// One call's use of the cache, safe from its threads. Nothing here throws: a failure turns into
+/// misses and one warning.
+class Cache {
+ public:
+  /// A record to store. Given a `group_length`, of the keys that share so many of its first bytes
+  /// only `group_limit` stay.
+  struct Put {
+    std::string key;
+    std::string value;
+    std::size_t group_length = 0;
+    std::size_t group_limit = 0;
+  };
+
+  /// Trims the files that a module keeps in the cache's folder, and returns the size of the rest.
+  using TrimFiles = std::uint64_t (*)(const std::string& folder, std::uint64_t max_bytes);
+
+  Cache(CacheLocation location, CacheMode mode, std::uint64_t max_bytes, Memo& memo,
+        Warnings& warnings, TrimFiles trim_files = nullptr);
+  Cache(const Cache&) = delete;
+  Cache& operator=(const Cache&) = delete;
+  /// Writes the uses and the deferred records, unless that would mean waiting for a writer.
+  ~Cache();
+
+  /// Does nothing if there is no store. The action must not call this Cache.
+  void read(const std::function<void(const Transaction&)>& action);
+  Strings keys(std::string_view prefix);
+  std::optional<std::string> get(const std::string& key);
+  /// Counts a record as used, which delays its eviction.
+  void touch(const std::string& key);
+  /// Stores all of the records or none. The first is the one whose size matters.
+  void put(const std::vector<Put>& records);
+
+  /// A small answer, which the Context keeps too in case that the cache cannot.
+  std::optional<std::string> get_memo(const std::string& key);
+  void put_memo(const std::string& key, const std::string& value);
+  /// Stores a record by the end of the call, unless that would mean waiting for a writer.
+  void put_deferred(const std::string& key, std::string value);
+
+  bool can_store();
+  bool has_warned() const { return has_warned_; }
+  bool has_failed() const { return has_failed_; }
+  std::uint64_t max_bytes() const { return max_bytes_; }
+  /// A condition that holds until the store is written to or replaced.
+  Condition is_unchanged() const;
+  /// Where the store is, and where modules may keep files beside it.
+  const std::string& folder() const { return folder_.path(); }
+  /// Where a tier may keep notes. Empty if there is no cache.
+  std::string tier_folder() const { return location_.dir.empty() ? "" : folder_.tier_folder(); }
+
+  /// The right to build one key, which is always granted if nothing can be stored. Empty if
+  /// somebody else has it.
+  std::optional<FileLock> try_lock(std::string_view digest);
+
+ private:
+  std::shared_ptr<Store> store();
+  void write(const std::vector<Put>& records);
+  std::shared_ptr<Store> open_or_create();
+  void fail(const StoreError& error);
+  void warn(const char* name, const std::string& message);
+
+  const CacheLocation location_;
+  const StoreFolder folder_;
+  const std::uint64_t max_bytes_;
+  Memo& memo_;
+  Warnings& warnings_;
+  const TrimFiles trim_files_;
+
+  std::recursive_mutex mutex_;
+  CacheMode mode_;
+  std::shared_ptr<Store> store_;
+  std::map<std::string, std::string> to_put_;
+  std::set<std::string> to_touch_, to_erase_;
+  std::atomic<bool> has_warned_ = false, has_failed_ = false;
+  bool has_reset_ = false;
+};
+
+}  // namespace hawk::inline core::inline store

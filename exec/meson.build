@@ -1,0 +1,17 @@
+exec_lib = static_library(
+  'hawk-exec',
+  files(
+    'executor.cpp',
+    'installation.cpp',
+    'process.cpp',
+    'spawn.cpp',
+    'watch.cpp',
+    'work_dir.cpp',
+  ),
+  cpp_args: '-DHAWK_HOME_FROM_BINDIR="@0@"'.format(relative['bindir']['libdir'] / 'hawk'),
+  include_directories: headers['exec'],
+  dependencies: [util_dep, threads_dep, dl_dep],
+)
+exec_dep = declare_dependency(link_with: exec_lib, include_directories: headers['exec'], dependencies: util_dep)
+
+watcher_sources = files('watcher/hooks.c', 'watcher/report.c')

@@ -1,0 +1,114 @@
+#include "exec/watch.hpp"
+
+#include <unistd.h>
+
+#include <cstring>
+
+#include "exec/watcher/protocol.h"
+#include "hawk/error.hpp"
+#include "util/limits.hpp"
+
+namespace hawk::inline exec {
+
+namespace {
+
+// A file that the tools wrote, such as a wrapper script's log or counter, is not an input.
+void drop_written(FileAccesses& accesses, const std::set<std::string>& written) {
+  for (const auto& path : written) {
+    accesses.paths.erase(path);
+    accesses.unsteady.erase(path);
+  }
+}
+
+}  // namespace
+
+void FileAccesses::add_all(FileAccesses later) {
+  for (const auto& [path, access] : later.paths) add(path, access);
+  unsteady.merge(later.unsteady);
+  read_with_clock.merge(later.read_with_clock);
+  drop_written(*this, later.written);
+  written.merge(later.written);
+  if (!later.uncacheable_reason.empty()) uncacheable_reason = later.uncacheable_reason;
+}
+
+void FileAccesses::add(const std::string& path, const FileAccess& access) {
+  const auto [slot, is_new] = paths.emplace(path, access);
+  FileAccess& known = slot->second;
+  if (is_new) return;
+  if ((known.kind == AccessKind::absent) != (access.kind == AccessKind::absent)) {
+    unsteady.insert(path);
+  } else if (!uses_content(known.kind)) {
+    known = access;
+  } else if (uses_content(access.kind)) {
+    const bool sums_differ = known.checksum && access.checksum && known.checksum != access.checksum;
+    if (access.kind != AccessKind::listed && (known.stamp != access.stamp || sums_differ)) {
+      unsteady.insert(path);
+    }
+    if (access.kind == AccessKind::program) known.kind = AccessKind::program;
+  }
+}
+
+void FileAccesses::add_as_it_is(const std::string& path, AccessKind kind_of_file) {
+  const auto status = status_of(path);
+  if (!status) return add(path, {AccessKind::absent});
+  add(path, {S_ISDIR(status->st_mode) ? AccessKind::folder : kind_of_file, Stamp::of(*status)});
+}
+
+void FileAccesses::add_reported(const std::string& path,
+                                std::chrono::system_clock::time_point since) {
+  add_as_it_is(path, AccessKind::read);
+  const auto& access = paths.at(path);
+  const std::chrono::nanoseconds changed(access.stamp.changed_ns);
+  if (access.kind == AccessKind::read && changed > since.time_since_epoch()) unsteady.insert(path);
+}
+
+Strings start_watch(const std::string& work_dir, const std::string& watcher) {
+  if (!status_of(watcher)) {
+    throw Error(ErrorKind::toolchain, "hawk's file " + quote(watcher) + " is missing; reinstall");
+  }
+  // The watcher is loaded through a link, since LD_PRELOAD cannot name a path that holds a space or
+  // a colon.
+  const auto link = work_dir + "/watch.so";
+  if (::symlink(watcher.c_str(), link.c_str()) != 0 && errno != EEXIST) {
+    throw Error(ErrorKind::input, "cannot write in " + quote(work_dir) + ": " + last_error());
+  }
+  write_file(work_dir + "/" HAWK_WATCH_LOG, "");
+  return {"LD_PRELOAD=" + link, HAWK_WATCH_VARIABLE "=" + work_dir};
+}
+
+void collect_watch(const std::string& work_dir, FileAccesses& seen) {
+  std::string log;
+  try {
+    log = read_file(work_dir + "/" HAWK_WATCH_LOG, limits::watch_log_bytes, "the watch log");
+  } catch (const Error&) {
+    seen.uncacheable_reason =
+        "the list of what the compiler read could not be kept in " + parent_of(work_dir);
+    return;
+  }
+  std::set<std::uint64_t> clock_readers;
+  std::map<std::uint64_t, Strings> read_by;
+  hawk_watch_event event{};
+  for (std::size_t at = 0; at + sizeof event <= log.size(); at += event.path_length) {
+    std::memcpy(&event, &log[at], sizeof event);
+    at += sizeof event;
+    const auto path = absolute_path(std::string_view(log).substr(at, event.path_length), "/");
+    if (event.kind == HAWK_WATCH_WRITTEN) {
+      seen.written.insert(path);
+    } else if (event.kind == HAWK_WATCH_CLOCK) {
+      clock_readers.insert(event.process);
+    } else if (event.kind == HAWK_WATCH_STREAM) {
+      seen.uncacheable_reason =
+          "the compiler read " + quote(name_of(path)) + ", which is not a regular file";
+    } else {
+      const Stamp stamp{event.device, event.inode, event.size, event.modified_ns, event.changed_ns};
+      seen.add(path, {static_cast<AccessKind>(event.kind), stamp, event.checksum});
+      if (event.kind == HAWK_WATCH_READ) read_by[event.process].push_back(path);
+    }
+  }
+  drop_written(seen, seen.written);
+  for (const auto process : clock_readers) {
+    seen.read_with_clock.insert(read_by[process].begin(), read_by[process].end());
+  }
+}
+
+}  // namespace hawk::inline exec

@@ -1,0 +1,3 @@
+module = {
+  'sources': files('batch.cpp'),
+}

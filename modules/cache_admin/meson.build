@@ -1,0 +1,7 @@
+module = {
+  'sources': files(
+    'cache_admin.cpp',
+    'verify.cpp',
+  ),
+  'uses': [module_deps['pch']],
+}

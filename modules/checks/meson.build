@@ -1,0 +1,4 @@
+module = {
+  'sources': files('checks.cpp'),
+  'uses': [gpu_reader_dep],
+}

@@ -1,0 +1,143 @@
+// Says why a step missed, by comparing it with the nearest earlier build.
+#include <algorithm>
+
+#include "hawk/ext.hpp"
+
+namespace hawk::explain {
+namespace {
+
+// A new toolkit changes hundreds of headers, and naming the first few is enough.
+constexpr std::size_t most_files_named = 20;
+
+// The earlier build that differs least. The latest build wins a tie.
+struct Nearest {
+  std::vector<Change> changes;
+  std::uint64_t stored_at = 0;
+  Digest key;
+
+  bool is_found() const { return !key.empty(); }
+  void offer(std::vector<Change> other, std::uint64_t when, Digest its_key) {
+    if (is_found() && std::pair(other.size(), stored_at) >= std::pair(changes.size(), when)) return;
+    *this = {std::move(other), when, std::move(its_key)};
+  }
+};
+
+std::optional<Record> fetch(Cache& cache, const std::string& key) {
+  const auto bytes = cache.get(key);
+  return bytes ? decode(*bytes) : std::nullopt;
+}
+
+std::vector<Change> compare_facts(const std::vector<Fact>& before, const std::vector<Fact>& now) {
+  std::map<std::pair<std::string, std::string>, Change> by_name;
+  const auto add = [&](const Fact& fact, std::string Change::* side) {
+    auto& change = by_name.try_emplace({fact.what, fact.name}, fact.what, fact.name).first->second;
+    change.*side += ((change.*side).empty() ? "" : " ") + fact.value;
+  };
+  for (const auto& fact : before) add(fact, &Change::old_value);
+  for (const auto& fact : now) add(fact, &Change::new_value);
+  std::vector<Change> changes;
+  for (auto& [name, change] : by_name) {
+    if (change.old_value != change.new_value) changes.push_back(std::move(change));
+  }
+  // A different plugin or version implies that every tool differs, so omit those changes.
+  const auto headline = std::ranges::find_if(changes, [](const Change& change) {
+    return change.what == "toolchain" && (change.name == "plugin" || change.name == "version");
+  });
+  if (headline == changes.end()) return changes;
+  std::erase_if(changes, [&, kept = *headline](const Change& change) {
+    return change != kept &&
+           (change.what == "toolchain" || (kept.name == "plugin" && change.what != "source"));
+  });
+  return changes;
+}
+
+std::string value_before(const Input& input) {
+  if (uses_content(input.kind)) return short_hex(input.digest);
+  return input.kind == AccessKind::absent ? "" : "present";
+}
+
+std::string value_now(const Input& input, const std::string& path, InputChecker& files) {
+  if (!files.exists(path)) return "";
+  const bool is_mere_folder = files.is_folder(path) && input.kind != AccessKind::listed;
+  return is_mere_folder ? "present" : short_hex(files.digest(path));
+}
+
+std::vector<Change> compare_inputs(const Step& step, const InputSet& record, InputChecker& files) {
+  const auto& project = step.plan.context.request.project_dir;
+  std::vector<Change> changes;
+  for (const auto& [name, path] : record.pins) {
+    const Root* root = find_root(step.roots, name);
+    if (!root || root->path == path) continue;
+    changes.push_back({root->is_toolchain ? "toolchain" : "source", "folder", path, root->path});
+  }
+  for (const auto& input : record.inputs) {
+    const auto path = locate(input, step.roots);
+    if (path.empty()) continue;
+    const auto shown = display_path(path, project);
+    if (files.matches(input, path)) {
+      const auto twin = input.twin.empty() ? "" : files.twin_now(input, record, step.roots);
+      if (twin != input.twin) changes.push_back({"header", shown, input.twin, twin});
+      continue;
+    }
+    // A change to the source itself is already reported from the facts.
+    if (shown == step.label || changes.size() >= most_files_named) continue;
+    const Change change{input.kind == AccessKind::program ? "toolchain" : "header", shown,
+                        value_before(input), value_now(input, path, files)};
+    if (std::ranges::count(changes, shown, &Change::name) == 0) changes.push_back(change);
+  }
+  return changes;
+}
+
+Nearest nearest_state(const Step& step, const Digest& key, InputChecker& files) {
+  Cache& cache = step.plan.context.cache();
+  Nearest nearest;
+  for (const auto& state : cache.keys(record_type::entry + key + step.layout)) {
+    if (const auto record = fetch(cache, state); record && (record->source == step.label)) {
+      nearest.offer(compare_inputs(step, *record, files), record->stored_at, key);
+    }
+  }
+  return nearest;
+}
+
+std::vector<Change> explain_miss(const StepAction& action, InputChecker& files) {
+  const Step& step = action.step;
+  if (auto same_key = nearest_state(step, step.key, files); !same_key.changes.empty()) {
+    return std::move(same_key.changes);
+  }
+  Cache& cache = step.plan.context.cache();
+  const auto prefix = step.history_prefix();
+  Nearest build;
+  for (const auto& key : cache.keys(prefix)) {
+    const auto earlier = fetch(cache, key);
+    if (!earlier) continue;
+    auto changes = compare_facts(earlier->facts, step.facts);
+    const auto its_key = key.substr(prefix.size());
+    // A file of the same name in another project is a different kernel, unless it has the same
+    // bytes. A build that differs only in its key is another unit of this same request.
+    const bool is_stranger = earlier->source != step.plan.context.request.project_dir &&
+                             std::ranges::count(changes, "source", &Change::what) > 0;
+    if (is_stranger || (changes.empty() && its_key != step.key)) continue;
+    build.offer(std::move(changes), earlier->stored_at, its_key);
+  }
+  if (!build.is_found()) {
+    auto changes =
+        action.unfit ? compare_inputs(step, *action.unfit, files) : std::vector<Change>();
+    if (changes.empty()) changes.push_back({"new", step.label});
+    return changes;
+  }
+
+  // Headers may have changed as well, but those of another toolchain are not worth comparing.
+  if (std::ranges::count(build.changes, "toolchain", &Change::what) == 0) {
+    for (auto& change : nearest_state(step, build.key, files).changes) {
+      build.changes.push_back(std::move(change));
+    }
+  }
+  if (build.changes.empty()) return {{"evicted", step.label}};
+  return std::move(build.changes);
+}
+
+}  // namespace
+
+extern constexpr Module module{.explain_miss = explain_miss};
+
+}  // namespace hawk::explain

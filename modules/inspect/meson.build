@@ -1,0 +1,4 @@
+module = {
+  'sources': files('inspect.cpp'),
+  'uses': [gpu_reader_dep],
+}

@@ -1,0 +1,4 @@
+module = {
+  'sources': files('jit.cpp'),
+  'uses': [module_deps['tune']],
+}

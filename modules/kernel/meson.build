@@ -1,0 +1,23 @@
+# These go to the compilers from memory, so that a kernel needs no include path.
+kernel_headers = custom_target(
+  'kernel-headers',
+  input: files(
+    'include/hawk/kernel.hpp',
+    'include/hawk/kernel/arguments.hpp',
+    'include/hawk/kernel/base.hpp',
+    'include/hawk/kernel/dot.hpp',
+    'include/hawk/kernel/entry.hpp',
+    'include/hawk/kernel/math.hpp',
+    'include/hawk/kernel/python.hpp',
+    'include/hawk/kernel/signature.hpp',
+    'include/hawk/kernel/vector.hpp',
+  ),
+  output: 'kernel_headers.inc',
+  command: [python, files('../../scripts/embed.py'), meson.current_source_dir() / 'include', '@INPUT@'],
+  capture: true,
+)
+
+module = {
+  'sources': files('portable.cpp'),
+  'generated': kernel_headers,
+}

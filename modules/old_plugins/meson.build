@@ -1,0 +1,4 @@
+module = {
+  'sources': files('module.cpp'),
+  'uses': [module_deps['kernel']],
+}

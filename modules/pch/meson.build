@@ -1,0 +1,3 @@
+module = {
+  'sources': files('pch_cache.cpp', 'prepared_files.cpp'),
+}

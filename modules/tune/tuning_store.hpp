@@ -1,0 +1,69 @@
+// The cache records of one search. The winner is never evicted. Until there is a winner, a journal
+// holds the trials so far.
+#pragma once
+
+#include "hawk/ext.hpp"
+#include "hawk/tune.hpp"
+#include "util/sha256.hpp"
+
+namespace hawk::tuning {
+
+/// A record's key is one of these letters, followed by a hash of what is tuned.
+inline constexpr char winner_type = 'T', journal_type = 'j';
+
+/// A trial, and the digest of the binary that it measured. The digest is needed because a header
+/// can change without changing the search's key.
+struct Remembered {
+  Trial trial;
+  Digest binary{};
+};
+
+/// A search as an action, whose result is its winner.
+class SearchAction : public Action {
+ public:
+  /// Returns whether a stored winner is still valid.
+  using Holds = std::function<bool(const Remembered&)>;
+
+  SearchAction(const RequestContext& context, Digest digest, Holds holds,
+               std::function<Remembered()> search = {});
+
+  /// Tries this machine's stored winner and then other machines', until one is valid. Takes no
+  /// lock.
+  bool find();
+  /// Stores a winner that was found in another way.
+  void publish(Remembered winner);
+  /// Whether any stored winner was found, even one that was no longer valid.
+  bool has_met_winner() const { return has_met_winner_; }
+
+  bool accept(std::string_view value, Source from, InputChecker& checker) override;
+  bool compute() override;
+  std::vector<Cache::Put> records() override;
+  std::string shared_value() override;
+
+ private:
+  const RequestContext& context_;
+  const Holds holds_;
+  const std::function<Remembered()> search_;
+  Remembered winner_;
+  bool has_met_winner_ = false;
+};
+
+/// The trials of a search that has not ended, so that it can resume.
+class Journal {
+ public:
+  Journal(Cache& cache, const Digest& key) : cache_(cache), key_(journal_type + key) {}
+
+  /// Resumes an interrupted search, if the default config's binary is unchanged. Returns the number
+  /// of trials that the search had finished.
+  std::size_t resume(const Digest& default_binary);
+  const Remembered* find(const Config& config) const;
+  void add(const Remembered& trial);
+
+ private:
+  Cache& cache_;
+  const std::string key_;
+  Digest default_binary_;
+  std::map<Config, Remembered> trials_;
+};
+
+}  // namespace hawk::tuning

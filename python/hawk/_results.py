@@ -1,0 +1,106 @@
+"""The results that are only data. hawk.results is their public home."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelInfo:
+    """An entry point in one image. The counts are there if the compiler gave them."""
+
+    name: str
+    symbol: str
+    arch: str
+    registers: int | None
+    shared_bytes: int | None
+    spill_bytes: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """One difference from the nearest earlier build."""
+
+    what: str
+    name: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """An artifact's build for one target."""
+
+    hit: bool
+    """Nothing was compiled."""
+    origin: str
+    """compiler, cache, remote or bundle."""
+    path: Path | None
+    """Its file, if a bundle was written."""
+    binary: bytes = field(repr=False)
+    extras: dict[str, bytes] = field(repr=False)
+    key: str
+    plugin: str
+    toolchain: str
+    emit: str
+    opt_level: str
+    ignored: list[str]
+    images: list[str]
+    details: dict[str, str] = field(repr=False)
+    compiled: list[str]
+    compiled_sources: list[str]
+    changed: list[Change]
+    kernels: list[KernelInfo]
+    log: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Artifact:
+    name: str
+    entries: dict[str, Entry]
+    """By target."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Warning:
+    name: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    artifacts: list[Artifact]
+    warnings: list[Warning]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    """Whether a binary runs on one device."""
+
+    arch: str
+    verdict: str
+    """native, jit or none."""
+    image: str
+    reason: str
+    add: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inspection:
+    format: str
+    fatbins: int
+    images: list[str]
+    kernels: list[KernelInfo]
+    devices: dict[str, Coverage]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """What became of one candidate."""
+
+    config: dict[str, Any]
+    seconds: float | None
+    dropped: str | None
+    reason: str

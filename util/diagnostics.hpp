@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdio>
+
+#include "hawk/context.hpp"
+#include "util/warnings.hpp"
+
+namespace hawk {
+
+/// Carries one call's warnings and output to its caller, and the caller's request to cancel. It is
+/// thread-safe.
+struct Diagnostics {
+  const BuildOptions hooks{};
+  Warnings warnings{};
+
+  bool is_cancelled() const { return hooks.cancelled && hooks.cancelled(); }
+  void print(std::string_view text) const {
+    if (hooks.print) return hooks.print(text);
+    std::fwrite(text.data(), 1, text.size(), stderr);
+  }
+};
+
+/// Reports its own lifetime as a trace event, if the caller asked for a trace.
+class [[nodiscard]] Span {
+ public:
+  Span(const Diagnostics& diagnostics, std::string_view name) : hooks_(diagnostics.hooks) {
+    if (hooks_.trace) event_ = {std::string(name), std::chrono::steady_clock::now()};
+  }
+  Span(const Span&) = delete;
+  Span& operator=(const Span&) = delete;
+  ~Span() {
+    if (!hooks_.trace) return;
+    event_.end = std::chrono::steady_clock::now();
+    hooks_.trace(event_);
+  }
+
+ private:
+  const BuildOptions& hooks_;
+  TraceEvent event_;
+};
+
+}  // namespace hawk
