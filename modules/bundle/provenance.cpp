@@ -67,6 +67,24 @@ Strings paths_in_flags(const ResolvedSettings& settings) {
   return paths;
 }
 
+// With debug information, a compiler reads the user's folders by their real paths, which pins them.
+// A bundle answers wherever those folders are, so it lists such inputs by their folders too.
+std::vector<Input> with_pinned_by_folder(const Record& record, const Roots& roots) {
+  auto inputs = record.inputs;
+  for (const Input& input : record.inputs) {
+    if (!input.root.empty()) continue;
+    const auto count = inputs.size();
+    for (const Root& root : roots) {
+      const auto rest = path_below(input.path, root.path);
+      if (!rest || root.is_toolchain || !record.pins.contains(root.name)) continue;
+      // The project's folder is the last, and usually holds the others.
+      if (root.name == "project" && inputs.size() > count) continue;
+      inputs.push_back({input.kind, root.name, std::string(*rest), input.digest});
+    }
+  }
+  return inputs;
+}
+
 void add_inputs(std::set<std::string>& lines, const Step& step, const Record& record) {
   const auto& versions = step.plan.context.request.versions;
   const auto is_users = step.is_users();
@@ -75,7 +93,7 @@ void add_inputs(std::set<std::string>& lines, const Step& step, const Record& re
     return std::ranges::any_of(named,
                                [&](const auto& dir) { return path_below(path, dir).has_value(); });
   };
-  for (const Input& input : record.inputs) {
+  for (const Input& input : with_pinned_by_folder(record, step.roots)) {
     const Root* root = find_root(step.roots, input.root);
     // One that was reached by its absolute path, as through a flag or CPATH.
     const bool is_absolute =

@@ -91,6 +91,15 @@ def test_a_header_that_is_there_is_checked_however_it_is_found(ws):
         assert ws.value(ws.build("k.cpp", *args)) == 12
 
 
+def test_a_bundle_with_debug_information_checks_the_headers_of_another_checkout(ws):
+    project(ws).build("k.cpp", "--flag=-g", "-o", "shipped")
+    customer = customer_of(ws, "shipped")
+    assert customer.build("k.cpp", "--flag=-g").entry["origin"] == "bundle"
+    customer.write("include/value.h", "#define VALUE 2\n")
+    error = customer.fails(3, "toolchain", "build", "k.cpp", "--flag=-g")
+    assert "include/value.h' is not as it was" in error["message"]
+
+
 def test_a_bundle_answers_only_with_the_libraries_that_it_would_link(ws):
     ws.write("k.cpp", HOST.source("g()", 'extern "C" int g();'))
     ws.write("g.c", "int g(void) { return 7; }")
@@ -201,6 +210,15 @@ def test_an_immutable_folder_is_checked_again_only_for_a_new_version(ws):
         assert "FOLDER=VERSION" in error["message"]
     ws.write("hawk.toml", "immutable_include_dirs.vendor = 3.10")
     assert "in quotes" in ws.fails(2, "setting", "build", "k.cpp")["message"]
+
+
+def test_a_build_with_a_depfile_notices_an_edit_in_an_immutable_folder(ws):
+    args = ["k.cpp", "--set", "immutable_include_dirs=include=1", "--depfile", "k.d"]
+    project(ws)
+    time.sleep(0.05)
+    assert [ws.value(ws.build(*args)) for _ in range(2)] == [11, 11]
+    ws.write("include/value.h", "#define VALUE 2\n")
+    assert ws.value(ws.build(*args)) == 12
 
 
 def test_a_bundle_knows_an_immutable_folder_by_its_version(ws):
