@@ -34,7 +34,7 @@ class Version:
 def old(ws):
     if "HAWK_TEST_RELEASE" not in os.environ:
         pytest.skip("this needs a built release, which scripts/try-upgrade gives it")
-    folder = Path(os.environ["HAWK_TEST_RELEASE"])
+    folder = Path(os.environ["HAWK_TEST_RELEASE"]).resolve()
     return Version(folder / "source", folder / "build", folder / "prefix", ws)
 
 

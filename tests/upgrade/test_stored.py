@@ -117,7 +117,7 @@ def test_a_tuning_result_answers_under_a_version_1_cpu_quota(ws, old, new):
     binds = [f"mount --bind {ws.write(name, files[name])} /proc/$$/{name}" for name in files]
     for each in (old, new):
         each.ws.with_mount(" && ".join(binds))
-    assert new.ws.ok("config").json["settings"]["jobs"]["value"] == "1"
+    assert new.ws.ok("config").json["settings"]["jobs"]["value"] == 1
     assert [tune(each.ws, HOST.file)[0] for each in (old, new)] == ["search", "stored"]
 
 
