@@ -226,6 +226,8 @@ def test_a_device_library(ws):
 
 def test_a_static_kernel_has_one_symbol_in_every_image(ws):
     use(ws, "nvcc")
+    if "--frandom-seed" not in ws.tool("nvcc", "--help"):
+        pytest.skip("nvcc before 12.9 puts its process id into a static kernel's symbol")
     ws.write("k.cu", "static __global__ void k() {}")
     linked = ws.build("k.cu", "--arch", "sm_80,sm_90", "--set", "cuda.device_link=on")
     assert kernel(linked, arch="sm_80")["symbol"] == kernel(linked, arch="sm_90")["symbol"]

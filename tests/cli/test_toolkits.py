@@ -20,9 +20,12 @@ def nvcc(ws):
 def toolkit(ws, nvcc):
     """A toolkit of links to the real one, whose folder of programs a test can add to."""
     own, real = ws.root / "toolkit", nvcc.parents[1]
-    (own / "bin").mkdir(parents=True)
-    for each in [*real.iterdir(), *real.glob("bin/*")]:
-        if each not in (nvcc, nvcc.parent):
+    # conda's nvcc finds its folder of programs from targets/*/../.., so those must be no links.
+    folders = [real, real / "bin", *real.glob("targets"), *real.glob("targets/*")]
+    for folder in folders:
+        (own / folder.relative_to(real)).mkdir()
+    for each in (each for folder in folders for each in folder.iterdir()):
+        if each not in (nvcc, *folders):
             (own / each.relative_to(real)).symlink_to(each)
     shutil.copy(nvcc, own / "bin")  # It would follow a link back to the real one.
     ws.env["HAWK_NVCC_PATH"] = str(own / "bin/nvcc")
