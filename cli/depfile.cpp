@@ -1,15 +1,28 @@
 #include "cli/depfile.hpp"
 
+#include <algorithm>
+
 #include "util/files.hpp"
 
 namespace hawk::cli {
 namespace {
 
+// Make takes these for syntax however they are escaped, and would run what follows a semicolon.
+bool is_syntax_to_make(const std::string& path) {
+  return holds(path, ";") || holds(path, "|");
+}
+
+// First in a list, such a name would start an assignment. As a target it could be a pattern too.
+bool is_plain_target(const std::string& name) {
+  return !holds(name, "=") && !holds(name, "%");
+}
+
 std::string escaped(const std::string& path) {
-  if (path.find_first_of("\r\n\t") != std::string::npos || path.ends_with('\\')) {
+  if (path.find_first_of("\r\n\t;|") != std::string::npos || path.ends_with('\\')) {
     throw Error(ErrorKind::input, "a depfile has no way to name " + quote(path));
   }
   std::string out;
+  out.reserve(path.size());
   std::size_t backslashes = 0;
   for (const char c : path) {
     if (c == ' ') out.append(backslashes, '\\');
@@ -58,17 +71,25 @@ std::string depfile_text(const std::string& file, const Strings& outputs,
   for (const auto& path : written) make_folders(parent_of(path));
   // Relative, or Ninja would not know a generated header for one of its own outputs.
   const auto cwd = real_path(".");
-  std::set<std::string> names;
+  Strings names;
+  bool is_complete = inputs.is_complete;
   std::map<std::string, std::string> real_folders;
-  const auto spelled = [&](const std::string& path) {
-    return escaped(display_path(without_dots(path, real_folders), cwd));
+  const auto add = [&](const std::string& path, const char* ending) {
+    const auto shown = display_path(without_dots(path, real_folders), cwd);
+    if (is_syntax_to_make(shown)) {
+      is_complete = false;
+    } else {
+      names.push_back(escaped(shown) + ending);
+    }
   };
-  for (const auto& path : inputs.files) names.insert(spelled(path));
+  for (const auto& path : inputs.files) add(path, "");
   // With the dot, Make does not try to make the folder "ops" from "ops.cpp".
-  for (const auto& path : folders_to_watch(inputs.missing, written))
-    names.insert(spelled(path) + "/.");
+  for (const auto& path : folders_to_watch(inputs.missing, written)) add(path, "/.");
   // It never exists, so the step always runs.
-  if (!inputs.is_complete) names.insert(escaped(file + ".uncacheable"));
+  if (!is_complete) names.push_back(escaped(file + ".uncacheable"));
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  std::ranges::stable_partition(names, is_plain_target);
 
   Strings targets;
   for (const auto& output : outputs) targets.push_back(escaped(output));
@@ -76,7 +97,7 @@ std::string depfile_text(const std::string& file, const Strings& outputs,
   for (const auto& name : names) {
     rule.append(" \\\n  ").append(name);
     // Without it, Make stops at a header that has been removed.
-    lone_rules.append(name).append(":\n");
+    if (is_plain_target(name)) lone_rules.append(name).append(":\n");
   }
   return rule.append("\n").append(lone_rules);
 }

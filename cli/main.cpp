@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/requests.hpp"
 #include "modules/frontend/frontend.hpp"
+#include "util/files.hpp"
 
 namespace hawk::cli {
 namespace {
@@ -44,6 +45,7 @@ int run(int argc, char** argv) {
 }  // namespace hawk::cli
 
 int main(int argc, char** argv) try {
+  hawk::reserve_standard_streams();
   return hawk::cli::run(argc, argv);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "hawk: error: %s\n", error.what());

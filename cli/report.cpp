@@ -4,6 +4,8 @@
 
 #include <cstdio>
 
+#include "util/text.hpp"
+
 namespace hawk::cli {
 namespace {
 
@@ -32,19 +34,19 @@ int Report::print(bool as_json) {
   put(stderr, log);
   json["warnings"] = Json::array();
   for (const auto& [name, message] : warnings) {
-    put(stderr, fmt::format("hawk: warning: {} [{}]", message, name));
+    put(stderr, printable(fmt::format("hawk: warning: {} [{}]", message, name)));
     json["warnings"].push_back({{"name", name}, {"message", message}});
   }
   if (error) {
     json["error"] = {
         {"kind", to_string(error->kind())}, {"message", error->what()}, {"log", error->log()}};
   }
-  if (!put(stdout, as_json ? json_text(json) : text) && !error) {
+  if (!put(stdout, as_json ? json_text(json) : printable(text)) && !error) {
     error = Error(ErrorKind::input, "cannot write the result to standard output");
   }
   if (!error) return 0;
   put(stderr, error->log());
-  put(stderr, "hawk: error: " + replace_all(error->what(), "\n", "\n  "));
+  put(stderr, "hawk: error: " + replace_all(printable(error->what()), "\n", "\n  "));
   return exit_status(error->kind());
 }
 

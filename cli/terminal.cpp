@@ -8,6 +8,8 @@
 #include <csignal>
 #include <cstdio>
 
+#include "util/text.hpp"
+
 namespace hawk::cli {
 namespace {
 
@@ -29,7 +31,7 @@ void show(const Progress& progress) {
   winsize window{};
   ::ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
   const auto line = "[" + std::to_string(progress.done) + "/" + std::to_string(progress.total) +
-                    "] " + progress.current;
+                    "] " + printable(progress.current);
   std::fprintf(stderr, "\r%.*s\033[K", window.ws_col > 1 ? window.ws_col - 1 : 79, line.c_str());
   is_line_shown = true;
 }
@@ -39,6 +41,7 @@ void show(const Progress& progress) {
 BuildOptions terminal_hooks() {
   for (const int number : stop_signals) catch_signal(number);
   BuildOptions hooks{.cancelled = [] { return caught_signal != 0; }};
+  hooks.print = print_above_progress;
   const char* terminal = std::getenv("TERM");
   if (::isatty(STDERR_FILENO) && !(terminal && terminal == std::string_view("dumb")))
     hooks.progress = show;

@@ -43,7 +43,6 @@ void run_tune(const Invocation& invocation, Report& report) {
   }
   const auto request = request_to_tune(invocation, report);
   auto hooks = terminal_hooks();
-  hooks.print = print_above_progress;
   Tuned tuned;
   try {
     tuned = tuning::tune(invocation.context, request, {.command = options.program}, hooks,

@@ -54,7 +54,15 @@ class Reader {
   std::string text_of(const toml::node& node, const std::string& key) const {
     if (const auto* text = node.as_string()) return **text;
     if (const auto* number = node.as_integer()) return integer_text(*number);
-    if (const auto* number = node.as_floating_point()) return float_text(**number);
+    if (const auto* number = node.as_floating_point()) {
+      // As a number, the arch 12.10 would be read as 12.1.
+      auto text = float_text(**number);
+      const auto written = node.source().end.column - node.source().begin.column;
+      if (key.ends_with("arch") && written != text.size()) {
+        refuse(node, "write " + quote(key) + " in quotes; as a number it would mean " + text);
+      }
+      return text;
+    }
     if (const auto* flag = node.as_boolean()) return **flag ? "true" : "false";
     refuse(node, quote(key) + " takes text, a number, true or false, or a flat list of those");
   }

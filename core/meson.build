@@ -1,7 +1,7 @@
 core_sources = {
   'settings': ['ignored', 'parse', 'resolve', 'scopes', 'table'],
   'plugin': ['call', 'loader', 'resolved_request'],
-  'store': ['cache', 'usage'],
+  'store': ['cache'],
   'action': ['action_cache', 'input_checker', 'queue', 'record', 'record_action', 'record_inputs'],
   'pipeline': ['choose', 'context', 'execute', 'job', 'pipeline', 'plan', 'scheduler', 'session', 'step', 'tool_runner'],
 }
@@ -38,7 +38,8 @@ watcher = shared_module(
   'hawk-watch',
   watcher_sources,
   name_prefix: '',
-  c_args: ['-fno-builtin-fopen', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
+  # The hook for dlopen must end in a jump, whatever the build's type.
+  c_args: ['-O2', '-foptimize-sibling-calls', '-fno-builtin', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
   dependencies: dl_dep,
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'unity=off'],

@@ -1,6 +1,17 @@
 database_lib = static_library(
   'hawk-database',
-  files('file_lock.cpp', 'location.cpp', 'store.cpp', 'store_folder.cpp'),
+  files(
+    'changes.cpp',
+    'file_lock.cpp',
+    'location.cpp',
+    'page.cpp',
+    'rebuild.cpp',
+    'store.cpp',
+    'store_folder.cpp',
+    'transaction.cpp',
+    'tree.cpp',
+    'usage.cpp',
+  ),
   include_directories: headers['database'],
   dependencies: [exec_dep, threads_dep, library_deps['lmdb']],
 )

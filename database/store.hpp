@@ -1,88 +1,63 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
-#include <shared_mutex>
 #include <string>
 
-#include "database/file_lock.hpp"
-
-struct MDB_env;
-struct MDB_txn;
+#include "database/tree.hpp"
+#include "util/files.hpp"
 
 namespace hawk::inline database {
 
-/// One LMDB database of checksummed values. Everything here throws StoreError.
+/// One LMDB database of checksummed values. It holds one descriptor, and no lock or map. Everything
+/// here throws StoreError.
 class Store {
  public:
-  /// Returns this process's only handle to the database in `dir`. If this user cannot write to the
-  /// database, each read blocks writers by locking byte 0 of `writer_lock`, instead of joining
-  /// LMDB's reader table.
-  static std::shared_ptr<Store> open(const std::string& dir, const std::string& writer_lock);
-  /// Creates a database in the new folder `dir`. It is a compact copy of `from`, or empty if `from`
-  /// is null.
-  static void create(const std::string& dir, Store* from = nullptr);
+  explicit Store(std::string dir);
 
-  Store(const std::string& dir, const std::string& writer_lock);
-  Store(const Store&) = delete;
-  Store& operator=(const Store&) = delete;
-  ~Store();
-
-  bool is_writable() const { return writer_lock_.empty(); }
+  const std::string& dir() const { return dir_; }
+  int fd() const { return file_.get(); }
+  bool is_writable() const;
   std::uint64_t disk_bytes() const;
-  /// Walks every page, and throws if the pages are inconsistent.
-  void check_pages();
 
  private:
-  friend class Transaction;
-  void check_length() const;
-  void grow_map(std::uint64_t bytes);
-  int data_fd() const;
-
-  MDB_env* env_ = nullptr;
-  Fd table_;  // LMDB's lock file.
-  std::string writer_lock_;
-  std::string map_error_;
-  std::shared_mutex map_mutex_;  // The map may move only while no transaction is open.
+  std::string dir_;
+  Fd file_;
 };
 
-/// A consistent view of a store. Keep it short, and hold only one on a thread.
-class Transaction {
+/// Reads a store's records, and never waits for a writer. Each call sees one commit, but two calls
+/// may see different ones. It is for one thread.
+class Reader {
  public:
-  /// Begins a read transaction.
-  explicit Transaction(Store& store);
-  /// Begins a transaction that will write about `put_bytes`. The caller must hold the folder's
-  /// writer lock.
-  Transaction(Store& store, std::uint64_t put_bytes);
-  Transaction(const Transaction&) = delete;
-  Transaction& operator=(const Transaction&) = delete;
-  ~Transaction();
+  explicit Reader(const Store& store) : fd_(store.fd()), tree_(fd_) {}
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  virtual ~Reader() = default;
 
   /// Returns nullopt if the value is missing or damaged. In the second case it also sets `damaged`.
-  std::optional<std::string_view> get(std::string_view key, bool* damaged = nullptr) const;
-  /// Returns the raw value with its length and checksum, without verifying them. The view is empty
-  /// if the key is missing.
-  std::string_view peek(std::string_view key) const;
-  /// Visits the keys that start with `prefix`, in order. The views are valid until the next change.
-  void for_each_key(std::string_view prefix,
-                    const std::function<void(std::string_view)>& visit) const;
-  /// The size of the pages in use.
-  std::uint64_t used_bytes() const;
+  virtual std::optional<std::string> get(std::string_view key, bool* damaged = nullptr) const;
+  /// The keys that start with `prefix`, in order.
+  virtual Strings keys(std::string_view prefix) const;
+  virtual bool contains(std::string_view key) const;
+  /// Returns up to `size` bytes of a value, which the caller must verify. It is empty if the key is
+  /// missing.
+  std::string peek(std::string_view key, std::uint64_t offset, std::uint64_t size) const;
 
-  void put(std::string_view key, std::string_view value);
-  void erase(std::string_view key);
-  void commit();
+ protected:
+  Tree& tree() const { return tree_; }
 
  private:
-  void begin(unsigned flags);
+  void retry_if_overtaken(const std::function<bool()>& read) const;
 
-  Store& store_;
-  std::shared_lock<std::shared_mutex> map_lock_;
-  std::optional<FileLock> writers_shut_out_;
-  MDB_txn* txn_ = nullptr;
-  unsigned database_ = 0;
-  std::uint64_t worst_length_ = 0;
+  int fd_;
+  mutable Tree tree_;
 };
+
+/// The size of a value as it is stored, with its length and checksum.
+std::size_t sealed_size(std::string_view value);
+void seal(std::string_view key, std::string_view value, char* to);
+std::string_view payload_of(std::string_view sealed);
+/// Reads the value that a node points to. Returns nullopt if it fails its checksum.
+std::optional<std::string> read_sealed(int fd, std::string_view key, const Page::Node& node);
 
 }  // namespace hawk::inline database

@@ -4,7 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "database/store.hpp"
+#include "database/transaction.hpp"
+#include "util/diagnostics.hpp"
 
 namespace hawk::inline database {
 
@@ -27,22 +28,30 @@ class StoreFolder {
   bool has_store() const { return !current_name().empty(); }
   /// The store in use, or null if there is none yet.
   std::shared_ptr<Store> open() const;
+  /// Whether this is still the store in use. Null stands for one that cannot be opened.
+  bool is_current(const Store* store) const;
 
-  /// Waits for the writer's lock, which is needed to change or replace the store.
-  FileLock lock_writer() const;
-  std::optional<FileLock> try_lock_writer() const;
-  /// Takes the lock for building one key. Returns nullopt if the lock is already held.
-  std::optional<FileLock> try_lock_key(std::string_view digest) const;
+  /// Waits for the writer's lock, which is needed to change or replace the store. It gives up on a
+  /// stalled holder, and names any other in `diagnostics` after a few seconds.
+  FileLock lock_writer(std::chrono::milliseconds patience = std::chrono::seconds(30),
+                       const Diagnostics* diagnostics = nullptr) const;
+  /// Takes the lock for building one key, or returns nullopt and sets `holder`. A stalled holder is
+  /// passed over, and those who pass it still exclude each other.
+  std::optional<FileLock> try_lock_key(std::string digest, LockHolder& holder) const;
 
-  /// Calls `make` to create a store in a new folder, and makes that store the current one. The
-  /// caller must hold the writer's lock.
-  void replace(const std::function<void(const std::string& dir)>& make) const;
-  /// Removes the store. The caller must hold the writer's lock.
+  /// Runs `change` in a transaction that will write about `put_bytes`, and commits it.
+  static void write(const FileLock& writer, const Store& store, std::uint64_t put_bytes,
+                    const std::function<void(Transaction&)>& change);
+  /// Makes a new store the current one, after `fill` has filled it. It gets the old one's owner and
+  /// permissions. The caller must hold the writer's lock.
+  void replace(const std::function<void(const Store&)>& fill = {}) const;
+  /// Removes the store, whatever state it is in and whoever is writing to it.
   void discard() const;
   std::uint64_t disk_bytes() const;
 
  private:
   std::string current_name() const;
+  std::optional<FileLock> lock(std::int64_t byte, const FileLock::KeepWaiting& keep_waiting) const;
   void remove_all_but(const std::string& name) const;
 
   std::string dir_;

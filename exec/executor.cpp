@@ -13,7 +13,7 @@ Outcome LocalExecutor::run(const Command& command, const RunLimits& limits) cons
   FileAccesses accesses;
   accesses.add_as_it_is(command.argv.front(), AccessKind::program);
   auto outcome = run_process(watched, limits);
-  collect_watch(command.cwd, accesses);
+  collect_watch(command.cwd, command.argv.front(), accesses);
   outcome.accesses = std::move(accesses);
   return outcome;
 }

@@ -5,6 +5,7 @@ exec_lib = static_library(
     'installation.cpp',
     'process.cpp',
     'spawn.cpp',
+    'twins.cpp',
     'watch.cpp',
     'work_dir.cpp',
   ),
@@ -14,4 +15,15 @@ exec_lib = static_library(
 )
 exec_dep = declare_dependency(link_with: exec_lib, include_directories: headers['exec'], dependencies: util_dep)
 
-watcher_sources = files('watcher/hooks.c', 'watcher/report.c')
+watcher_sources = files(
+  'watcher/hook.c',
+  'watcher/hooks_glob.c',
+  'watcher/hooks_look.c',
+  'watcher/hooks_open.c',
+  'watcher/hooks_run.c',
+  'watcher/hooks_syscall.c',
+  'watcher/hooks_unseen.c',
+  'watcher/loader.c',
+  'watcher/log.c',
+  'watcher/report.c',
+)

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -34,49 +33,14 @@ struct Pipe {
   Fd read_end, write_end;
 };
 
-// A running process group. The destructor kills it.
-class Group {
- public:
-  Group(const Command& command, int output)
-      : leader_(spawn(command, output, lifeline_.read_end.get())),
-        exit_event_(open_exit_event(leader_)) {
-    // The lifeline is a pipe whose write end closes even if this process is killed. The kernel then
-    // signals the owner of the read end. Make that signal a SIGKILL to the whole group.
-    const int end = lifeline_.read_end.get();
-    ::fcntl(end, F_SETOWN, -leader_);
-    ::fcntl(end, F_SETSIG, SIGKILL);
-    ::fcntl(end, F_SETFL, O_ASYNC);
-  }
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
-  ~Group() {
-    // The leader is reaped after the kill, so that no other process can have reused its id.
-    if (!lost_) ::kill(-leader_, SIGKILL);
-    while (::waitpid(leader_, nullptr, 0) < 0 && errno == EINTR) {
-    }
-  }
-
-  std::optional<int> exit_status() {
-    siginfo_t info{};
-    lost_ = ::waitid(P_PID, leader_, &info, WEXITED | WNOHANG | WNOWAIT) != 0;
-    if (lost_) {
-      throw Error(ErrorKind::toolchain,
-                  "cannot learn how the compiler ended: this program ignores SIGCHLD or reaps "
-                  "every child; leave hawk's children to hawk");
-    }
-    if (info.si_pid == 0) return std::nullopt;
-    return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
-  }
-
-  pid_t id() const { return leader_; }
-  int exit_event() const { return exit_event_.get(); }
-
- private:
-  Pipe lifeline_;
-  pid_t leader_;
-  Fd exit_event_;
-  bool lost_ = false;
-};
+// The lifeline is a pipe whose write end closes even if this process is killed. The kernel then
+// signals the owner of the read end. Make that signal a SIGKILL to the whole group.
+void tie(const Pipe& lifeline, pid_t group) {
+  const int end = lifeline.read_end.get();
+  ::fcntl(end, F_SETOWN, -group);
+  ::fcntl(end, F_SETSIG, SIGKILL);
+  ::fcntl(end, F_SETFL, O_ASYNC);
+}
 
 // Reads the output that is available. Returns false once the pipe has no writer.
 bool drain(int fd, std::string& output) {
@@ -93,7 +57,9 @@ bool drain(int fd, std::string& output) {
 
 Outcome run_process(const Command& command, const RunLimits& limits) {
   Pipe pipe;
-  Group group(command, pipe.write_end.get());
+  const Pipe lifeline;
+  ChildProcess group(command, pipe.write_end.get(), lifeline.read_end.get());
+  tie(lifeline, group.id());
   pipe.write_end = Fd();
   ::fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK);
 

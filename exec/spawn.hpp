@@ -2,6 +2,9 @@
 
 #include <sys/types.h>
 
+#include <atomic>
+#include <thread>
+
 #include "exec/process.hpp"
 
 namespace hawk::inline exec {
@@ -10,12 +13,29 @@ namespace hawk::inline exec {
 /// number is above those that shell scripts redirect.
 inline constexpr int lifeline_fd = 10;
 
-/// Starts a command as the leader of a new process group, with default signal handling and empty
-/// input. It inherits only `output`, as both of its output streams, and `lifeline`. Both must be
-/// above `lifeline_fd`. Throws a toolchain error if it cannot start.
-pid_t spawn(const Command& command, int output, int lifeline);
+/// A command that runs as the leader of a new process group, with default signal handling and empty
+/// input. The destructor kills the group.
+class ChildProcess {
+ public:
+  /// It inherits only `output`, as both of its output streams, and `lifeline`. Both must be above
+  /// `lifeline_fd`. Throws a toolchain error if it cannot start.
+  ChildProcess(const Command& command, int output, int lifeline);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
 
-/// A descriptor that is readable once the process has ended, or -1 before Linux 5.3.
-int open_exit_event(pid_t process);
+  pid_t id() const { return id_; }
+  /// A descriptor that is readable once the process has ended, or -1 before Linux 5.3.
+  int exit_event() const { return exit_event_.get(); }
+  /// Empty while it runs. If a signal ended it, this is 128 plus the signal's number.
+  std::optional<int> exit_status();
+
+ private:
+  std::atomic<pid_t> id_ = 0;
+  std::atomic<int> supervised_status_ = -1;
+  std::thread supervisor_;
+  Fd exit_event_;
+  bool is_lost_ = false;
+};
 
 }  // namespace hawk::inline exec

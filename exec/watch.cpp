@@ -16,14 +16,44 @@ namespace {
 void drop_written(FileAccesses& accesses, const std::set<std::string>& written) {
   for (const auto& path : written) {
     accesses.paths.erase(path);
+    accesses.links.erase(path);
     accesses.unsteady.erase(path);
   }
 }
+
+// The watcher is not loaded into a program that is statically linked, or run with another
+// environment. Such a program shows as a run that is never settled.
+class Runs {
+ public:
+  void begin(const Stamp& file, const std::string& name) {
+    Run& run = runs_[{file.device, file.inode}];
+    run = {run.unsettled + 1, name};
+  }
+  void settle(const Stamp& file) { --runs_[{file.device, file.inode}].unsettled; }
+
+  std::string why_unseen() const {
+    for (const auto& [file, run] : runs_) {
+      if (run.unsettled <= 0) continue;
+      return "hawk cannot see what " + quote(name_of(run.name)) +
+             " reads; is it statically linked, or run with an empty environment?";
+    }
+    return {};
+  }
+
+ private:
+  struct Run {
+    int unsettled = 0;
+    std::string name;
+  };
+
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Run> runs_;
+};
 
 }  // namespace
 
 void FileAccesses::add_all(FileAccesses later) {
   for (const auto& [path, access] : later.paths) add(path, access);
+  for (const auto& [path, text] : later.links) add_link(path, text);
   unsteady.merge(later.unsteady);
   read_with_clock.merge(later.read_with_clock);
   drop_written(*this, later.written);
@@ -46,6 +76,10 @@ void FileAccesses::add(const std::string& path, const FileAccess& access) {
     }
     if (access.kind == AccessKind::program) known.kind = AccessKind::program;
   }
+}
+
+void FileAccesses::add_link(const std::string& path, const std::string& text) {
+  if (links.emplace(path, text).first->second != text) unsteady.insert(path);
 }
 
 void FileAccesses::add_as_it_is(const std::string& path, AccessKind kind_of_file) {
@@ -76,7 +110,7 @@ Strings start_watch(const std::string& work_dir, const std::string& watcher) {
   return {"LD_PRELOAD=" + link, HAWK_WATCH_VARIABLE "=" + work_dir};
 }
 
-void collect_watch(const std::string& work_dir, FileAccesses& seen) {
+void collect_watch(const std::string& work_dir, const std::string& program, FileAccesses& seen) {
   std::string log;
   try {
     log = read_file(work_dir + "/" HAWK_WATCH_LOG, limits::watch_log_bytes, "the watch log");
@@ -87,24 +121,48 @@ void collect_watch(const std::string& work_dir, FileAccesses& seen) {
   }
   std::set<std::uint64_t> clock_readers;
   std::map<std::uint64_t, Strings> read_by;
+  Runs runs;
+  runs.begin(seen.paths.at(program).stamp, program);
   hawk_watch_event event{};
-  for (std::size_t at = 0; at + sizeof event <= log.size(); at += event.path_length) {
-    std::memcpy(&event, &log[at], sizeof event);
-    at += sizeof event;
-    const auto path = absolute_path(std::string_view(log).substr(at, event.path_length), "/");
-    if (event.kind == HAWK_WATCH_WRITTEN) {
-      seen.written.insert(path);
-    } else if (event.kind == HAWK_WATCH_CLOCK) {
-      clock_readers.insert(event.process);
-    } else if (event.kind == HAWK_WATCH_STREAM) {
-      seen.uncacheable_reason =
-          "the compiler read " + quote(name_of(path)) + ", which is not a regular file";
-    } else {
-      const Stamp stamp{event.device, event.inode, event.size, event.modified_ns, event.changed_ns};
-      seen.add(path, {static_cast<AccessKind>(event.kind), stamp, event.checksum});
-      if (event.kind == HAWK_WATCH_READ) read_by[event.process].push_back(path);
+  for (std::string_view rest = log; rest.size() >= sizeof event;) {
+    const auto take = [&](std::size_t size) {
+      const auto part = rest.substr(0, size);
+      rest.remove_prefix(part.size());
+      return part;
+    };
+    std::memcpy(&event, take(sizeof event).data(), sizeof event);
+    const auto path = absolute_path(take(event.path_length), "/");
+    const std::string text(take(event.text_length));
+    const Stamp stamp{event.device, event.inode, event.size, event.modified_ns, event.changed_ns};
+    switch (event.kind) {
+      case HAWK_WATCH_WRITTEN:
+        seen.written.insert(path);
+        break;
+      case HAWK_WATCH_CLOCK:
+        clock_readers.insert(event.process);
+        break;
+      case HAWK_WATCH_LINK:
+        seen.add_link(path, text);
+        break;
+      case HAWK_WATCH_RUN:
+        runs.begin(stamp, text);
+        break;
+      case HAWK_WATCH_RUN_SETTLED:
+        runs.settle(stamp);
+        break;
+      case HAWK_WATCH_UNSEEN:
+        seen.uncacheable_reason = "a tool called " + text + ", which hawk cannot follow";
+        break;
+      case HAWK_WATCH_STREAM:
+        seen.uncacheable_reason =
+            "the compiler read " + quote(name_of(path)) + ", which is not a regular file";
+        break;
+      default:
+        seen.add(path, {static_cast<AccessKind>(event.kind), stamp, event.checksum});
+        if (event.kind == HAWK_WATCH_READ) read_by[event.process].push_back(path);
     }
   }
+  if (seen.uncacheable_reason.empty()) seen.uncacheable_reason = runs.why_unseen();
   drop_written(seen, seen.written);
   for (const auto process : clock_readers) {
     seen.read_with_clock.insert(read_by[process].begin(), read_by[process].end());

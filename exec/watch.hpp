@@ -37,6 +37,9 @@ struct FileAccess {
 struct FileAccesses {
   /// The keys are absolute paths. Files that the tools wrote are left out.
   std::map<std::string, FileAccess> paths;
+  /// The texts of the links whose targets the tools learnt. A path that was no link has an empty
+  /// one.
+  std::map<std::string, std::string> links;
   std::set<std::string> written;
   std::set<std::string> unsteady;         ///< Paths that were seen in two states.
   std::set<std::string> read_with_clock;  ///< Paths read by a process that also asked the time.
@@ -46,6 +49,7 @@ struct FileAccesses {
   /// Adds the accesses of a tool that ran later.
   void add_all(FileAccesses later);
   void add(const std::string& path, const FileAccess& access);
+  void add_link(const std::string& path, const std::string& text);
   /// Adds a path in the state that it has now.
   void add_as_it_is(const std::string& path, AccessKind kind_of_file);
   /// Adds a path that was read or looked for at some unknown moment after `since`.
@@ -54,7 +58,7 @@ struct FileAccesses {
 
 /// Prepares a work folder for a watched run, and returns the variables that turn the watch on.
 Strings start_watch(const std::string& work_dir, const std::string& watcher);
-/// Adds what the run did to `seen`.
-void collect_watch(const std::string& work_dir, FileAccesses& seen);
+/// Adds what the run of `program` did to `seen`, which must have that program already.
+void collect_watch(const std::string& work_dir, const std::string& program, FileAccesses& seen);
 
 }  // namespace hawk::inline exec

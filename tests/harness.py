@@ -191,15 +191,21 @@ class Workspace:
         return ((cwd or self.dir) / outcome.entry["path"]).read_bytes()
 
     def load(self, outcome, cwd=None):
+        return self.load_bytes(self.output(outcome, cwd))
+
+    def load_bytes(self, library):
         # A name of its own, or the loader would hand back the library that it has.
         with tempfile.NamedTemporaryFile(dir=self.root, suffix=".so", delete=False) as file:
-            file.write(self.output(outcome, cwd))
+            file.write(library)
         return ctypes.CDLL(file.name)
 
     def value(self, outcome, cwd=None):
         """What the host kernel of Plugin.source gives."""
+        return self.value_in(self.output(outcome, cwd))
+
+    def value_in(self, library):
         out = ctypes.c_int()
-        self.load(outcome, cwd).k(ctypes.byref(out))
+        self.load_bytes(library).k(ctypes.byref(out))
         return out.value
 
     def work_folders(self):

@@ -55,7 +55,7 @@ core_tests = executable(
   'core-tests',
   test_sources,
   cpp_args: '-DFAKES_DIR="@0@"'.format(fakes_dir),
-  dependencies: [support_dep, core_private_dep, config_dep, module_deps['tune'], library_deps['rapidcheck']],
+  dependencies: [support_dep, core_private_dep, config_dep, module_deps['tune'], library_deps['rapidcheck'], library_deps['lmdb']],
   override_options: test_options,
 )
 foreach suite : core_suites

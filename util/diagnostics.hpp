@@ -10,6 +10,9 @@ namespace hawk {
 /// Carries one call's warnings and output to its caller, and the caller's request to cancel. It is
 /// thread-safe.
 struct Diagnostics {
+  /// A wait that lasts longer than this is reported.
+  static constexpr std::chrono::seconds silent_wait{3};
+
   const BuildOptions hooks{};
   Warnings warnings{};
 
@@ -17,6 +20,9 @@ struct Diagnostics {
   void print(std::string_view text) const {
     if (hooks.print) return hooks.print(text);
     std::fwrite(text.data(), 1, text.size(), stderr);
+  }
+  void report_wait(const std::string& who, const std::string& doing) const {
+    print("hawk: waiting for " + who + ", which is " + printable(doing) + "\n");
   }
 };
 

@@ -32,6 +32,21 @@ class FieldWriter {
   }
   FieldWriter& number(std::uint8_t tag, std::uint64_t value) { return text(tag, varint(value)); }
   FieldWriter& fields(std::uint8_t tag, const FieldWriter& inner) { return text(tag, inner.out_); }
+  /// Adds a field of two texts, with the tags 1 and 2. It copies them only once, and leaves room
+  /// for a few more fields.
+  FieldWriter& texts(std::uint8_t tag, std::string_view first, std::string_view second) {
+    const auto size_of = [](std::string_view each) {
+      return 1 + varint(each.size()).size() + each.size();
+    };
+    const auto size = size_of(first) + size_of(second);
+    if (size > out_.capacity()) out_.reserve(out_.size() + size + (size / 8));
+    out_.append(1, static_cast<char>(tag)).append(varint(size));
+    return text(1, first).text(2, second);
+  }
+  FieldWriter& texts(std::uint8_t tag, std::string_view first, std::string_view second,
+                     std::string_view third) {
+    return fields(tag, FieldWriter().text(1, first).text(2, second).text(3, third));
+  }
   FieldWriter& reserve(std::size_t bytes) {
     out_.reserve(bytes);
     return *this;
@@ -52,6 +67,7 @@ class FieldWriter {
 class FieldReader {
  public:
   explicit FieldReader(std::string_view bytes) : rest_(bytes) {}
+  explicit FieldReader(std::string&&) = delete;
 
   bool next() {
     if (rest_.empty()) return false;

@@ -29,6 +29,7 @@ class RealFileSystem : public FileSystem {
     return ::access(path.c_str(), X_OK) == 0;
   }
 
+  std::string link_text(const std::string& path) const override { return hawk::link_text(path); }
   std::string real_path(const std::string& path) const override { return hawk::real_path(path); }
   Strings list(const std::string& folder) const override { return list_folder(folder); }
 

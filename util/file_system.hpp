@@ -30,6 +30,8 @@ class FileSystem {
   /// Whether there is nothing at the path, not even a dangling link.
   virtual bool is_absent(const std::string& path) const = 0;
   virtual bool is_executable(const std::string& path) const = 0;
+  /// A link's text, or "" if the path is no link.
+  virtual std::string link_text(const std::string& path) const = 0;
   /// These three behave like real_path, list_folder and read_file in util/files.hpp.
   virtual std::string real_path(const std::string& path) const = 0;
   virtual Strings list(const std::string& folder) const = 0;

@@ -147,8 +147,16 @@ void write_file(const std::string& path, std::string_view bytes, mode_t mode) {
 
 bool has_content(const std::string& path, std::string_view bytes) {
   const auto status = status_of(path);
-  return status && S_ISREG(status->st_mode) && std::cmp_equal(status->st_size, bytes.size()) &&
-         read_file(path, bytes.size(), "the earlier output") == bytes;
+  if (!status || !S_ISREG(status->st_mode) || std::cmp_not_equal(status->st_size, bytes.size())) {
+    return false;
+  }
+  bool is_same = true;
+  const auto compare = [&](std::string_view block) {
+    is_same = is_same && bytes.starts_with(block);
+    if (is_same) bytes.remove_prefix(block.size());
+  };
+  return read_blocks(open_regular(path, "the earlier output").first.get(), compare) && is_same &&
+         bytes.empty();
 }
 
 void replace_file(const std::string& path, std::initializer_list<std::string_view> pieces) {
@@ -213,6 +221,19 @@ std::string real_path(const std::string& path) {
   return ::realpath(path.c_str(), resolved.data()) ? resolved.data() : "";
 }
 
+std::string path_under(const std::string& dir, std::string_view rest) {
+  if (rest.empty()) return dir;
+  std::string path;
+  path.reserve(dir.size() + 1 + rest.size());
+  return path.append(dir == "/" ? "" : dir).append("/").append(rest);
+}
+
+std::string link_text(const std::string& path) {
+  std::array<char, PATH_MAX> text;
+  const auto length = ::readlink(path.c_str(), text.data(), text.size());
+  return {text.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
+}
+
 std::string parent_of(std::string_view path) {
   const auto slash = path.rfind('/');
   if (slash == std::string_view::npos) return ".";
@@ -247,6 +268,14 @@ bool stays_in(std::string_view path, std::string_view dir) {
 std::string display_path(std::string_view path, std::string_view dir) {
   const auto rest = path_below(path, dir).value_or(path);
   return std::string(rest.empty() ? "." : rest);
+}
+
+void reserve_standard_streams() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) >= 0) continue;
+    const int filler = ::open("/", O_PATH | O_CLOEXEC);
+    if (filler > STDERR_FILENO) ::close(filler);
+  }
 }
 
 std::string last_error() {

@@ -106,8 +106,12 @@ bool make_folders(const std::string& path);
 /// Resolves `path` against the absolute folder `base`, and drops `.` parts. It keeps `..`, whose
 /// meaning depends on symbolic links.
 std::string absolute_path(std::string_view path, std::string_view base);
+/// Returns the absolute path of `rest` in a folder, with no change to either.
+std::string path_under(const std::string& dir, std::string_view rest);
 /// Returns the path with every link resolved, or "" if it does not exist.
 std::string real_path(const std::string& path);
+/// Returns a link's text, or "" if the path is no link.
+std::string link_text(const std::string& path);
 std::string parent_of(std::string_view path);
 std::string name_of(std::string_view path);
 /// Whether a name is like libx.so or libx.so.1.
@@ -119,6 +123,10 @@ std::optional<std::string_view> path_below(std::string_view path, std::string_vi
 bool stays_in(std::string_view path, std::string_view dir);
 /// Returns `path` relative to `dir` if it lies in `dir`, and otherwise unchanged.
 std::string display_path(std::string_view path, std::string_view dir);
+
+/// Occupies any standard stream that is closed, with a descriptor that can be neither read nor
+/// written. Otherwise the next file to be opened would receive what the program prints.
+void reserve_standard_streams();
 
 /// The text of errno.
 std::string last_error();

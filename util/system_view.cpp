@@ -61,6 +61,13 @@ std::string SystemView::find_program(std::string_view name) const {
   return {};
 }
 
+std::string SystemView::find_library(std::string_view name) const {
+  for (const auto& folder : split(variable_for_tool("LD_LIBRARY_PATH"), ":")) {
+    if (auto path = absolute_path(name, folder); status(path)) return path;
+  }
+  return {};
+}
+
 // Each condition is recorded before the lookup that it covers, or from the result of that lookup.
 // So a concurrent change can only make the condition fail.
 
@@ -81,6 +88,12 @@ std::string SystemView::real_path(const std::string& path) const {
     note({path, Condition::links, real});
   }
   return real;
+}
+
+std::string SystemView::link_text(const std::string& path) const {
+  auto text = files_->link_text(path);
+  note({path, Condition::link_text, text});
+  return text;
 }
 
 Strings SystemView::list(const std::string& folder) const {
@@ -112,8 +125,8 @@ void SystemView::note_look(const std::string& path, bool is_listed) const {
 
 void SystemView::note(Condition condition) const {
   if (!is_recording()) return;
-  const bool is_users = is_users_ && is_users_(condition.name);
-  (is_users ? evidence_->users : evidence_->toolchain).insert(std::move(condition));
+  auto& conditions = is_users(condition.name) ? evidence_->users : evidence_->toolchain;
+  conditions.insert(std::move(condition));
 }
 
 void SystemView::note_status(const std::string& path, const std::optional<FileStatus>& status,

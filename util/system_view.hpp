@@ -24,6 +24,7 @@ class SystemView {
   /// every path counts as the toolchain's.
   SystemView with_users_paths(PathFilter is_users) const;
   SystemView with_users_paths() const;
+  bool is_users(const std::string& path) const { return is_users_ && is_users_(path); }
   bool is_recording() const { return evidence_ && evidence_->is_complete; }
 
   // `cwd` and `hawk_variables` record no condition, because both are in the key of every fast hit.
@@ -40,9 +41,12 @@ class SystemView {
   /// Returns a program's absolute path, or "" if it is not found. A name without a slash is
   /// searched for on PATH.
   std::string find_program(std::string_view name) const;
+  /// Returns the first file of this name on LD_LIBRARY_PATH, or "".
+  std::string find_library(std::string_view name) const;
 
   std::optional<FileStatus> status(const std::string& path) const;
   std::string real_path(const std::string& path) const;
+  std::string link_text(const std::string& path) const;
   Strings list(const std::string& folder) const;
   std::string read(const std::string& path, std::uint64_t max_bytes, std::string_view what) const;
   /// Returns a text that differs between machines and boots, and ties the evidence to this boot.

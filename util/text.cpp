@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "util/format.hpp"
+
 namespace hawk {
 
 std::string_view trim(std::string_view text) {
@@ -103,6 +105,22 @@ std::string quote(std::string_view text) {
   return "'" + without_passwords(std::string(text)) + "'";
 }
 
+std::string printable(std::string_view text) {
+  std::string shown;
+  shown.reserve(text.size());
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    // In UTF-8, the controls from U+0080 to U+009F are 0xC2 and then their own number.
+    const bool is_upper = text[i] == '\xC2' && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
+    const unsigned char c = text[i += is_upper];
+    if (is_upper || c == 0x7F || (c < ' ' && c != '\n' && c != '\t')) {
+      shown += format_text("\\x{:02x}", unsigned{c});
+    } else {
+      shown += text[i];
+    }
+  }
+  return shown;
+}
+
 std::uint64_t number_after(const std::string& text, std::string_view label) {
   const auto at = text.find(label);
   if (at == std::string::npos) return 0;
@@ -158,6 +176,11 @@ bool holds(std::string_view text, std::string_view part) {
 }
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
+  constexpr std::size_t longest = 256;
+  if (const auto size = std::max(a.size(), b.size()); size > longest && a != b) {
+    return edit_distance(a.substr(0, longest), b.substr(0, longest)) + size - longest;
+  }
+  if (a == b) return 0;
   std::vector<std::size_t> before_last(b.size() + 1), last(b.size() + 1), row(b.size() + 1);
   for (std::size_t j = 0; j <= b.size(); ++j) row[j] = j;
   for (std::size_t i = 1; i <= a.size(); ++i) {
@@ -175,8 +198,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 std::string nearest(std::string_view word, const Strings& choices) {
+  const auto lowered = lower(word);
   const auto best = std::ranges::min_element(choices, {}, [&](const std::string& choice) {
-    return edit_distance(lower(word), lower(choice));
+    return edit_distance(lowered, lower(choice));
   });
   return best == choices.end() ? "" : *best;
 }

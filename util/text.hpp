@@ -27,6 +27,8 @@ void add_unique(Strings& items, const std::string& item);
 std::string without_passwords(std::string text);
 /// The text in single quotes and without passwords, for a message.
 std::string quote(std::string_view text);
+/// Spells out the control characters, other than line breaks and tabs, that a terminal would obey.
+std::string printable(std::string_view text);
 /// Whether `part` occurs in `text`.
 bool holds(std::string_view text, std::string_view part);
 /// Whether a shell, and a tool that splits at commas, would leave the text as it is.
@@ -44,6 +46,7 @@ std::vector<const char*> c_strings(const Strings& strings);
 Strings to_strings(const char* const* list);
 
 /// Counts the edits that turn one word into the other. Swapping two adjacent letters is one edit.
+/// Of a word of over 256 bytes, each further byte counts as an edit.
 std::size_t edit_distance(std::string_view a, std::string_view b);
 /// Returns the choice that is the fewest edits away, ignoring case, or "" if there are no choices.
 std::string nearest(std::string_view word, const Strings& choices);

@@ -40,11 +40,13 @@ class Action {
   virtual ~Action() = default;
 
   /// Takes a value from the store or a tier as the result, if it holds here and now.
-  virtual bool accept(std::string_view value, Source from, InputChecker& checker) = 0;
+  virtual bool accept(std::string value, Source from, InputChecker& checker) = 0;
+  /// What is being computed, for a message that says what a call waits for.
+  virtual std::string title() const { return "a result that this call needs"; }
   /// Makes the result. Returns false if it must not be stored.
   virtual bool compute() = 0;
   /// The records that store the result on this machine. Its own value comes first.
-  virtual std::vector<Cache::Put> records() = 0;
+  virtual std::vector<Put> records() = 0;
   /// The result's value for other machines.
   virtual std::string shared_value() = 0;
 

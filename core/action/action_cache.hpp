@@ -17,9 +17,18 @@ class ActionCache {
 
   /// What somebody who is waiting for an action keeps from one turn to the next.
   struct Turn {
-    std::optional<Clock::time_point> waiting_since{};
+    std::optional<Clock::time_point> started{}, waiting_since{};
     /// It is kept while another machine computes, so that one process waits for this machine.
     std::optional<FileLock> lock{};
+    /// The lock that is the same for all layouts of the key, and who had it at first.
+    std::optional<FileLock> key_lock{};
+    std::optional<pid_t> first_key_holder{};
+    bool is_past_key_lock = false, has_asked_tiers = false, has_reported = false;
+
+    void release() {
+      lock.reset();
+      key_lock.reset();
+    }
   };
 
   /// The tiers are opened at the first local miss, and asked in their order.
@@ -47,9 +56,11 @@ class ActionCache {
   void in_batches(std::span<Action* const> actions,
                   const std::function<void(std::span<Action* const>)>& work);
   void fetch_batch(std::span<Action* const> actions, bool keeps);
-  std::optional<FileLock> try_lock(const Action& action);
+  std::optional<FileLock> try_lock(const Action& action, LockHolder* holder = nullptr);
+  bool try_locks(const Action& action, Turn& turn, LockHolder& holder);
+  void report_wait(const Action& action, Turn& turn, const std::string& who, Clock::time_point now);
   std::vector<Tier::Lease> take_leases(const Action& action);
-  void store(std::span<Action* const> actions);
+  void store(std::span<Action* const> actions, bool is_worth_waiting);
 
   Cache& cache_;
   const std::function<Tiers()> open_tiers_;

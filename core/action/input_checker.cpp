@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
-#include "core/store/record_types.hpp"
+#include "database/record_types.hpp"
+#include "exec/twins.hpp"
 #include "exec/watcher/protocol.h"
+#include "util/file_kinds.hpp"
 
 namespace hawk::inline core::inline action {
 namespace {
@@ -18,29 +20,27 @@ const Root* find_root(const Roots& roots, std::string_view name) {
   return found == roots.end() ? nullptr : &*found;
 }
 
-std::string path_under(const std::string& dir, std::string_view rest) {
-  if (rest.empty()) return dir;
-  std::string path;
-  path.reserve(dir.size() + 1 + rest.size());
-  return path.append(dir == "/" ? "" : dir).append("/").append(rest);
-}
-
-std::string locate(const Input& input, const Roots& roots) {
-  if (input.root.empty()) return input.path;
-  const Root* root = find_root(roots, input.root);
-  return root ? path_under(root->path, input.path) : "";
-}
-
 bool InputChecker::is_current(const InputSet& set, const Roots& roots) {
   for (const auto& [name, path] : set.pins) {
     const Root* root = find_root(roots, name);
     if (!root || root->path != path) return false;
   }
-  return std::ranges::all_of(set.inputs, [&](const Input& input) {
+  const auto input_holds = [&](const Input& input) {
     const auto path = locate(input, roots);
-    return !path.empty() && matches(input, path) &&
-           (input.twin.empty() || input.twin == twin_now(input, set, roots));
-  });
+    return !path.empty() && matches(input, path);
+  };
+  const auto link_holds = [&](const Link& link) {
+    const auto path = locate(link, roots);
+    return !path.empty() && system.link_text(path) == link.text;
+  };
+  const auto search_holds = [&](const auto& each) {
+    return search(each.first.first, each.first.second) == each.second;
+  };
+  const auto twin_holds = [](const auto& each) { return each.first->twin == each.second; };
+  return std::ranges::all_of(set.inputs, input_holds) &&
+         std::ranges::all_of(set.links, link_holds) &&
+         std::ranges::all_of(set.searches, search_holds) &&
+         std::ranges::all_of(twins_now(set, roots), twin_holds);
 }
 
 bool InputChecker::matches(const Input& input, const std::string& path) {
@@ -60,29 +60,40 @@ bool InputChecker::matches(const Input& input, const std::string& path) {
   if (input.kind == AccessKind::listed) system.note_status(path, status, true);
   if (input.kind == AccessKind::file || input.kind == AccessKind::folder) return true;
   // A kind that a later hawk has added does not use the content, and so never matches.
-  return uses_content(input.kind) && (input.stamp == status->stamp || digest(path) == input.digest);
+  if (!uses_content(input.kind)) return false;
+  if (input.stamp == status->stamp) return true;
+  return (input.kind == AccessKind::read ? digest_of_read(path) : digest(path)) == input.digest;
 }
 
-std::string InputChecker::twin_now(const Input& input, const InputSet& set, const Roots& roots) {
-  const Stamp own = stamp(locate(input, roots));
-  std::string relation = "a copy";
-  for (const Input& other : set.inputs) {
-    if (other.twin.empty() || other.digest != input.digest || &other == &input) continue;
-    const Stamp theirs = stamp(locate(other, roots));
-    if (own.device == theirs.device && own.inode == theirs.inode)
-      return "one file with " + other.path;
-    if (own.modified_ns / 1'000'000'000 == theirs.modified_ns / 1'000'000'000) {
-      relation = "as old as " + other.path;
-    }
+std::map<const Input*, std::string> InputChecker::twins_now(const InputSet& set,
+                                                            const Roots& roots) {
+  std::vector<Twin> twins;
+  std::map<const Input*, std::string> relations;
+  for (const Input& input : set.inputs) {
+    if (input.twin.empty()) continue;
+    twins.push_back({input.path, input.digest, stamp(locate(input, roots))});
+    relations[&input];
   }
-  return relation;
+  // The map has the inputs in their own order.
+  auto slot = relations.begin();
+  for (auto& relation : relate_twins(twins)) (slot++)->second = std::move(relation);
+  return relations;
+}
+
+Digest InputChecker::search(const std::string& variable, const std::string& name) {
+  const auto path = variable == "PATH" ? system.find_program(name) : system.find_library(name);
+  return path.empty() ? Digest() : digest(path);
 }
 
 std::optional<Input> InputChecker::confirm(const std::string& path, const FileAccess& access) {
   Input input{access.kind};
   if (!uses_content(access.kind)) return input;
   if (stamp(path) != access.stamp) return std::nullopt;
-  input.digest = access.checksum ? hash_file(path, access.stamp, access.checksum) : digest(path);
+  if (access.checksum) {
+    input.digest = hash_file(path, access.stamp, access.checksum);
+  } else {
+    input.digest = access.kind == AccessKind::read ? digest_of_read(path) : digest(path);
+  }
   if (input.digest.empty()) return std::nullopt;
   input.stamp = settled_stamp(path);
   return input;
@@ -91,6 +102,16 @@ std::optional<Input> InputChecker::confirm(const std::string& path, const FileAc
 const Digest& InputChecker::digest(const std::string& path) {
   File& file = look(path);
   if (!file.digest) file.digest = file.status ? compute_digest(path, *file.status) : Digest();
+  return *file.digest;
+}
+
+// A remembered digest rests on the stamp, so only a file whose name says what it is may have one.
+const Digest& InputChecker::digest_of_read(const std::string& path) {
+  File& file = look(path);
+  const bool is_regular = file.status && file.status->type == FileStatus::regular;
+  if (!is_regular || is_named_as_code(path)) return digest(path);
+  if (!file.digest) file.digest = hash_file(path, file.status->stamp, 0);
+  if (file.is_data && system.is_users(path)) system.mark_uncacheable();
   return *file.digest;
 }
 
@@ -105,8 +126,10 @@ std::optional<Stamp> InputChecker::folder_stamp_proving_absence(const std::strin
 }
 
 std::optional<Stamp> InputChecker::settled_stamp(const std::string& path) {
-  const auto& status = look(path).status;
-  return status && status->is_settled ? std::optional(status->stamp) : std::nullopt;
+  const File& file = look(path);
+  const bool is_trusted =
+      file.status && file.status->is_settled && !(file.is_data && system.is_users(path));
+  return is_trusted ? std::optional(file.status->stamp) : std::nullopt;
 }
 
 bool InputChecker::is_folder(const std::string& path) {
@@ -139,12 +162,14 @@ Digest InputChecker::compute_digest(const std::string& path, const FileStatus& s
 
 // The digest is empty unless the file kept this stamp, and has this checksum if one is given.
 Digest InputChecker::hash_file(const std::string& path, const Stamp& stamp,
-                               std::uint64_t checksum) const {
+                               std::uint64_t checksum) {
   Sha256 hash;
+  bool is_first = true;
   std::uint64_t sum = HAWK_WATCH_CHECKSUM_START;
   // Unrecorded, because the file's stamp stands for its content.
   const FileSystem& files = system.unrecorded_files();
   const bool is_read = files.read_unchanged(path, stamp, [&](std::string_view block) {
+    if (std::exchange(is_first, false)) look(path).is_data = is_data(path, block);
     hash.add(block);
     if (checksum) sum = hawk_watch_checksum(sum, block.data(), block.size());
   });

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "exec/watch.hpp"
@@ -30,9 +31,21 @@ struct Input {
   std::string twin{};
 };
 
+/// A path that a tool resolved or asked about, which must still be the same link, or still none.
+struct Link {
+  std::string root{}, path{};  ///< These are as in an Input.
+  std::string text{};
+
+  auto operator<=>(const Link&) const = default;
+};
+
 struct InputSet {
   std::vector<Input> inputs{};
   std::map<std::string, std::string> pins{};  ///< Roots that must be where they were.
+  std::set<Link> links{};
+  /// The content of what a search must find, by the variable and the name. Tools differ in their
+  /// search paths from one machine to the next, so the folders themselves are no inputs.
+  std::map<std::pair<std::string, std::string>, Digest> searches{};
 
   /// For inputs that leave or enter this machine, where another file may have the same stamp.
   void forget_stamps() {
@@ -42,9 +55,11 @@ struct InputSet {
 
 /// The root of this name, or null.
 const Root* find_root(const Roots& roots, std::string_view name);
-/// The absolute path of `rest` in a folder.
-std::string path_under(const std::string& dir, std::string_view rest);
-/// The input's absolute path. Empty if its root is not among these.
-std::string locate(const Input& input, const Roots& roots);
+/// The absolute path of an Input or a Link. Empty if its root is not among these.
+std::string locate(const auto& input, const Roots& roots) {
+  if (input.root.empty()) return input.path;
+  const Root* root = find_root(roots, input.root);
+  return root ? path_under(root->path, input.path) : "";
+}
 
 }  // namespace hawk::inline core::inline action

@@ -9,7 +9,7 @@ namespace hawk::inline core::inline action {
 namespace {
 
 // Each lock takes a file descriptor.
-constexpr std::size_t most_locks_kept = 64;
+constexpr std::size_t most_locks_kept = 32;
 
 class Queue {
  public:
@@ -33,7 +33,7 @@ class Queue {
       } catch (const Error& error) {
         *queued.error = error;
       } catch (const std::exception& error) {
-        *queued.error = Error(ErrorKind::input, queued.title + ": " + error.what());
+        *queued.error = Error(ErrorKind::input, queued.action->title() + ": " + error.what());
       }
       item.reset();
       report_end(queued);
@@ -60,14 +60,14 @@ class Queue {
   void put_back(Item item) {
     std::this_thread::sleep_for(turn_interval);
     const std::lock_guard lock(mutex_);
-    if (locks_kept_ == most_locks_kept) item.turn.lock.reset();
+    if (locks_kept_ == most_locks_kept) item.turn.release();
     locks_kept_ += item.turn.lock.has_value();
     waiting_.push_back(std::move(item));
   }
 
   void report_start(const QueuedAction& queued) {
     const std::lock_guard lock(mutex_);
-    progress_.current = queued.title;
+    progress_.current = queued.action->title();
     if (diagnostics_.hooks.progress) diagnostics_.hooks.progress(progress_);
   }
 

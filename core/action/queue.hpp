@@ -9,7 +9,6 @@ struct QueuedAction {
   Action* action;
   ActionCache* cache;
   const void* group;  ///< Once one action of a group has failed, the others are not begun.
-  std::string title;
   std::optional<Error>* error;  ///< Where its failure is left.
 };
 

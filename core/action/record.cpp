@@ -1,10 +1,12 @@
 // Tags are stored: add new ones, and never change or reuse one.
 //
 //   record := 1:input* 2:pin* 3:blob* 4:kernel* 5:log 6:source 7:plugin 8:arch* 9:fact*
-//             10:stored_at
+//             10:stored_at 11:link* 12:search*
 //   input  := 1:use 2:root 3:path [4:digest] [5:stamp] [6:twin]
 //   stamp  := device inode size modified_ns changed_ns, each a little-endian u64
 //   pin    := 1:root 2:path
+//   link   := 1:root 2:path 3:text
+//   search := 1:variable 2:name 3:digest
 //   blob   := 1:name 2:bytes
 //   kernel := 1:name 2:symbol 3:arch [4:registers] [5:shared_bytes] [6:spill_bytes]
 //   fact   := 1:what 2:name 3:value
@@ -22,6 +24,7 @@ static_assert(std::endian::native == std::endian::little && sizeof(Stamp) == 40)
 
 struct RecordTag {
   enum : std::uint8_t { input = 1, pin, blob, kernel, log, source, plugin, arch, fact, stored_at };
+  enum : std::uint8_t { link = 11, search };
 };
 
 FieldWriter encode_input(const Input& in) {
@@ -57,12 +60,33 @@ void decode_field(const FieldReader& field, Record& out) {
   if (tag == RecordTag::plugin) out.plugin = field.text();
   if (tag == RecordTag::arch) out.archs.emplace_back(field.text());
   if (tag == RecordTag::stored_at) out.stored_at = field.number();
-  if (tag == RecordTag::pin || tag == RecordTag::blob || tag == RecordTag::fact) {
+  if (tag == RecordTag::pin || tag == RecordTag::fact || tag == RecordTag::link ||
+      tag == RecordTag::search) {
     auto [first, second, third] = decode_texts(field.text());
     if (tag == RecordTag::pin) out.pins[first] = second;
+    if (tag == RecordTag::link) out.links.insert({first, second, third});
+    if (tag == RecordTag::search) out.searches[{first, second}] = third;
     if (tag == RecordTag::fact) out.facts.push_back({first, second, third});
-    if (tag == RecordTag::blob) out.blobs.push_back({first, std::move(second)});
   }
+}
+
+// The first blob is the binary. It takes over the record's memory, so that it is never held twice.
+std::vector<Blob> take_blobs(std::string bytes) {
+  std::vector<Blob> blobs;
+  std::string_view first;
+  for (FieldReader field(bytes); field.next();) {
+    if (field.tag() != RecordTag::blob) continue;
+    Blob& blob = blobs.emplace_back();
+    for (FieldReader part(field.text()); part.next();) {
+      if (part.tag() == 1) blob.name = part.text();
+      if (part.tag() == 2 && blobs.size() == 1) first = part.text();
+      if (part.tag() == 2 && blobs.size() > 1) blob.bytes = part.text();
+    }
+  }
+  if (first.empty()) return blobs;
+  const bool is_most = first.size() > bytes.size() / 2;
+  blobs.front().bytes = is_most ? std::move(bytes.assign(first)) : std::string(first);
+  return blobs;
 }
 
 }  // namespace
@@ -90,30 +114,30 @@ Kernel decode_kernel(std::string_view bytes) {
 std::string encode(const Record& record) {
   FieldWriter out;
   for (const auto& each : record.inputs) out.fields(RecordTag::input, encode_input(each));
-  for (const auto& [root, path] : record.pins) {
-    out.fields(RecordTag::pin, FieldWriter().text(1, root).text(2, path));
+  for (const auto& [root, path] : record.pins) out.texts(RecordTag::pin, root, path);
+  for (const auto& [root, path, text] : record.links) out.texts(RecordTag::link, root, path, text);
+  for (const auto& [wanted, digest] : record.searches) {
+    out.texts(RecordTag::search, wanted.first, wanted.second, digest);
   }
-  for (const auto& [name, bytes] : record.blobs) {
-    out.fields(RecordTag::blob, FieldWriter().text(1, name).text(2, bytes));
-  }
+  for (const auto& [name, bytes] : record.blobs) out.texts(RecordTag::blob, name, bytes);
   for (const auto& each : record.kernels) out.text(RecordTag::kernel, encode_kernel(each));
   out.text(RecordTag::log, record.log)
       .text(RecordTag::source, record.source)
       .text(RecordTag::plugin, record.plugin);
   for (const auto& each : record.archs) out.text(RecordTag::arch, each);
-  for (const auto& [what, name, value] : record.facts) {
-    out.fields(RecordTag::fact, FieldWriter().text(1, what).text(2, name).text(3, value));
-  }
+  for (const auto& [what, name, value] : record.facts)
+    out.texts(RecordTag::fact, what, name, value);
   return out.number(RecordTag::stored_at, record.stored_at).take();
 }
 
-std::optional<Record> decode(std::string_view bytes) {
+std::optional<Record> decode(std::string bytes) {
   try {
     Record record;
     std::size_t fields = 0;
     for (FieldReader field(bytes); field.next();) ++fields;
     record.inputs.reserve(fields);
     for (FieldReader field(bytes); field.next();) decode_field(field, record);
+    record.blobs = take_blobs(std::move(bytes));
     return record;
   } catch (const UnreadableRecord&) {
     return std::nullopt;

@@ -2,7 +2,7 @@
 
 #include "core/action/input_set.hpp"
 #include "core/plugin/plugin.hpp"
-#include "core/store/record_types.hpp"
+#include "database/record_types.hpp"
 #include "hawk/result.hpp"
 
 namespace hawk::inline core::inline action {
@@ -26,7 +26,7 @@ struct Record : InputSet {
 
 std::string encode(const Record& record);
 /// Empty if this hawk cannot use it.
-std::optional<Record> decode(std::string_view bytes);
+std::optional<Record> decode(std::string bytes);
 
 std::string encode_kernel(const Kernel& in);
 /// Throws UnreadableRecord.

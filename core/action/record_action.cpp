@@ -15,6 +15,10 @@ Digest state_of(const InputSet& set) {
     state.add({reinterpret_cast<const char*>(&input.kind), 1});
     state.add_field(input.root).add_field(input.path).add_field(input.digest).add_field(input.twin);
   }
+  for (const auto& [root, path, text] : set.links)
+    state.add_field(root).add_field(path).add_field(text);
+  for (const auto& [wanted, digest] : set.searches)
+    state.add_field(wanted.second).add_field(digest);
   return state.finish().substr(0, 16);
 }
 
@@ -69,8 +73,8 @@ void add_stamps(Record& record, const Roots& roots, InputChecker& files) {
 
 }  // namespace
 
-bool RecordAction::accept(std::string_view value, Source from, InputChecker& checker) {
-  auto found = decode(value);
+bool RecordAction::accept(std::string value, Source from, InputChecker& checker) {
+  auto found = decode(std::move(value));
   if (!found || (key.type == record_type::entry && found->blobs.empty())) return false;
   if (from == Source::tier ? !accept_shared(*found, checker) : !checker.is_current(*found, roots)) {
     return false;
@@ -84,17 +88,19 @@ bool RecordAction::accept_shared(Record& shared, InputChecker& checker) {
   const KnownStamps known(cache_, roots, shared);
   known.apply();
   if (!checker.is_current(shared, roots)) {
-    if (!unfit) unfit = {std::move(shared.inputs), std::move(shared.pins)};
+    if (!unfit) unfit = std::move(static_cast<InputSet&>(shared));
     return false;
   }
+  auto before = std::exchange(checker.system, checker.system.with_users_paths(users_paths()));
   add_stamps(shared, roots, checker);
+  checker.system = std::move(before);
   known.remember();
   return true;
 }
 
-std::vector<Cache::Put> RecordAction::records() {
-  std::vector<Cache::Put> all;
-  Cache::Put& put = all.emplace_back(key.name() + key.layout, encode(result()));
+std::vector<Put> RecordAction::records() {
+  std::vector<Put> all;
+  Put& put = all.emplace_back(key.name() + key.layout, encode(result()));
   if (!key.layout.empty()) {
     put.group_length = put.key.size();
     put.group_limit = states_per_layout;

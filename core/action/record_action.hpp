@@ -11,9 +11,10 @@ class RecordAction : public Action {
   RecordAction(ActionKey its_key, ActionPolicy its_policy, Roots its_roots, Cache& cache)
       : Action(std::move(its_key), its_policy), roots(std::move(its_roots)), cache_(cache) {}
 
-  bool accept(std::string_view value, Source from, InputChecker& checker) override;
-  std::vector<Cache::Put> records() override;
+  bool accept(std::string value, Source from, InputChecker& checker) override;
+  std::vector<Put> records() override;
   std::string shared_value() override;
+  virtual SystemView::PathFilter users_paths() const { return {}; }
 
   Record& result() { return record.value(); }  // NOLINT(*-optional-access): it throws if unset.
   /// Notes the evidence for a result that a look-up did not find, and so did not note.

@@ -27,18 +27,35 @@ class Recorder {
   }
 
   // It gives nothing for a path that is no input.
-  std::optional<Place> place(const std::string& path, AccessKind kind) {
+  std::optional<Place> place(const std::string& path) {
     if (const auto staged = path_below(path, stage_)) {
       const auto name = staged->substr(0, staged->find('/'));
       const Root* root = find_root(site_.roots, name);
       if (!root) return std::nullopt;
       return Place{root, std::string(path_below(*staged, name).value_or(""))};
     }
-    const bool is_ours = path_below(path, site_.work_dir) || path_below(site_.work_dir, path) ||
-                         (!site_.helpers.empty() && path_below(path, site_.helpers)) ||
-                         path == watcher_path();
-    if (is_ours || (!uses_content(kind) && is_program_search(path))) return std::nullopt;
-    return place_absolute(path);
+    return is_ours(path) ? std::nullopt : std::optional(place_absolute(path));
+  }
+
+  // Records a look into a folder of a search path as that search. Returns false if it was not one.
+  bool add_search(const std::string& path, AccessKind kind) {
+    const auto name = name_of(path);
+    const bool is_library = is_shared_library(name);
+    const std::string variable = is_library ? "LD_LIBRARY_PATH" : "PATH";
+    const auto folders = site_.search_paths.find(variable);
+    if (folders == site_.search_paths.end() || is_ours(path)) return false;
+    const bool is_look = !uses_content(kind) && contains(folders->second, parent_of(path));
+    if (!is_look && !(is_library && kind == AccessKind::program)) return false;
+    const auto found = files_.search(variable, name);
+    const bool is_keyed = site_.keyed_tools.contains(found.empty() ? files_.digest(path) : found);
+    if (!is_keyed) set_.searches[{variable, name}] = found;
+    // These folders may hold headers and the linker's inputs too, which only a program cannot be.
+    return is_look && !is_library && !found.empty() &&
+           files_.exists(path) == (kind != AccessKind::absent);
+  }
+
+  void add_link(const Place& place, const std::string& text) {
+    set_.links.insert({place.root ? place.root->name : "", place.rest, text});
   }
 
   // Returns false if the path has changed since it was seen.
@@ -63,14 +80,9 @@ class Recorder {
   }
 
  private:
-  // A folder on PATH may hold headers too, so the name must be some program's.
-  bool is_program_search(const std::string& path) const {
-    const auto has_program = [this, name = name_of(path)](const std::string& dir) {
-      // Unrecorded, because this runs only after a computation.
-      return files_.system.unrecorded_files().is_executable(path_under(dir, name));
-    };
-    const auto& dirs = site_.search_path;
-    return contains(dirs, parent_of(path)) && std::ranges::any_of(dirs, has_program);
+  bool is_ours(const std::string& path) const {
+    return path_below(path, site_.work_dir) || path_below(site_.work_dir, path) ||
+           (!site_.helpers.empty() && path_below(path, site_.helpers)) || path == watcher_path();
   }
 
   // A tool that reaches one of the user's folders by its real path may have taken that path from
@@ -98,8 +110,6 @@ class Recorder {
   std::set<std::tuple<std::string, std::string, AccessKind, Digest>> added_;
 };
 
-// For #pragma once, gcc takes two files with the same bytes and time for one, and other compilers
-// two paths to the same inode. So between such files, more counts than their content.
 void mark_twins(InputSet& set, const Roots& roots, InputChecker& files) {
   std::map<Digest, std::vector<Input*>> by_content;
   for (Input& input : set.inputs) {
@@ -110,11 +120,12 @@ void mark_twins(InputSet& set, const Roots& roots, InputChecker& files) {
     const auto path = locate(*twins.front(), roots);
     if (files.stamp(path).size > limits::source_bytes) continue;
     const auto text = files.system.read(path, limits::source_bytes, "the header");
-    if (!holds(text, "once") || text.starts_with("\x7F"
-                                                 "ELF"))
-      continue;
+    if (!holds(text, "once") || text.starts_with("\177ELF")) continue;
     for (Input* input : twins) input->twin = "marked";
-    for (Input* input : twins) input->twin = files.twin_now(*input, set, roots);
+  }
+  const auto relations = files.twins_now(set, roots);
+  for (Input& input : set.inputs) {
+    if (!input.twin.empty()) input.twin = relations.at(&input);
   }
 }
 
@@ -125,10 +136,17 @@ std::string record_inputs(const FileAccesses& seen, const Site& site, InputCheck
   if (!seen.uncacheable_reason.empty()) return seen.uncacheable_reason;
   Recorder recorder(site, files, set);
   for (const auto& [path, access] : seen.paths) {
-    const auto place = recorder.place(path, access.kind);
+    if (recorder.add_search(path, access.kind)) continue;
+    const auto place = recorder.place(path);
     if (place && (seen.unsteady.contains(path) || !recorder.add(*place, access))) {
       return quote(place->path()) + " changed during the compile";
     }
+  }
+  for (const auto& [path, text] : seen.links) {
+    const auto place = recorder.place(path);
+    if (!place) continue;
+    if (seen.unsteady.contains(path)) return quote(place->path()) + " changed during the compile";
+    recorder.add_link(*place, text);
   }
   // The user's files change most often, so a stale record shows soonest if they come first.
   std::ranges::stable_partition(set.inputs, [&](const Input& input) {

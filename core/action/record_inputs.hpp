@@ -9,9 +9,10 @@ namespace hawk::inline core::inline action {
 struct Site {
   std::string work_dir;
   Roots roots;
-  /// A search for a program in these folders is no input. What it found is part of the toolchain.
-  Strings search_path{};
+  /// The folders on PATH and LD_LIBRARY_PATH, by the variable, unless those are in the key.
+  std::map<std::string, Strings> search_paths{};
   std::string helpers{};  ///< The folder of the plugin's own files, which its version stands for.
+  std::set<Digest> keyed_tools{};  ///< These are searched for anew to make the key.
 };
 
 /// Adds the accesses to `set`. Returns why they do not explain the result, or an empty text.

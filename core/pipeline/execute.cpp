@@ -86,8 +86,18 @@ void require_output(const Plugin& plugin, const Call& call) {
               call.printed);
 }
 
+// Returns why the result must not be stored, or an empty text.
+std::string record_step(const Step& step, const RequestContext& context, ToolRunner& tools,
+                        const FileAccesses& seen, InputSet& inputs) {
+  Site site = tools.site(step.roots);
+  for (const auto& [name, digest] : step.plan.toolchain.tools) site.keyed_tools.insert(digest);
+  InputChecker checker(context.cache(), context.system.with_users_paths(step.is_users()));
+  return record_inputs(seen, site, checker, inputs);
+}
+
 // A prepared file has inputs and a time limit of its own, apart from the unit's.
-std::optional<Compile::Made> make_apart(Operation& operation, const Roots& roots,
+std::optional<Compile::Made> make_apart(Operation& operation, const Step& step,
+                                        const RequestContext& context,
                                         const hawk_preparation& wanted, const Strings& defines) {
   ToolRunner& tools = operation.tools;
   const auto time_left = tools.time_left;
@@ -97,7 +107,7 @@ std::optional<Compile::Made> make_apart(Operation& operation, const Roots& roots
   tools.time_left = time_left;
   if (operation.call.has_failed()) return std::nullopt;
   InputSet inputs;
-  const auto reason = record_inputs(seen, tools.site(roots), tools.checker(), inputs);
+  const auto reason = record_step(step, context, tools, seen, inputs);
   return Compile::Made{is_made && reason.empty() && seen.read_with_clock.empty(),
                        std::move(inputs)};
 }
@@ -154,7 +164,8 @@ Product execute(const StepAction& action, const RequestContext& context) {
   std::unique_ptr<Preparer> preparer;
   if (const auto make_preparer = first_hook(&Module::make_preparer); make_preparer && step.unit) {
     preparer = make_preparer(
-        {action, context, work_dir, std::bind_front(make_apart, std::ref(operation), step.roots)});
+        {action, context, work_dir,
+         std::bind_front(make_apart, std::ref(operation), std::cref(step), std::cref(context))});
     call.preparer = [&](const auto& wanted) { return preparer->prepare(wanted); };
   }
   const auto tidy = [&](const std::string& log) { return replace_all(log, work_dir + "/", ""); };
@@ -175,8 +186,7 @@ Product execute(const StepAction& action, const RequestContext& context) {
                 step.label,
                 plan.plugin.name,
                 step.archs()};
-  InputChecker checker(context.cache(), context.system);
-  auto reason = record_inputs(tools.accesses, tools.site(step.roots), checker, record);
+  auto reason = record_step(step, context, tools, tools.accesses, record);
   if (reason.empty()) reason = check_subject(step, tools, record);
   if (reason.empty() && preparer) preparer->conclude(record);
   pin_toolchain(step, record);

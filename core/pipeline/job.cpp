@@ -71,8 +71,8 @@ StepAction::StepAction(Step its_step)
                    its_step.roots, its_step.plan.context.cache()),
       step(std::move(its_step)) {}
 
-bool StepAction::accept(std::string_view value, Source from, InputChecker& checker) {
-  if (!RecordAction::accept(value, from, checker)) return false;
+bool StepAction::accept(std::string value, Source from, InputChecker& checker) {
+  if (!RecordAction::accept(std::move(value), from, checker)) return false;
   if (from == Source::tier) result().source = step.label;
   return true;
 }
@@ -89,7 +89,7 @@ bool StepAction::compute() {
   return !is_uncacheable;
 }
 
-std::vector<Cache::Put> StepAction::records() {
+std::vector<Put> StepAction::records() {
   constexpr std::size_t builds_per_history = 64;
   Record history;
   history.facts = step.facts;

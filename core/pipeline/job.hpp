@@ -12,10 +12,12 @@ class StepAction : public RecordAction {
  public:
   explicit StepAction(Step its_step);
 
-  bool accept(std::string_view value, Source from, InputChecker& checker) override;
+  bool accept(std::string value, Source from, InputChecker& checker) override;
+  std::string title() const override { return step.title(); }
+  SystemView::PathFilter users_paths() const override { return step.is_users(); }
   bool compute() override;
   /// Its facts are stored too, for explaining later misses.
-  std::vector<Cache::Put> records() override;
+  std::vector<Put> records() override;
 
   bool is_miss() const { return source == Source::none || source == Source::computation; }
 

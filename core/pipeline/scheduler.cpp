@@ -52,8 +52,7 @@ void compute_all(const std::vector<StepAction*>& actions) {
   for (StepAction* action : actions) {
     action->batch = actions;
     action->threads = threads;
-    queued.push_back(
-        {action, &action->cache, &action->step.plan, action->step.title(), &action->error});
+    queued.push_back({action, &action->cache, &action->step.plan, &action->error});
   }
   compute_in_parallel(queued, threads, context.diagnostics);
   for (StepAction* action : actions) action->batch = {};

@@ -74,7 +74,7 @@ Cache& Storage::cache(const ResolvedSettings& settings, bool may_write) {
   return caches_
       .try_emplace(id, mode == "off" ? CacheLocation{} : locate_cache(dir, system_),
                    mode == "on" && may_write ? CacheMode::on : CacheMode::read_only,
-                   settings.bytes("cache.max_size"), memo_, diagnostics_.warnings,
+                   settings.bytes("cache.max_size"), memo_, diagnostics_,
                    first_hook(&Module::trim_files))
       .first->second;
 }
@@ -119,7 +119,9 @@ Session::Session(const Context& its_context, BuildOptions hooks)
       options(context.state_->options),
       context_number(context.state_->serial_number),
       services(context.state_->services.get()),
-      diagnostics{std::move(hooks)} {}
+      diagnostics{std::move(hooks)} {
+  reserve_standard_streams();
+}
 
 ResolvedRequest Session::resolve(const Request& request, Evidence* evidence) {
   static const auto* const first = core_settings_starting_with("plugin_path");

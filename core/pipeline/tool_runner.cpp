@@ -6,6 +6,8 @@ namespace hawk::inline core::inline pipeline {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr std::array search_variables{"PATH", "LD_LIBRARY_PATH"};
+
 // A command whose output is remembered for as long as what it read is unchanged.
 class ToolRunner::Question : public RecordAction {
  public:
@@ -26,7 +28,7 @@ class ToolRunner::Question : public RecordAction {
     Record& answer = record.emplace();
     answer.log = std::move(outcome.output);
     Site site = apart.site({});
-    site.search_path.clear();
+    site.search_paths.clear();
     return status == 0 && record_inputs(apart.accesses, site, apart.checker(), answer).empty();
   }
 
@@ -50,7 +52,7 @@ const std::string& ToolRunner::work_dir() {
 // The two search paths are not in the key. The tools that they lead to are.
 Strings ToolRunner::whole_environment(const Strings& extra) const {
   auto variables = context_.request.keyed_variables(plugin_, context_.system);
-  for (const auto* name : {"PATH", "LD_LIBRARY_PATH"}) {
+  for (const auto* name : search_variables) {
     const auto value = context_.system.variable_for_tool(name);
     if (!value.empty()) variables[name] = value;
   }
@@ -113,8 +115,11 @@ InputChecker& ToolRunner::checker() {
 }
 
 Site ToolRunner::site(Roots roots) {
-  return {work_dir(), std::move(roots), split(context_.system.variable_for_tool("PATH"), ":"),
-          plugin_.helpers()};
+  Site site{work_dir(), std::move(roots), {}, plugin_.helpers()};
+  for (const auto* name : search_variables) {
+    site.search_paths[name] = split(context_.system.variable_for_tool(name), ":");
+  }
+  return site;
 }
 
 }  // namespace hawk::inline core::inline pipeline

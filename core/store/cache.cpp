@@ -1,17 +1,24 @@
 #include "core/store/cache.hpp"
 
-#include "core/store/usage.hpp"
+#include "database/rebuild.hpp"
+#include "database/usage.hpp"
 #include "util/format.hpp"
 
 namespace hawk::inline core::inline store {
+namespace {
+
+// How long a call that may still be a hit waits for a writer.
+constexpr std::chrono::milliseconds moment(400);
+
+}  // namespace
 
 Cache::Cache(CacheLocation location, CacheMode mode, std::uint64_t max_bytes, Memo& memo,
-             Warnings& warnings, TrimFiles trim_files)
+             Diagnostics& diagnostics, TrimFiles trim_files)
     : location_(std::move(location)),
       folder_(location_.dir),
       max_bytes_(max_bytes),
       memo_(memo),
-      warnings_(warnings),
+      diagnostics_(diagnostics),
       trim_files_(trim_files),
       mode_(location_.dir.empty() ? CacheMode::off : mode) {
   // On a cluster a remote home is the normal state, and not worth a line from every run.
@@ -21,10 +28,11 @@ Cache::Cache(CacheLocation location, CacheMode mode, std::uint64_t max_bytes, Me
 }
 
 Cache::~Cache() {
-  if (to_put_.empty() && to_touch_.empty() && to_erase_.empty()) return;
+  if (pending_.is_empty()) return;
   try {
-    if (!can_store()) return;
-    if (const auto lock = folder_.try_lock_writer()) write({});
+    if (can_store()) write(folder_.lock_writer(std::chrono::seconds(0)), {});
+  } catch (const StoreError& error) {
+    if (error.cause == StoreError::damaged) fail(error, CacheMode::off);
   } catch (const std::exception&) {
     return;  // A later call can do without these writes.
   }
@@ -32,88 +40,76 @@ Cache::~Cache() {
 
 std::shared_ptr<Store> Cache::store() {
   const std::lock_guard lock(mutex_);
-  if (store_) return store_;
   try {
-    if (mode_ != CacheMode::off) store_ = folder_.open();
-    if (!store_ && mode_ == CacheMode::on) {
-      const auto writer = folder_.lock_writer();
-      store_ = open_or_create();
-    }
+    if (!store_ && mode_ != CacheMode::off) store_ = folder_.open();
   } catch (const StoreError& error) {
-    fail(error);
+    fail(error, CacheMode::off);
   }
   return store_;
 }
 
-std::shared_ptr<Store> Cache::open_or_create() {
-  if (!folder_.has_store()) folder_.replace([](const auto& dir) { Store::create(dir); });
-  auto store = folder_.open();
-  if (!store) throw StoreError("it was removed");
-  return store;
-}
-
 bool Cache::can_store() {
   const std::lock_guard lock(mutex_);
-  return store() && mode_ == CacheMode::on && store_->is_writable();
+  const auto current = store();
+  return mode_ == CacheMode::on && (!current || current->is_writable());
 }
 
-// Damage is mended by starting afresh, once. Anything else ends this call's use of the cache.
-void Cache::fail(const StoreError& error) {
+void Cache::repair_once(const StoreError& damage) {
+  if (mode_ != CacheMode::on || std::exchange(has_repaired_, true)) throw damage;
+  const auto writer = folder_.lock_writer(moment);
+  // Another process may have replaced it already.
+  if (folder_.is_current(store_.get())) repair(folder_);
+  store_ = folder_.open();
+  warn("cache-repaired", format_text("the cache in {} was damaged ({}), and what was whole is kept",
+                                     quote(location_.dir), damage.what()));
+}
+
+// Damage is repaired. Anything else limits what the rest of this call does with the cache.
+void Cache::fail(const StoreError& error, CacheMode what_is_left) {
   const std::lock_guard lock(mutex_);
   has_failed_ = true;
-  const auto broken = std::exchange(store_, nullptr);
-  const auto cache = "the cache in " + quote(location_.dir);
   try {
-    if (!error.damaged || mode_ != CacheMode::on || std::exchange(has_reset_, true)) throw error;
-    const auto writer = folder_.lock_writer();
-    try {
-      store_ = folder_.open();
-    } catch (const StoreError& again) {
-      if (!again.damaged) throw;
-    }
-    // Another process may have replaced it already.
-    if (!store_ || store_ == broken) {
-      folder_.replace([](const auto& dir) { Store::create(dir); });
-      store_ = folder_.open();
-    }
-    warn("cache-repaired",
-         format_text("{} was damaged ({}) and has been emptied", cache, error.what()));
+    if (error.cause != StoreError::damaged) throw error;
+    repair_once(error);
   } catch (const StoreError& lasting) {
-    store_ = nullptr;
-    mode_ = CacheMode::off;
+    mode_ = std::max(mode_, what_is_left);
+    if (mode_ == CacheMode::off) store_ = nullptr;
     warn("cache-unavailable",
-         format_text("{} cannot be used ({}); mend that or set cache.dir to another folder", cache,
-                     lasting.what()));
+         format_text("the cache in {} cannot be {} ({}); {}", quote(location_.dir),
+                     mode_ == CacheMode::off ? "used" : "written", lasting.what(),
+                     lasting.advice()));
   }
 }
 
 void Cache::warn(const char* name, const std::string& message) {
-  if (!has_warned_.exchange(true)) warnings_.add({name, message});
+  if (!has_warned_.exchange(true)) diagnostics_.warnings.add({name, message});
 }
 
-void Cache::read(const std::function<void(const Transaction&)>& action) {
-  try {
-    if (const auto current = store()) action(Transaction(*current));
-  } catch (const StoreError& error) {
-    fail(error);
+void Cache::read(const std::function<void(const Reader&)>& action) {
+  // After damage, the second try reads the repaired store.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    try {
+      if (const auto current = store()) action(Reader(*current));
+      return;
+    } catch (const StoreError& error) {
+      fail(error, CacheMode::off);
+    }
   }
 }
 
 Strings Cache::keys(std::string_view prefix) {
   Strings found;
-  read([&](const auto& txn) {
-    txn.for_each_key(prefix, [&](auto key) { found.emplace_back(key); });
-  });
+  read([&](const Reader& reader) { found = reader.keys(prefix); });
   return found;
 }
 
 std::optional<std::string> Cache::get(const std::string& key) {
   std::optional<std::string> value;
   bool damaged = false;
-  read([&](const Transaction& txn) { value = txn.get(key, &damaged); });
+  read([&](const Reader& reader) { value = reader.get(key, &damaged); });
   if (damaged) {
     const std::lock_guard lock(mutex_);
-    to_erase_.insert(key);
+    pending_.to_erase.insert(key);
     warn("cache-repaired",
          format_text("a damaged record in {} was not used", quote(location_.dir)));
   }
@@ -122,9 +118,9 @@ std::optional<std::string> Cache::get(const std::string& key) {
 
 void Cache::touch(const std::string& key) {
   bool is_due = false;
-  read([&](const Transaction& txn) { is_due = needs_touch(txn, key, max_bytes_); });
+  read([&](const Reader& reader) { is_due = needs_touch(reader, key, max_bytes_); });
   const std::lock_guard lock(mutex_);
-  if (is_due) to_touch_.insert(key);
+  if (is_due) pending_.to_touch.insert(key);
 }
 
 std::optional<std::string> Cache::get_memo(const std::string& key) {
@@ -141,12 +137,12 @@ std::optional<std::string> Cache::get_memo(const std::string& key) {
 void Cache::put_memo(const std::string& key, const std::string& value) {
   const std::scoped_lock lock(mutex_, memo_.mutex);
   if (memo_.values.size() > 10'000) memo_.values.clear();
-  memo_.values[key] = to_put_[key] = value;
+  memo_.values[key] = pending_.to_put[key] = value;
 }
 
 void Cache::put_deferred(const std::string& key, std::string value) {
   const std::lock_guard lock(mutex_);
-  to_put_[key] = std::move(value);
+  pending_.to_put[key] = std::move(value);
 }
 
 Condition Cache::is_unchanged() const {
@@ -155,22 +151,23 @@ Condition Cache::is_unchanged() const {
   return {file, Condition::stamp, std::string((status ? Stamp::of(*status) : Stamp()).bytes())};
 }
 
-std::optional<FileLock> Cache::try_lock(std::string_view digest) {
+std::optional<FileLock> Cache::try_lock(const std::string& digest, LockHolder* holder) {
   try {
     if (can_store()) {
-      auto lock = folder_.try_lock_key(digest);
+      LockHolder unused;
+      auto lock = folder_.try_lock_key(digest, holder ? *holder : unused);
       // The last holder may have stored its result in a store that replaced ours.
       const std::lock_guard guard(mutex_);
-      if (lock) store_ = folder_.open();
+      if (lock) store_ = nullptr;
       return lock;
     }
   } catch (const StoreError& error) {
-    fail(error);
+    fail(error, CacheMode::read_only);
   }
   return FileLock();
 }
 
-void Cache::put(const std::vector<Put>& records) {
+void Cache::put(const std::vector<Put>& records, bool is_worth_waiting) {
   const std::lock_guard lock(mutex_);
   if (!can_store()) {
     if (mode_ != CacheMode::on) return;
@@ -183,42 +180,28 @@ void Cache::put(const std::vector<Put>& records) {
   if (records.front().value.size() > max_bytes_ / 2) {
     return warn("cache-too-small", "a result was not stored, as it is over half of cache.max_size");
   }
-  // After damage, the second try goes into the fresh store.
+  // After damage, the second try goes into the repaired store.
+  const auto patience = is_worth_waiting ? std::chrono::seconds(30) : moment;
   for (int attempt = 0; attempt < 2 && mode_ == CacheMode::on; ++attempt) {
     try {
-      const auto writer = folder_.lock_writer();
-      return write(records);
+      return write(folder_.lock_writer(patience, &diagnostics_), records);
     } catch (const StoreError& error) {
-      fail(error);
+      if (error.cause == StoreError::busy && !is_worth_waiting) return;
+      fail(error, CacheMode::read_only);
     }
   }
 }
 
-void Cache::write(const std::vector<Put>& records) {
-  store_ = open_or_create();
+void Cache::write(const FileLock& writer, const std::vector<Put>& records) {
+  if (!folder_.has_store()) folder_.replace();
+  store_ = nullptr;
+  if (store_ = folder_.open(); !store_) throw StoreError("it was removed");
   const auto room = max_bytes_ - (trim_files_ ? trim_files_(folder(), max_bytes_) : 0);
-  std::uint64_t bytes = 0;
-  for (const auto& record : records) bytes += record.value.size();
-  for (const auto& [key, value] : to_put_) bytes += value.size() + 512;
-  {
-    Transaction txn(*store_, bytes + (512 * to_touch_.size()));
-    for (const auto& key : std::exchange(to_erase_, {})) erase_record(txn, key);
-    for (const auto& key : std::exchange(to_touch_, {})) touch_record(txn, key);
-    for (const auto& [key, value] : std::exchange(to_put_, {})) put_record(txn, key, value);
-    for (const auto& [key, value, group_length, group_limit] : records) {
-      put_record(txn, key, value);
-      if (group_length == 0) continue;
-      const auto group = usages(txn, key.substr(0, group_length), max_bytes_);
-      for (std::size_t i = 0; i + group_limit < group.size(); ++i) erase_record(txn, group[i].key);
-    }
-    // Evicting a fifth at a time keeps the scan rare.
-    if (txn.used_bytes() > room / 10 * 9) evict(txn, room / 10 * 7, max_bytes_);
-    txn.commit();
-  }
+  pending_.commit(writer, *store_, records, room, max_bytes_);
   // LMDB reuses free pages but never gives them back, and a large value needs them in one run.
   if (!records.empty() && store_->disk_bytes() > room / 4 * 5) {
-    folder_.replace([&](const auto& dir) { Store::create(dir, store_.get()); });
-    store_ = folder_.open();
+    rebuild(folder_);
+    store_ = nullptr;
   }
 }
 

@@ -3,11 +3,9 @@
 #include <atomic>
 #include <map>
 #include <mutex>
-#include <set>
 
+#include "database/changes.hpp"
 #include "database/location.hpp"
-#include "database/store_folder.hpp"
-#include "util/warnings.hpp"
 
 namespace hawk::inline core::inline store {
 
@@ -24,33 +22,25 @@ struct Memo {
 /// misses and one warning.
 class Cache {
  public:
-  /// A record to store. Given a `group_length`, of the keys that share so many of its first bytes
-  /// only `group_limit` stay.
-  struct Put {
-    std::string key;
-    std::string value;
-    std::size_t group_length = 0;
-    std::size_t group_limit = 0;
-  };
-
   /// Trims the files that a module keeps in the cache's folder, and returns the size of the rest.
   using TrimFiles = std::uint64_t (*)(const std::string& folder, std::uint64_t max_bytes);
 
   Cache(CacheLocation location, CacheMode mode, std::uint64_t max_bytes, Memo& memo,
-        Warnings& warnings, TrimFiles trim_files = nullptr);
+        Diagnostics& diagnostics, TrimFiles trim_files = nullptr);
   Cache(const Cache&) = delete;
   Cache& operator=(const Cache&) = delete;
   /// Writes the uses and the deferred records, unless that would mean waiting for a writer.
   ~Cache();
 
-  /// Does nothing if there is no store. The action must not call this Cache.
-  void read(const std::function<void(const Transaction&)>& action);
+  /// Does nothing if there is no store. The action may run twice, and must not call this Cache.
+  void read(const std::function<void(const Reader&)>& action);
   Strings keys(std::string_view prefix);
   std::optional<std::string> get(const std::string& key);
   /// Counts a record as used, which delays its eviction.
   void touch(const std::string& key);
-  /// Stores all of the records or none. The first is the one whose size matters.
-  void put(const std::vector<Put>& records);
+  /// Stores all of the records or none. The first is the one whose size matters. Unless
+  /// `is_worth_waiting`, they are dropped if another writer takes more than a moment.
+  void put(const std::vector<Put>& records, bool is_worth_waiting = true);
 
   /// A small answer, which the Context keeps too in case that the cache cannot.
   std::optional<std::string> get_memo(const std::string& key);
@@ -70,30 +60,29 @@ class Cache {
   std::string tier_folder() const { return location_.dir.empty() ? "" : folder_.tier_folder(); }
 
   /// The right to build one key, which is always granted if nothing can be stored. Empty if
-  /// somebody else has it.
-  std::optional<FileLock> try_lock(std::string_view digest);
+  /// somebody else has it, who is then left in `holder`.
+  std::optional<FileLock> try_lock(const std::string& digest, LockHolder* holder = nullptr);
 
  private:
   std::shared_ptr<Store> store();
-  void write(const std::vector<Put>& records);
-  std::shared_ptr<Store> open_or_create();
-  void fail(const StoreError& error);
+  void write(const FileLock& writer, const std::vector<Put>& records);
+  void repair_once(const StoreError& damage);
+  void fail(const StoreError& error, CacheMode what_is_left);
   void warn(const char* name, const std::string& message);
 
   const CacheLocation location_;
   const StoreFolder folder_;
   const std::uint64_t max_bytes_;
   Memo& memo_;
-  Warnings& warnings_;
+  Diagnostics& diagnostics_;
   const TrimFiles trim_files_;
 
   std::recursive_mutex mutex_;
   CacheMode mode_;
   std::shared_ptr<Store> store_;
-  std::map<std::string, std::string> to_put_;
-  std::set<std::string> to_touch_, to_erase_;
+  PendingChanges pending_;
   std::atomic<bool> has_warned_ = false, has_failed_ = false;
-  bool has_reset_ = false;
+  bool has_repaired_ = false;
 };
 
 }  // namespace hawk::inline core::inline store

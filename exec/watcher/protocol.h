@@ -25,13 +25,17 @@ enum hawk_watch_kind {
   HAWK_WATCH_ABSENT = 'a',
   HAWK_WATCH_WRITTEN = 'w',
   HAWK_WATCH_STREAM = 's',
-  HAWK_WATCH_CLOCK = 'c'
+  HAWK_WATCH_CLOCK = 'c',
+  HAWK_WATCH_LINK = 'k',        /* The text is the link's, or empty if the path is no link. */
+  HAWK_WATCH_RUN = 'x',         /* This file is about to be run, by the name in the text. */
+  HAWK_WATCH_RUN_SETTLED = 'X', /* It has started under the watcher, or could not be run. */
+  HAWK_WATCH_UNSEEN = 'u'       /* The text names a function whose work cannot be followed. */
 };
 
-/* The log is a sequence of these events, each followed by an absolute path. */
+/* The log is a sequence of these events, each followed by an absolute path and a text. */
 struct hawk_watch_event {
   uint32_t kind;
-  uint32_t path_length;
+  uint16_t path_length, text_length;
   uint64_t process;
   uint64_t device, inode, size, modified_ns, changed_ns;
   uint64_t checksum; /* of a young file's content when it was opened, else 0 */

@@ -1,185 +1,185 @@
-/* This runs inside other people's programs, so it allocates nothing, keeps no descriptor open,
- * and makes system calls directly, which the hooks do not see. */
 #define _GNU_SOURCE
 #include "report.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <link.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "protocol.h"
+#include "kernel.h"
+#include "log.h"
 
-static char work_dir[PATH_MAX];
-static char log_path[PATH_MAX + sizeof HAWK_WATCH_LOG];
-
-/* The paths are set on first use, because another library's constructor can open a file before this
- * library's constructor has run. */
-static bool watching(void) {
-  const char* dir = work_dir[0] ? NULL : getenv(HAWK_WATCH_VARIABLE);
-  if (dir) {
-    snprintf(log_path, sizeof log_path, "%s/" HAWK_WATCH_LOG, dir);
-    snprintf(work_dir, sizeof work_dir, "%s", dir);
-  }
-  return work_dir[0];
+static void restore_errno(const int* saved) {
+  errno = *saved;
 }
 
-/* An incomplete log would hide some inputs, so remove the log altogether. */
-static void give_up(void) {
-  syscall(SYS_unlinkat, AT_FDCWD, log_path, 0);
-}
-
-static const char* below(const char* path, const char* dir) {
-  const size_t length = strlen(dir);
-  return strncmp(path, dir, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
-}
-
-static bool make_absolute(int at, const char* path, char* out, size_t size) {
-  char base[PATH_MAX] = "";
-  if (path[0] == '/') return (size_t)snprintf(out, size, "%s", path) < size;
-  char link[32] = "/proc/self/cwd";
-  if (at != AT_FDCWD) snprintf(link, sizeof link, "/proc/self/fd/%d", at);
-  const bool known = (at == AT_FDCWD && syscall(SYS_getcwd, base, sizeof base) > 0) ||
-                     syscall(SYS_readlinkat, AT_FDCWD, link, base, sizeof base - 1) > 0;
-  while (path[0] == '.' && path[1] == '/') path += 1 + strspn(path + 1, "/");
-  return known && (size_t)snprintf(out, size, "%s/%s", base, path) < size;
-}
-
-static bool is_watched(const char* path) {
-  const char* inside = below(path, work_dir);
-  if (inside) return below(inside, HAWK_STAGE);
-  return !below(path, "/proc") && !below(path, "/sys") &&
-         (!below(path, "/dev") || below(path, "/dev/shm"));
-}
-
-static uint64_t checksum(int fd) {
-  char block[8192];
-  uint64_t sum = HAWK_WATCH_CHECKSUM_START;
-  off_t offset = 0;
-  for (ssize_t got = 0; (got = pread(fd, block, sizeof block, offset)) > 0; offset += got) {
-    sum = hawk_watch_checksum(sum, block, (size_t)got);
-  }
-  return sum;
-}
-
-static uint64_t nanoseconds(struct timespec time) {
-  return ((uint64_t)time.tv_sec * 1000000000U) + (uint64_t)time.tv_nsec;
-}
-
-static void append(enum hawk_watch_kind kind, int at, const char* path, const struct stat* status,
-                   int fd) {
-  struct {
-    struct hawk_watch_event event;
-    char path[PATH_MAX];
-  } record;
-  if (!make_absolute(at, path, record.path, sizeof record.path)) {
-    give_up();
-    return;
-  }
-  if (!is_watched(record.path)) return;
-
-  record.event = (struct hawk_watch_event){
-      .kind = kind, .path_length = (uint32_t)strlen(record.path), .process = (uint64_t)getpid()};
-  if (status) {
-    record.event.device = status->st_dev;
-    record.event.inode = status->st_ino;
-    record.event.size = (uint64_t)status->st_size;
-    record.event.modified_ns = nanoseconds(status->st_mtim);
-    record.event.changed_ns = nanoseconds(status->st_ctim);
-    if (kind == HAWK_WATCH_READ && status->st_ctime + HAWK_WATCH_YOUNG_SECONDS > time(NULL)) {
-      record.event.checksum = checksum(fd);
-    }
-  }
-  const size_t length = sizeof record.event + record.event.path_length;
-  const int log = (int)syscall(SYS_openat, AT_FDCWD, log_path, O_WRONLY | O_APPEND | O_CLOEXEC);
-  if (log < 0 || write(log, &record, length) != (ssize_t)length) give_up();
-  if (log >= 0) close(log);
-}
+/* Begins each report. The function returns `nothing` unless the process is watched. */
+#define BEGIN_REPORT(path, nothing)                                \
+  __attribute__((cleanup(restore_errno))) const int error = errno; \
+  if (!(path) || !watching()) return nothing
 
 static bool is_absence(int error) {
   return error == ENOENT || error == ENOTDIR;
 }
 
-static void report_descriptor(enum hawk_watch_kind folder_kind, int at, const char* path, int fd) {
-  const int error = errno;
+/* Reports a path that is absent, and then returns false. */
+static bool find(int at, const char* path, struct stat* status) {
+  if (!path[0]) return false;
+  if (KERNEL(newfstatat, at, (long)path, (long)status) == 0) return true;
+  if (is_absence(errno)) append_input(HAWK_WATCH_ABSENT, at, path, NULL, -1);
+  return false;
+}
+
+bool is_for_writing(int open_flags) {
+  return (open_flags & O_ACCMODE) == O_WRONLY || (open_flags & (O_CREAT | O_TRUNC));
+}
+
+bool is_watched(int at, const char* path) {
+  BEGIN_REPORT(path, false);
+  char absolute[PATH_MAX];
+  return make_absolute(at, path, absolute) && can_be_input(absolute);
+}
+
+void report_open(int at, const char* path, int flags, int fd) {
+  BEGIN_REPORT(path, );
   struct stat status;
-  if (watching() && path && path[0]) {
-    if (fd < 0) {
-      if (is_absence(error)) append(HAWK_WATCH_ABSENT, at, path, NULL, -1);
-    } else if (syscall(SYS_fstat, fd, &status) != 0) {
-      give_up();
-    } else if (S_ISDIR(status.st_mode)) {
-      append(folder_kind, at, path, &status, fd);
-    } else {
-      append(S_ISREG(status.st_mode) ? HAWK_WATCH_READ : HAWK_WATCH_STREAM, at, path, &status, fd);
-    }
+  if (!path[0]) return;
+  if (is_for_writing(flags) && !(flags & O_PATH)) {
+    if (fd >= 0) append_input(HAWK_WATCH_WRITTEN, at, path, NULL, -1);
+  } else if (fd < 0) {
+    /* With O_DIRECTORY or O_NOFOLLOW, a file that is there gives an error too. */
+    if (error == ENOENT) append_input(HAWK_WATCH_ABSENT, at, path, NULL, -1);
+    if (error == ENOTDIR || error == ELOOP) report_status(at, path, AT_SYMLINK_NOFOLLOW);
+  } else if (KERNEL(fstat, fd, (long)&status) != 0) {
+    report_unseen("open");
+  } else if (S_ISDIR(status.st_mode) || (flags & O_PATH)) {
+    report_entered(at, path);
+  } else if (S_ISREG(status.st_mode)) {
+    append_input(HAWK_WATCH_READ, at, path, &status, fd);
+  } else {
+    append_input(HAWK_WATCH_STREAM, at, path, &status, -1);
   }
-  errno = error;
 }
 
-void report_open(int at, const char* path, bool for_writing, int fd) {
-  const int error = errno;
-  if (!for_writing) {
-    report_descriptor(HAWK_WATCH_FOLDER, at, path, fd);
-  } else if (fd >= 0 && watching()) {
-    append(HAWK_WATCH_WRITTEN, at, path, NULL, -1);
+void report_content(int at, const char* path) {
+  BEGIN_REPORT(path, );
+  struct stat status;
+  if (!is_watched(at, path) || !find(at, path, &status)) return;
+  if (!S_ISREG(status.st_mode)) {
+    append_input(HAWK_WATCH_STREAM, at, path, &status, -1);
+    return;
   }
-  errno = error;
-}
-
-void report_listing(const char* path, int fd) {
-  report_descriptor(HAWK_WATCH_LISTED, AT_FDCWD, path, fd);
+  const int fd = (int)KERNEL(openat, at, (long)path, O_RDONLY | O_CLOEXEC);
+  append_input(HAWK_WATCH_READ, at, path, &status, fd);
+  if (fd >= 0) KERNEL(close, fd);
 }
 
 void report_lookup(int at, const char* path) {
-  const int error = errno;
+  BEGIN_REPORT(path, );
   struct stat status;
-  if (watching() && path && path[0]) {
-    if (syscall(SYS_newfstatat, at, path, &status, 0) == 0) {
-      append(S_ISDIR(status.st_mode) ? HAWK_WATCH_FOLDER : HAWK_WATCH_FILE, at, path, NULL, -1);
-    } else if (is_absence(errno)) {
-      append(HAWK_WATCH_ABSENT, at, path, NULL, -1);
-    }
+  if (!find(at, path, &status)) return;
+  append_input(S_ISDIR(status.st_mode) ? HAWK_WATCH_FOLDER : HAWK_WATCH_FILE, at, path, NULL, -1);
+}
+
+void report_status(int at, const char* path, int flags) {
+  BEGIN_REPORT(path, );
+  report_lookup(at, path);
+  char first = 0;
+  const bool is_link = (flags & AT_SYMLINK_NOFOLLOW) && path[0] &&
+                       KERNEL(readlinkat, at, (long)path, (long)&first, 1) > 0;
+  if (is_link) report_link_text(at, path);
+}
+
+void report_listing(int at, const char* path) {
+  BEGIN_REPORT(path, );
+  struct stat status;
+  if (!find(at, path, &status)) return;
+  append_input(S_ISDIR(status.st_mode) ? HAWK_WATCH_LISTED : HAWK_WATCH_FILE, at, path, &status,
+               -1);
+}
+
+void report_entered(int at, const char* path) {
+  report_lookup(at, path);
+  report_links(at, path);
+}
+
+/* Returns the length of the link's text, which is 0 if the absolute path is no link of interest. */
+static size_t read_link(const char* path, char text[PATH_MAX]) {
+  const bool counts = can_be_input(path) && !is_stage_link(path);
+  const long length =
+      counts ? KERNEL(readlinkat, AT_FDCWD, (long)path, (long)text, PATH_MAX - 1) : 0;
+  text[length > 0 ? length : 0] = '\0';
+  return strlen(text);
+}
+
+void report_link_text(int at, const char* path) {
+  BEGIN_REPORT(path, );
+  char absolute[PATH_MAX], text[PATH_MAX];
+  if (!path[0] || !make_absolute(at, path, absolute)) return;
+  if (!can_be_input(absolute) || is_stage_link(absolute)) return;
+  if (read_link(absolute, text) == 0 && is_absence(errno)) report_lookup(at, path);
+  append_event(HAWK_WATCH_LINK, absolute, text, NULL, -1);
+}
+
+/* Reports each link that lies in `path` after its first `start` bytes, and those that it leads
+ * through. `text` is space for all levels to share. */
+static void walk_links(char* path, size_t start, char text[PATH_MAX], int* links_left) {
+  for (size_t end = start; path[end] && *links_left > 0;) {
+    const size_t name = end + strspn(path + end, "/");
+    end = name + strcspn(path + name, "/");
+    const char after = path[end];
+    path[end] = '\0';
+    const size_t length = end > name ? read_link(path, text) : 0;
+    if (length > 0) append_event(HAWK_WATCH_LINK, path, text, NULL, -1);
+    path[end] = after;
+    if (length == 0) continue;
+    const size_t kept = text[0] == '/' ? 0 : name;
+    char target[kept + length + 1];
+    memcpy(target, path, kept);
+    memcpy(target + kept, text, length + 1);
+    --*links_left;
+    walk_links(target, kept, text, links_left);
   }
-  errno = error;
+}
+
+void report_links(int at, const char* path) {
+  BEGIN_REPORT(path, );
+  char absolute[PATH_MAX], text[PATH_MAX];
+  /* The kernel follows no more than this many. */
+  int links_left = 40;
+  if (path[0] && make_absolute(at, path, absolute)) walk_links(absolute, 0, text, &links_left);
+}
+
+/* What is read through a link in the work folder would pass for the tools' own file. */
+void report_new_link(const char* text, int at, const char* path) {
+  BEGIN_REPORT(text && path, );
+  char absolute[PATH_MAX];
+  if (!make_absolute(at, path, absolute) || !is_in_work_dir(absolute)) return;
+  const bool leads_out = text[0] == '/' ? can_be_input(text) : strstr(text, HAWK_STAGE) != NULL;
+  if (leads_out || strstr(text, "..")) report_unseen("symlink");
+}
+
+static bool report_program_event(enum hawk_watch_kind kind, int at, const char* path, int flags) {
+  BEGIN_REPORT(path, true);
+  struct stat status;
+  if (KERNEL(newfstatat, at, (long)path, (long)&status, flags & AT_EMPTY_PATH) != 0) return false;
+  append_event(kind, "/", path, &status, -1);
+  return true;
+}
+
+bool report_run(int at, const char* path, int flags) {
+  report_lookup(at, path);
+  return report_program_event(HAWK_WATCH_RUN, at, path, flags);
+}
+
+void report_failed_run(int at, const char* path, int flags) {
+  report_program_event(HAWK_WATCH_RUN_SETTLED, at, path, flags);
+}
+
+void report_unseen(const char* function) {
+  BEGIN_REPORT(function, );
+  append_event(HAWK_WATCH_UNSEEN, "/", function, NULL, -1);
 }
 
 void report_clock(void) {
-  const int error = errno;
-  if (watching()) append(HAWK_WATCH_CLOCK, AT_FDCWD, "/", NULL, -1);
-  errno = error;
-}
-
-static void report_program(const char* path) {
-  struct stat status;
-  if (path[0] == '/' && syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0) == 0) {
-    append(HAWK_WATCH_PROGRAM, AT_FDCWD, path, &status, -1);
-  }
-}
-
-static int report_library(struct dl_phdr_info* library, size_t size, void* unused) {
-  (void)size;
-  (void)unused;
-  report_program(library->dlpi_name);
-  return 0;
-}
-
-/* The dynamic loader bypasses the hooks, so the loaded libraries are listed here. The second call,
- * at exit, finds those that were loaded with dlopen. */
-__attribute__((constructor, destructor)) static void report_loaded_code(void) {
-  const int error = errno;
-  char program[PATH_MAX] = "";
-  if (watching()) {
-    syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program, sizeof program - 1);
-    report_program(program);
-    dl_iterate_phdr(report_library, NULL);
-  }
-  errno = error;
+  BEGIN_REPORT(true, );
+  append_event(HAWK_WATCH_CLOCK, "/", NULL, NULL, -1);
 }

@@ -9,6 +9,10 @@ namespace {
 constexpr std::array provenance_lists = {&Provenance::facts, &Provenance::archs,
                                          &Provenance::inputs};
 
+// Here a link is listed as an input of this kind, whose digest is its text.
+constexpr auto link_kind = static_cast<AccessKind>('k');
+constexpr std::string_view link_state = "link:";
+
 // A plugin's switches change the plan, and its other settings without effect find the toolchain.
 bool shapes_binary(const SettingSpec& spec, const ResolvedRequest& resolved,
                    const std::string& target) {
@@ -39,6 +43,7 @@ void add_settings(Strings& facts, const ResolvedRequest& resolved, const std::st
 }
 
 std::string state_text(AccessKind kind, const Digest& digest) {
+  if (kind == link_kind) return std::string(link_state) + hex(digest);
   if (uses_content(kind)) return (kind == AccessKind::listed ? "names:" : "") + hex(digest);
   if (kind == AccessKind::absent) return "absent";
   return kind == AccessKind::folder ? "folder" : "file";
@@ -70,8 +75,12 @@ Strings paths_in_flags(const ResolvedSettings& settings) {
 // With debug information, a compiler reads the user's folders by their real paths, which pins them.
 // A bundle answers wherever those folders are, so it lists such inputs by their folders too.
 std::vector<Input> with_pinned_by_folder(const Record& record, const Roots& roots) {
-  auto inputs = record.inputs;
-  for (const Input& input : record.inputs) {
+  auto seen = record.inputs;
+  for (const auto& [root, path, text] : record.links) {
+    if (!text.empty()) seen.push_back({link_kind, root, path, text});
+  }
+  auto inputs = seen;
+  for (const Input& input : seen) {
     if (!input.root.empty()) continue;
     const auto count = inputs.size();
     for (const Root& root : roots) {
@@ -211,6 +220,10 @@ std::string changed_input(const Strings& inputs, const TargetRequest& wanted) {
       }
     }
     for (const auto& path : paths) {
+      if (state.starts_with(link_state)) {
+        if (state_text(link_kind, files.system.link_text(path)) != state) return path;
+        continue;
+      }
       if (!files.matches(input_in_state(state), path)) return path;
       if (!wanted.inputs || state == "folder") continue;
       (state == "absent" ? wanted.inputs->missing : wanted.inputs->files).insert(path);

@@ -1,7 +1,4 @@
 module = {
-  'sources': files(
-    'cache_admin.cpp',
-    'verify.cpp',
-  ),
+  'sources': files('cache_admin.cpp'),
   'uses': [module_deps['pch']],
 }

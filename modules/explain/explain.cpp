@@ -23,8 +23,8 @@ struct Nearest {
 };
 
 std::optional<Record> fetch(Cache& cache, const std::string& key) {
-  const auto bytes = cache.get(key);
-  return bytes ? decode(*bytes) : std::nullopt;
+  auto bytes = cache.get(key);
+  return bytes ? decode(std::move(*bytes)) : std::nullopt;
 }
 
 std::vector<Change> compare_facts(const std::vector<Fact>& before, const std::vector<Fact>& now) {
@@ -70,12 +70,29 @@ std::vector<Change> compare_inputs(const Step& step, const InputSet& record, Inp
     if (!root || root->path == path) continue;
     changes.push_back({root->is_toolchain ? "toolchain" : "source", "folder", path, root->path});
   }
+  for (const Link& link : record.links) {
+    const auto path = locate(link, step.roots);
+    const auto text = path.empty() ? link.text : files.system.link_text(path);
+    if (text == link.text || changes.size() >= most_files_named) continue;
+    const auto describe = [](const std::string& to) {
+      return to.empty() ? "no link" : "link to " + to;
+    };
+    changes.push_back({step.is_users()(path) ? "header" : "toolchain", display_path(path, project),
+                       describe(link.text), describe(text)});
+  }
+  for (const auto& [wanted, digest] : record.searches) {
+    const auto& [variable, name] = wanted;
+    const auto now = files.search(variable, name);
+    if (now == digest) continue;
+    changes.push_back({"toolchain", name + " on " + variable, short_hex(digest), short_hex(now)});
+  }
+  const auto twins = files.twins_now(record, step.roots);
   for (const auto& input : record.inputs) {
     const auto path = locate(input, step.roots);
     if (path.empty()) continue;
     const auto shown = display_path(path, project);
     if (files.matches(input, path)) {
-      const auto twin = input.twin.empty() ? "" : files.twin_now(input, record, step.roots);
+      const auto twin = input.twin.empty() ? "" : twins.at(&input);
       if (twin != input.twin) changes.push_back({"header", shown, input.twin, twin});
       continue;
     }

@@ -32,35 +32,56 @@ constexpr std::array texts = {&Entry::key,  &Entry::plugin,    &Entry::toolchain
                               &Entry::emit, &Entry::extension, &Entry::opt_level,
                               &Entry::log,  &Entry::origin,    &Entry::provenance};
 
-void encode_binary(FieldWriter& out, std::string_view bytes, const StoredValues& entries) {
-  for (const auto& [key, stored] : entries) {
-    const void* found = ::memmem(stored.data(), stored.size(), bytes.data(), bytes.size());
-    if (!found) continue;
-    const auto offset = static_cast<const char*>(found) - stored.data();
+// It reads a block at a time, as a hit has no memory to spare for a second copy of a large binary.
+std::optional<std::uint64_t> find_in_record(const Reader& reader, const std::string& key,
+                                            std::string_view bytes) {
+  constexpr std::size_t block_bytes = 1 << 20;
+  const auto is_at = [&](std::uint64_t offset) {
+    for (std::size_t done = 0; done < bytes.size(); done += block_bytes) {
+      const auto block = bytes.substr(done, block_bytes);
+      if (reader.peek(key, offset + done, block.size()) != block) return false;
+    }
+    return true;
+  };
+  // A record's first binary follows its inputs, and the others are small.
+  const auto start = bytes.substr(0, block_bytes / 4);
+  const auto head = reader.peek(key, 0, 4 * block_bytes);
+  const void* found = ::memmem(head.data(), head.size(), start.data(), start.size());
+  if (!found) return std::nullopt;
+  const std::uint64_t offset = static_cast<const char*>(found) - head.data();
+  return is_at(offset) ? std::optional(offset) : std::nullopt;
+}
+
+bool encode_slice(FieldWriter& out, std::string_view bytes, const Strings& entries,
+                  const Reader& reader) {
+  for (const auto& key : entries) {
+    const auto offset = find_in_record(reader, key, bytes);
+    if (!offset) continue;
     out.fields(EntryTag::slice, FieldWriter()
                                     .text(1, key)
-                                    .number(2, offset)
+                                    .number(2, *offset)
                                     .number(3, bytes.size())
                                     .text(4, sha256(bytes)));
-    return;
+    return true;
   }
-  out.text(EntryTag::binary, bytes);
+  return false;
 }
 
 // Only the slice is checked, which spares hashing the entry's list of headers.
-std::string decode_slice(std::string_view bytes, const Transaction& txn) {
-  std::string_view stored;
+std::string decode_slice(std::string_view bytes, const Reader& reader) {
+  std::string_view key;
+  std::uint64_t offset = 0;
+  std::string slice;
   for (FieldReader field(bytes); field.next();) {
-    if (field.tag() == 1) stored = txn.peek(field.text());
-    if (field.tag() == 2)
-      stored.remove_prefix(std::min<std::uint64_t>(field.number(), stored.size()));
-    if (field.tag() == 3) stored = stored.substr(0, field.number());
-    if (field.tag() == 4 && sha256(stored) == field.text()) return std::string(stored);
+    if (field.tag() == 1) key = field.text();
+    if (field.tag() == 2) offset = field.number();
+    if (field.tag() == 3) slice = reader.peek(key, offset, field.number());
+    if (field.tag() == 4 && sha256(slice) == field.text()) return slice;
   }
   throw UnreadableRecord();
 }
 
-void decode_entry(std::string_view bytes, const Transaction& txn, Artifact& artifact) {
+void decode_entry(std::string_view bytes, const Reader& reader, Artifact& artifact) {
   std::string name;
   Entry entry;
   entry.hit = true;
@@ -70,7 +91,7 @@ void decode_entry(std::string_view bytes, const Transaction& txn, Artifact& arti
     if (tag >= EntryTag::first_text && tag < EntryTag::binary)
       entry.*texts.at(tag - EntryTag::first_text) = field.text();
     if (tag == EntryTag::binary) entry.binary = field.text();
-    if (tag == EntryTag::slice) entry.binary = decode_slice(field.text(), txn);
+    if (tag == EntryTag::slice) entry.binary = decode_slice(field.text(), reader);
     if (tag == EntryTag::ignored) entry.ignored.emplace_back(field.text());
     if (tag == EntryTag::image) entry.images.emplace_back(field.text());
     if (tag == EntryTag::kernel) entry.kernels.push_back(decode_kernel(field.text()));
@@ -85,7 +106,8 @@ void decode_entry(std::string_view bytes, const Transaction& txn, Artifact& arti
 
 }  // namespace
 
-std::string encode_artifact(const Artifact& artifact, const StoredValues& entries) {
+std::string encode_artifact(const Artifact& artifact, const Strings& entries, const Reader* reader,
+                            std::uint64_t most_bytes) {
   FieldWriter all;
   all.text(1, artifact.name);
   for (const auto& [name, entry] : artifact.entries) {
@@ -97,7 +119,10 @@ std::string encode_artifact(const Artifact& artifact, const StoredValues& entrie
       out.text(EntryTag::first_text + i,
                is_origin && is_in_cache ? std::string_view("cache") : entry.*texts.at(i));
     }
-    encode_binary(out, entry.binary, entries);
+    if (!reader || !encode_slice(out, entry.binary, entries, *reader)) {
+      if (entry.binary.size() > most_bytes) return {};
+      out.text(EntryTag::binary, entry.binary);
+    }
     for (const auto& each : entry.ignored) out.text(EntryTag::ignored, each);
     for (const auto& each : entry.images) out.text(EntryTag::image, each);
     for (const auto& [key, value] : entry.details)
@@ -110,11 +135,11 @@ std::string encode_artifact(const Artifact& artifact, const StoredValues& entrie
   return all.take();
 }
 
-Artifact decode_artifact(std::string_view bytes, const Transaction& txn) {
+Artifact decode_artifact(std::string_view bytes, const Reader& reader) {
   Artifact artifact;
   for (FieldReader field(bytes); field.next();) {
     if (field.tag() == 1) artifact.name = field.text();
-    if (field.tag() == 2) decode_entry(field.text(), txn, artifact);
+    if (field.tag() == 2) decode_entry(field.text(), reader, artifact);
   }
   return artifact;
 }

@@ -7,12 +7,11 @@
 
 namespace hawk::fastpath {
 
-/// The stored values that may hold an artifact's binaries, by their keys.
-using StoredValues = std::map<std::string, std::string_view>;
-
-/// Encodes it as a hit would give it. A binary that one of the `entries` holds is not stored again.
-std::string encode_artifact(const Artifact& artifact, const StoredValues& entries);
+/// Encodes it as a hit would give it. A binary that the record of one of the `entries` holds is not
+/// stored again. Returns nothing if any other binary is larger than `most_bytes`.
+std::string encode_artifact(const Artifact& artifact, const Strings& entries = {},
+                            const Reader* reader = nullptr, std::uint64_t most_bytes = -1);
 /// Throws UnreadableRecord, also if such a binary is gone or damaged.
-Artifact decode_artifact(std::string_view bytes, const Transaction& txn);
+Artifact decode_artifact(std::string_view bytes, const Reader& reader);
 
 }  // namespace hawk::fastpath

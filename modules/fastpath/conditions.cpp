@@ -21,7 +21,7 @@ bool is_implied(const Condition& condition, const std::set<Condition>& all) {
   const auto inside = condition.name + "/";
   for (auto it = all.lower_bound({inside, {}}); it != all.end() && it->name.starts_with(inside);
        ++it) {
-    if (it->kind != Condition::absent) return true;
+    if (it->kind != Condition::absent && it->kind != Condition::link_text) return true;
   }
   return false;
 }
@@ -81,6 +81,8 @@ bool holds_now(const FieldReader& field, const Environment& environment, PathChe
       return !paths.stat(name, status);
     case Condition::links:
       return real_path(std::string(name)) == expected;
+    case Condition::link_text:
+      return link_text(std::string(name)) == expected;
     case Condition::text:
       return read_start(std::string(name)) == expected;
     case Condition::variable: {
@@ -126,14 +128,14 @@ bool conditions_hold(std::string_view list, const Environment& environment,
   return true;
 }
 
-bool ListChecker::holds(const std::string& key, const Transaction& txn,
+bool ListChecker::holds(const std::string& key, const Reader& reader,
                         const Environment& environment) {
   if (lists_.contains(key)) return true;
   if (const auto earlier = std::exchange(latest_, {}); !earlier.empty()) {
-    for (FieldReader field(txn.get(earlier).value_or("")); field.next();)
-      known_.emplace(field.whole());
+    const auto checked = reader.get(earlier).value_or("");
+    for (FieldReader field(checked); field.next();) known_.emplace(field.whole());
   }
-  const auto list = txn.get(key);
+  const auto list = reader.get(key);
   if (!list || !conditions_hold(*list, environment, known_)) return false;
   lists_.insert(latest_ = key);
   return true;

@@ -22,7 +22,7 @@ bool conditions_hold(std::string_view list, const Environment& environment,
 class ListChecker {
  public:
   /// False too if the record is missing or damaged.
-  bool holds(const std::string& key, const Transaction& txn, const Environment& environment);
+  bool holds(const std::string& key, const Reader& reader, const Environment& environment);
 
  private:
   std::unordered_set<std::string> lists_, known_;

@@ -9,6 +9,7 @@
 //   answer   := 1:conditions 7:text
 #include <algorithm>
 
+#include "database/usage.hpp"
 #include "exec/installation.hpp"
 #include "modules/fastpath/answer_once.hpp"
 #include "modules/fastpath/artifact_fields.hpp"
@@ -93,12 +94,12 @@ std::string recent_key(std::uint64_t context_number, const Request& request) {
 // Reads a shortcut field by field, and stops at the first that does not hold.
 class Follower {
  public:
-  Follower(Session& session, const Transaction& txn, Recent* recent)
-      : session_(session), environment_(*session.environment), txn_(txn), recent_(recent) {}
+  Follower(Session& session, const Reader& reader, Recent* recent)
+      : session_(session), environment_(*session.environment), reader_(reader), recent_(recent) {}
 
   std::optional<Artifact> follow(std::string_view shortcut) {
     for (FieldReader field(shortcut); field.next();) {
-      if (field.tag() == ShortcutTag::answer) return decode_artifact(field.text(), txn_);
+      if (field.tag() == ShortcutTag::answer) return decode_artifact(field.text(), reader_);
       if (!take(field)) break;
     }
     return std::nullopt;
@@ -127,15 +128,15 @@ class Follower {
         [[fallthrough]];
       case ShortcutTag::users:
         if (recent_) {
-          const auto list = txn_.get(text);
+          const auto list = reader_.get(text);
           if (!list) return false;
           recent_->conditions += *list;
         }
-        return session_.module_state.get<ListChecker>().holds(std::string(text), txn_,
+        return session_.module_state.get<ListChecker>().holds(std::string(text), reader_,
                                                               environment_);
       case ShortcutTag::used:
         // It must not outlive its entries, or `explain` and `cache list` would disagree with it.
-        return !text.starts_with(record_type::entry) || !txn_.peek(text).empty();
+        return !text.starts_with(record_type::entry) || reader_.contains(text);
       case ShortcutTag::file:
         inputs.files.emplace_hint(inputs.files.end(), text);
         return true;
@@ -162,12 +163,12 @@ class Follower {
       trusted.environment = session_.environment;
     }
     if (recent_) recent_->trusted_until = trusted.until;
-    return trusted.lists.holds(list, txn_, environment_);
+    return trusted.lists.holds(list, reader_, environment_);
   }
 
   Session& session_;
   const Environment& environment_;
-  const Transaction& txn_;
+  const Reader& reader_;
   Recent* recent_;
   bool is_quiet_ = false;
 };
@@ -242,12 +243,13 @@ std::optional<Artifact> take_shortcut(Session& session, const Request& request,
   std::optional<Artifact> artifact;
   std::vector<Warning> warnings;
   Strings to_touch;
-  cache.read([&](const Transaction& txn) {
-    Follower follower(session, txn, recent ? &*recent : nullptr);
-    artifact = follower.follow(txn.get(key).value_or(""));
+  cache.read([&](const Reader& reader) {
+    Follower follower(session, reader, recent ? &*recent : nullptr);
+    const auto shortcut = reader.get(key).value_or("");
+    artifact = follower.follow(shortcut);
     warnings = std::move(follower.warnings);
     if (inputs) *inputs = std::move(follower.inputs);
-    if (artifact && needs_touch(txn, key, cache.max_bytes())) {
+    if (artifact && needs_touch(reader, key, cache.max_bytes())) {
       to_touch.assign(follower.records.begin(), follower.records.end());
       to_touch.push_back(key);
     }
@@ -315,19 +317,18 @@ const Result* find_recent_result(const Context& context, std::uint64_t context_n
 void store_shortcut(Session& session, const FastPath::Answer& answer) {
   const Request& request = answer.request;
   Cache& cache = session.cache(request);
+  const auto most_bytes = std::min(most_shortcut_bytes, cache.max_bytes() / 64);
   std::string stored;
-  cache.read([&](const Transaction& txn) {
-    StoredValues entries;
+  cache.read([&](const Reader& reader) {
+    Strings entries;
     for (const auto& key : answer.evidence.records) {
-      if (key.starts_with(record_type::entry)) entries[key] = txn.peek(key);
+      if (key.starts_with(record_type::entry)) entries.push_back(key);
     }
     // A result that was too large to store has no entry.
-    const auto is_missing = [](const auto& entry) { return entry.second.empty(); };
-    if (std::ranges::none_of(entries, is_missing))
-      stored = encode_artifact(answer.artifact, entries);
+    if (std::ranges::all_of(entries, [&](const auto& key) { return reader.contains(key); }))
+      stored = encode_artifact(answer.artifact, entries, &reader, most_bytes);
   });
-  if (stored.empty() || stored.size() > std::min(most_shortcut_bytes, cache.max_bytes() / 64))
-    return;
+  if (stored.empty() || stored.size() > most_bytes) return;
   store_answers(session, cache);
   Records lists;
   FieldWriter out = encode_evidence(session, request, answer, lists);
@@ -353,7 +354,9 @@ void complete_evidence(const FastPath::Answer& answer, InputChecker& checker) {
   checker.system = system.with_users_paths();
   for (const SourceFile& source : answer.sources) {
     if (source.bytes) continue;
-    if (checker.digest(absolute_path(source.name, source.dir)) != source.digest)
+    // An object or an archive is data, which its stamp does not vouch for.
+    const bool is_data = is_prebuilt(answer.context.request.plugins, source.name);
+    if (is_data || checker.digest(absolute_path(source.name, source.dir)) != source.digest)
       system.mark_uncacheable();
   }
   for (const Job& job : answer.jobs) {

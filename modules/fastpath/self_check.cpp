@@ -16,7 +16,7 @@ std::string compare_with_long_way(const Context& context, const Request& request
   BuildInputs inputs;
   const auto result = run_pipeline(session, {&request, 1}, {Goal::look_up, &inputs});
   if (result.artifacts.empty()) return "the long way misses";
-  if (encode_artifact(result.artifacts.front(), {}) != encode_artifact(fast, {})) {
+  if (encode_artifact(result.artifacts.front()) != encode_artifact(fast)) {
     return "the long way gives another result";
   }
   const bool has_same_inputs = !fast_inputs || (inputs.files == fast_inputs->files &&

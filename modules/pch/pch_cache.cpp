@@ -176,7 +176,7 @@ void PchCache::conclude(const Record& unit) {
   const auto lock = context_.cache().try_lock(sha256(key_));
   const auto state = read_state();
   if (!lock || !state.file.empty()) return;
-  Record headers{{unit.inputs, unit.pins}};
+  Record headers{static_cast<const InputSet&>(unit)};
   std::erase_if(headers.inputs, [&](const Input& input) {
     return input.root == "source" && input.path.starts_with(step_.source()->name);
   });

@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <map>
 
+#include "util/ownership.hpp"
+
 namespace hawk::pch {
 
 std::optional<Stamp> PreparedFiles::keep(const std::string& file, const std::string& name) const {
@@ -14,11 +16,13 @@ std::optional<Stamp> PreparedFiles::keep(const std::string& file, const std::str
   }
   const auto status = status_of(file);
   if (!status || trim(status->st_size) + status->st_size > max_bytes_) return std::nullopt;
-  make_folders(dir_);
+  make_shared_folder(parent_of(dir_));
+  make_shared_folder(dir_);
   std::error_code error;
   std::filesystem::rename(file, path(name), error);
   if (error) std::filesystem::copy_file(file, path(name), error);
   if (error) ::unlink(path(name).c_str());
+  give_to_folder_owner(path(name));
   const auto kept = status_of(path(name));
   return kept ? std::optional(Stamp::of(*kept)) : std::nullopt;
 }

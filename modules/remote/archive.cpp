@@ -31,8 +31,8 @@ std::string result_types() {
 // Returns the record in a form for export, or nullopt if it is of no use on another machine.
 std::optional<std::string> for_another_machine(std::string_view key, std::string value) {
   if (key.size() == 33 && holds(result_types(), key.substr(0, 1))) return value;
-  auto record =
-      key.size() == 57 && key.starts_with(record_type::entry) ? decode(value) : std::nullopt;
+  auto record = key.size() == 57 && key.starts_with(record_type::entry) ? decode(std::string(value))
+                                                                        : std::nullopt;
   if (!record) return std::nullopt;
   record->forget_stamps();
   return encode(*record);
@@ -161,7 +161,7 @@ Archived import_archive(const Context& context, const std::string& file) {
   }
   Cache& cache = session.cache({});
   refuse_unusable_cache(session, settings, cache.can_store());
-  std::vector<Cache::Put> batch;
+  std::vector<Put> batch;
   std::size_t batch_bytes = 0;
   const auto flush = [&] {
     if (!batch.empty()) cache.put(std::exchange(batch, {}));

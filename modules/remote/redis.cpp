@@ -1,5 +1,6 @@
 //   hawk:v1:NAME         a list of sealed records, the newest first
 //   hawk:v1:NAME:lease   its holder's random token
+#include "database/usage.hpp"
 #include "hawk/ext.hpp"
 #include "modules/remote/connection.hpp"
 

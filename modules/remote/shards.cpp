@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#include "database/usage.hpp"
 #include "hawk/ext.hpp"
 #include "util/files.hpp"
 #include "util/random.hpp"

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "hawk/ext.hpp"
+#include "util/ownership.hpp"
 #include "util/per_process.hpp"
 #include "util/sha256.hpp"
 
@@ -58,8 +59,13 @@ void StatusFile::update(const std::function<void(Status&)>& change) const try {
     const std::lock_guard lock(in_memory().mutex);
     return change(in_memory().by_name[name_]);
   }
-  make_folders(parent_of(path_));
-  const auto lock = FileLock::acquire(path_, 0, FileLock::Mode::exclusive, milliseconds(500));
+  make_shared_folder(parent_of(parent_of(path_)));
+  make_shared_folder(parent_of(path_));
+  const auto keep_waiting = [](const LockHolder& holder, milliseconds waited) {
+    return !holder.is_stalled() && waited < milliseconds(200);
+  };
+  const auto lock = FileLock::acquire(path_, 0, keep_waiting);
+  give_to_folder_owner(path_);
   const Fd file(::open(path_.c_str(), O_RDWR | O_CLOEXEC));
   Status status = status_in(file);
   change(status);

@@ -49,7 +49,7 @@ void SearchAction::publish(Remembered winner) {
   context_.actions().publish(*this);
 }
 
-bool SearchAction::accept(std::string_view value, Source, InputChecker&) {
+bool SearchAction::accept(std::string value, Source, InputChecker&) {
   const auto winner = readable_winner(value);
   has_met_winner_ |= winner.has_value();
   if (!winner || !holds_(*winner)) return false;
@@ -62,7 +62,7 @@ bool SearchAction::compute() {
   return true;
 }
 
-std::vector<Cache::Put> SearchAction::records() {
+std::vector<Put> SearchAction::records() {
   return {{key.name(), shared_value()}, {journal_type + key.digest, ""}};
 }
 

@@ -35,9 +35,9 @@ class SearchAction : public Action {
   /// Whether any stored winner was found, even one that was no longer valid.
   bool has_met_winner() const { return has_met_winner_; }
 
-  bool accept(std::string_view value, Source from, InputChecker& checker) override;
+  bool accept(std::string value, Source from, InputChecker& checker) override;
   bool compute() override;
-  std::vector<Cache::Put> records() override;
+  std::vector<Put> records() override;
   std::string shared_value() override;
 
  private:

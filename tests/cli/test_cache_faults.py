@@ -115,6 +115,47 @@ def test_a_full_disk(ws, spare_kib):
         f"head -c {1024 - spare_kib}K /dev/zero > {ws.cache}/filler"
     )
     assert builds(ws) == (False, ["cache-unavailable"])
+    assert "No space left on device" in ws.build("k.cpp", "-DVALUE=1").err
+
+
+@pytest.mark.parametrize("upkeep", [["prune"], ["clear"], ["verify"]])
+def test_roots_upkeep_leaves_the_cache_to_its_owner(ws, unprivileged, upkeep):
+    if not unprivileged:
+        pytest.skip("this needs two users, and so root")
+    builds(ws, 1, **unprivileged)
+    ws.ok("cache", *upkeep)
+    assert [builds(ws, 2, **unprivileged) for _ in range(2)] == [(False, []), (True, [])]
+    ws.ok("cache", "clear", **unprivileged)
+
+
+@pytest.mark.parametrize("part", ["", "locks", "current", "current/data.mdb", "current/lock.mdb"])
+@pytest.mark.parametrize("kind", ["noise", "folder", "pipe"])
+def test_a_build_and_clear_work_whatever_stands_in_a_files_place(ws, part, kind):
+    def replace():
+        path = ws.cache / "v1" / part
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        makers = {"folder": os.mkdir, "pipe": os.mkfifo}
+        makers.get(kind, lambda path: path.write_bytes(b"\xff" * 10_000))(path)
+
+    builds(ws, 1)
+    replace()
+    builds(ws, 2)
+    assert builds(ws, 2) == (True, [])
+    replace()
+    ws.ok("cache", "clear")
+    assert [builds(ws), builds(ws)] == [(False, []), (True, [])]
+
+
+@pytest.mark.parametrize("at", [0, 4096], ids=["first page", "second page"])
+def test_a_repair_keeps_tuning_results(ws, at):
+    timed = ["--", "sh", "-c", "echo 1; echo hawk_seconds=$((9 - ${HAWK_CONFIG#VALUE=}))", "{}"]
+    ws.write("hawk.toml", "tunables = { VALUE = [1, 2, 3] }")
+    assert ws.run("tune", "k.cpp", *timed).status == 0
+    with open(ws.store_file(), "r+b") as file:
+        file.seek(at)
+        file.write(bytes(4096))
+    outcome = ws.build("k.cpp")
+    assert (ws.value(outcome), outcome.warnings) == (3, ["cache-repaired"])
 
 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EDQUOT])
@@ -202,17 +243,17 @@ def test_a_network_file_system_is_left_alone(ws, magic):
 
 
 @pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
-def test_without_locks_there_is_no_cache(ws, code):
+def test_without_locks_nothing_new_is_stored(ws, code):
     builds(ws)
     inject(ws, FAULT_LOCK=code)
-    assert builds(ws) == (False, ["cache-unavailable"])
+    assert [builds(ws), builds(ws, 2)] == [(True, []), (False, ["cache-unavailable"])]
 
 
 def test_a_process_number_that_another_namespace_holds(ws):
     builds(ws)
     with open(ws.store_file().with_name("lock.mdb"), "r+b") as table:
         fcntl.lockf(table, fcntl.LOCK_EX, 1 << 23, 1)
-        assert builds(ws) == (False, ["cache-unavailable"])
+        assert [builds(ws), builds(ws, 2), builds(ws, 2)] == [(True, []), (False, []), (True, [])]
 
 
 def test_a_compiler_inherits_no_descriptor_of_the_cache(ws):

@@ -1,9 +1,11 @@
 """Users' text stays text, however it is saved or spelt."""
 
+import os
+import resource
 import subprocess
 
 import pytest
-from harness import need
+from harness import HOST, need, need_program
 
 PAIR = "template <class A, class B> struct Pair { A a; B b; };"
 
@@ -119,3 +121,36 @@ def test_a_byte_order_mark_and_crlf_change_nothing(ws, plugin):
             ws.write(name, save(text))
         outputs.append(ws.output(ws.build(plugin.file, *plugin.args)))
     assert outputs[0] == outputs[1]
+
+
+def test_control_characters_do_not_reach_the_terminal(ws):
+    ws.write("k.cpp", HOST.source("1"))
+    ws.build("k.cpp")
+    ws.write("hawk.toml", 'defines = { A = "\\u001b[2J\\u009b" }')
+    shown = [ws.run("config").out, ws.run("explain", "k.cpp").out]
+    assert all("\\x1b[2J\\x9b" in text for text in shown)
+    assert "\x1b" not in ws.run("build", "k.cpp", "--set", "\x1b[2J=1").err
+
+
+@pytest.mark.parametrize("folder", ["a|b", "a;touch marked", "SHELL=a", "a%b"])
+def test_make_reads_any_folder_in_a_depfile_as_a_name(ws, folder):
+    header = ws.write(f"{folder}/v.h", "#define V 1\n")
+    ws.write("k.cpp", HOST.source("V", "#include <v.h>"))
+    ws.build("k.cpp", "-I", folder, "--embed", "e.c", "--depfile", "e.d")
+    ws.write("Makefile", "e.c:\n\t@echo rebuilt\n-include e.d\n")
+    os.utime(header, (4e9, 4e9))
+    assert "rebuilt" in ws.tool(need_program("make"), "-s")
+    assert not (ws.dir / "marked").exists()
+
+
+def test_a_huge_unknown_key_is_refused_in_linear_time(ws):
+    ws.write("hawk.toml", "x" * (3 << 20) + " = 1")
+    limited = ws.run("config", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (10, 10)))
+    assert limited.status == 2
+
+
+def test_an_arch_does_not_lose_a_digit_as_a_number(ws):
+    ws.write("hawk.toml", "[cuda]\narch = [8.0, 12.10]")
+    assert "in quotes" in ws.fails(2, "setting", "config")["message"]
+    ws.write("hawk.toml", "[cuda]\narch = [8.0, 12.1]")
+    ws.ok("config")

@@ -14,7 +14,7 @@ using From = Action::Source;
 // A machine with its own files, which is asked for /first/h or else /second/h.
 struct Machine {
   Machine(const std::string& cache_dir, const std::vector<FakeServer*>& servers)
-      : cache({cache_dir}, CacheMode::on, 1 << 24, memo, diagnostics.warnings),
+      : cache({cache_dir}, CacheMode::on, 1 << 24, memo, diagnostics),
         actions(
             cache,
             [servers] {

@@ -2,11 +2,11 @@
 #include "hawk/cache.hpp"
 
 #include <fcntl.h>
+#include <lmdb.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <future>
 
 #include "database/store_folder.hpp"
 #include "tests/support/sandbox.hpp"
@@ -45,6 +45,35 @@ struct Filling : Sandbox {
   }
 
   const Context roomy = limited("1GiB"), small = limited("2MiB");
+};
+
+// The first release keeps a store open, and reads it through LMDB's map.
+class MappedReader {
+ public:
+  explicit MappedReader(const std::string& dir) {
+    const bool is_open = mdb_env_create(&env_) == 0 && mdb_env_set_maxreaders(env_, 4096) == 0 &&
+                         mdb_env_open(env_, dir.c_str(), MDB_NOTLS, 0666) == 0 &&
+                         mdb_txn_begin(env_, nullptr, MDB_RDONLY, &txn_) == 0;
+    if (!is_open) std::abort();
+  }
+  MappedReader(const MappedReader&) = delete;
+  MappedReader& operator=(const MappedReader&) = delete;
+  ~MappedReader() {
+    mdb_txn_abort(txn_);
+    mdb_env_close(env_);
+  }
+
+  std::string_view get(std::string key) const {
+    MDB_dbi table = 0;
+    MDB_val name{key.size(), key.data()}, value{};
+    REQUIRE(mdb_dbi_open(txn_, nullptr, 0, &table) == 0);
+    REQUIRE(mdb_get(txn_, table, &name, &value) == 0);
+    return payload_of({static_cast<const char*>(value.mv_data), value.mv_size});
+  }
+
+ private:
+  MDB_env* env_ = nullptr;
+  MDB_txn* txn_ = nullptr;
 };
 
 }  // namespace
@@ -115,17 +144,22 @@ TEST_CASE_FIXTURE(Filling, "a hit does not wait for a writer, even when it has a
   const auto writer = folder.lock_writer();
   const auto store = folder.open();
   const Transaction writing(*store, 0);
-  CHECK(std::async(std::launch::async, [&] { return small.build(numbered(0, 100'000)); })
-            .get()
-            .artifacts.at(0)
-            .entries.at("echo")
-            .hit);
+  // Each wait for a writer that runs out ends in a warning, and each long one is announced.
+  const BuildOptions hooks{.print = [](std::string_view text) { FAIL_CHECK(text); }};
+  const auto result = small.build(numbered(0, 100'000), hooks);
+  CHECK(only_entry(result).hit);
+  CHECK(result.warnings.empty());
+  CHECK_THROWS_AS(folder.lock_writer(std::chrono::seconds(0)), StoreError);
 }
 
-TEST_CASE_FIXTURE(Filling, "a cache reached by two paths has one handle") {
+TEST_CASE_FIXTURE(Filling, "a call leaves no descriptor open, however many caches it has used") {
   hits(roomy, numbered(0));
-  std::filesystem::create_directory_symlink(path("cache"), path("link"));
-  CHECK(StoreFolder(path("cache")).open() == StoreFolder(path("link")).open());
+  const auto before = list_folder("/proc/self/fd").size();
+  for (int i = 0; i < 20; ++i) {
+    hits(context({{"plugin_path", FAKES_DIR}, {"cache.dir", path(std::to_string(i))}}),
+         numbered(0));
+  }
+  CHECK(list_folder("/proc/self/fd").size() == before);
 }
 
 TEST_CASE_FIXTURE(Filling,
@@ -137,8 +171,7 @@ TEST_CASE_FIXTURE(Filling,
   while (readers.size() < 200) {
     readers.push_back(::fork());
     if (readers.back() != 0) continue;
-    const auto store = StoreFolder(path("cache")).open();
-    const Transaction reading(*store);
+    const MappedReader reading(path("cache/v1/current"));
     if (::write(ready[1], "x", 1) == 1) ::sleep(60);
     ::_exit(0);
   }
@@ -153,8 +186,8 @@ TEST_CASE_FIXTURE(Filling,
   CHECK(disk_use().second < mebibyte);
 }
 
-TEST_CASE_FIXTURE(Filling,
-                  "a second copy of hawk in the process leaves a reader's snapshot alone") {
+TEST_CASE_FIXTURE(
+    Filling, "writers leave a mapped snapshot alone, and a reader that they overtake reads again") {
   hits(roomy, numbered(0));
   const StoreFolder folder(path("cache"));
   const auto overwrite = [&](Store& store, char filling) {
@@ -163,14 +196,14 @@ TEST_CASE_FIXTURE(Filling,
     txn.put("Zkey", std::string(50'000, filling));
     txn.commit();
   };
-  const auto first = folder.open();
-  overwrite(*first, 'a');
-  const Transaction reading(*first);
-  const auto snapshot = reading.get("Zkey").value_or("");
-  // Another copy has its own registry, and so opens a handle of its own.
-  Store second(path("cache/v1/current"), "");
-  for (int i = 0; i < 20; ++i) overwrite(second, 'b');
+  const auto store = folder.open();
+  overwrite(*store, 'a');
+  const MappedReader reading(store->dir());
+  const auto snapshot = reading.get("Zkey");
+  const Reader overtaken(*store);
+  for (int i = 0; i < 20; ++i) overwrite(*store, 'b');
   CHECK((snapshot == std::string(50'000, 'a')));
+  CHECK((overtaken.get("Zkey") == std::string(50'000, 'b')));
 }
 
 TEST_CASE_FIXTURE(Filling, "a store that is cut short or zeroed while open is replaced") {

@@ -1,10 +1,15 @@
-// After any edits, the cache gives what a fresh compile gives.
+// After any edits, the cache, a bundle and a remote give what a fresh compile gives.
+//
+// HAWK_TEST_EDITS sets a number of edits, for g++ alone, and RC_PARAMS another seed.
 #include <rapidcheck.h>
 
+#include <algorithm>
 #include <array>
 #include <sstream>
 
+#include "hawk/bundle.hpp"
 #include "tests/support/sandbox.hpp"
+#include "util/files.hpp"
 
 namespace hawk::test {
 namespace {
@@ -27,6 +32,10 @@ constexpr const char* prologue = R"(
 #ifndef V_d
 #define V_d 0
 #endif
+#include <outer.h>
+#ifndef PREFIX
+#define PREFIX 0
+#endif
 #ifndef DEFINE
 #define DEFINE 0
 #endif
@@ -36,7 +45,7 @@ constexpr const char* prologue = R"(
 #ifndef TOOL
 #define TOOL 0
 #endif
-#define SAMPLE_VALUE (V_a + 10 * V_b + 100 * HAS_C + 200 * V_d + 2000 * DEFINE + 20000 * FLAG + 200000 * TOOL)
+#define SAMPLE_VALUE (V_a + 10 * V_b + 100 * HAS_C + 200 * V_d + 2000 * DEFINE + 20000 * FLAG + 200000 * TOOL + 600000 * PREFIX + 1800000 * V_inner)
 )";
 
 constexpr std::array folders = {"src", "first", "second", "env0", "env1"};
@@ -53,6 +62,11 @@ enum class Action {
   order,
   environment,
   compiler,
+  link_tool,
+  link_prefix,
+  link_folder,
+  debug_info,
+  ship,
   count
 };
 
@@ -75,7 +89,21 @@ class Tree : Sandbox {
     request_.sources = {{write("src/k" + plugin.extensions.front(), prologue + plugin.sample)}};
     request_.settings = {{plugin.target + ".plugin", plugin.name},
                          {plugin.target + ".arch", plugin.archs.front()}};
-    for (const auto action : {Action::order, Action::compiler}) apply({action, 0, 0, 0});
+    if (plugin.name == "host_gcc") request_.settings["host.emit"] = "object";
+    for (const std::string value : {"0", "1", "2"}) {
+      // These three are alike but for a file that each reaches by its real path.
+      write("folder" + value + "/outer.h", "#include \"inner.h\"\n");
+      write("folder" + value + "/inner.h", "#define V_inner " + value + "\n");
+      write("prefix" + value + "/flags.h", "-DPREFIX=" + value);
+      write("prefix" + value + "/tool",
+            "#!/bin/sh\nread -r flags < \"$(dirname \"$(readlink -f \"$0\")\")/flags.h\"\nexec " +
+                program() + " $flags \"$@\"\n",
+            0777);
+    }
+    for (const auto action : {Action::order, Action::compiler, Action::link_tool,
+                              Action::link_prefix, Action::link_folder}) {
+      apply({action, 0, 0, 0});
+    }
   }
 
   void apply(const Edit& edit) {
@@ -103,28 +131,68 @@ class Tree : Sandbox {
         fs::rename(path("second"), path("first"));
         fs::rename(path("moving"), path("second"));
         break;
+      case Action::link_tool:
+        point("tool", edit.value == 0 ? "prefix/tool" : path("prefix" + value + "/tool"));
+        break;
+      case Action::link_prefix:
+        point("prefix", "prefix" + value);
+        break;
+      case Action::link_folder:
+        point("src/a_link_with_a_long_name", "../folder" + value);
+        break;
+      case Action::ship:
+        bundle::write(fresh_.build(request_), path("bundle"));
+        shipped_toolchain_ = toolchain();
+        break;
       default:
         change_settings(edit.action, edit.value);
     }
   }
 
-  bool agrees_with_fresh_compile() const {
-    const auto cached = only_entry(cached_.build(request_));
-    (cached.hit ? hits : misses) += 1;
-    RC_ASSERT(cached.hit == cached.changed.empty());
-    return cached.binary == only_entry(fresh_.build(request_)).binary;
+  // The second machine fetches what the first has compiled, and a repeated call takes a shortcut.
+  bool agrees_with_fresh_compile() {
+    std::swap(first_, second_);
+    std::vector contexts{first_, second_, first_};
+    contexts.push_back(shipped_toolchain_ == toolchain() ? &with_bundle_ : second_);
+    const auto fresh = only_entry(fresh_.build(request_)).binary;
+    return std::ranges::all_of(contexts, [&](const Context* each) {
+      const auto cached = only_entry(each->build(request_));
+      ++origins[cached.origin];
+      RC_ASSERT(cached.hit == cached.changed.empty());
+      return cached.binary == fresh;
+    });
   }
 
-  static inline int hits = 0, misses = 0;
+  static inline std::map<std::string, int> origins;
 
  private:
+  std::string program() const { return plugin_.name == "host_gcc" ? "g++" : plugin_.name; }
+
+  void point(const std::string& link, const std::string& target) const {
+    fs::remove(path(link));
+    fs::create_symlink(target, path(link));
+  }
+
+  // A bundle rightly answers whatever the toolchain and the compiler's environment are.
+  std::string toolchain() const {
+    return read_start(path("bin/compiler")) + real_path(path("tool")) + environment_;
+  }
+
+  Context machine(const std::string& name) const {
+    return context({{"cache.dir", path(name)}, {"cache.remote", "file://" + path("remote")}});
+  }
+
   void change_settings(Action action, int number) {
     const auto value = std::to_string(number);
     if (action == Action::define) request_.settings["defines"] = "DEFINE=" + value;
-    if (action == Action::flag) request_.settings[plugin_.name + ".flags"] = "-DFLAG=" + value;
+    if (action == Action::flag) flag_ = number;
+    if (action == Action::debug_info) has_debug_info_ = number != 0 && plugin_.name == "host_gcc";
+    request_.settings[plugin_.name + ".flags"] =
+        "-DFLAG=" + std::to_string(flag_) + (has_debug_info_ ? " -g" : "");
     if (action == Action::order) {
       request_.settings["include_dirs"] = {path(number % 2 ? "second" : "first"),
-                                           path(number % 2 ? "first" : "second")};
+                                           path(number % 2 ? "first" : "second"),
+                                           path("src/a_link_with_a_long_name")};
       set_last_resort();
     }
     if (action == Action::environment) {
@@ -132,8 +200,7 @@ class Tree : Sandbox {
       set_last_resort();
     }
     if (action == Action::compiler && plugin_.name != "nvrtc") {
-      const auto program = plugin_.name == "host_gcc" ? "g++" : plugin_.name;
-      const auto script = "#!/bin/sh\nexec " + program + " -DTOOL=" + value + " \"$@\"\n";
+      const auto script = "#!/bin/sh\nexec " + path("tool") + " -DTOOL=" + value + " \"$@\"\n";
       request_.settings[plugin_.name + ".path"] = write("bin/compiler", script, 0777);
     }
   }
@@ -145,7 +212,14 @@ class Tree : Sandbox {
   }
 
   const PluginInfo& plugin_;
-  const Context cached_ = context(), fresh_ = context({{"cache.mode", "off"}});
+  const Context one_ = machine("one"), two_ = machine("two");
+  const Context with_bundle_ =
+      context({{"cache.dir", path("one")}, {"bundle_path", path("bundle")}});
+  const Context fresh_ = context({{"cache.mode", "off"}});
+  const Context *first_ = &one_, *second_ = &two_;
+  int flag_ = 0;
+  bool has_debug_info_ = false;
+  std::string shipped_toolchain_;
   Request request_;
   std::string environment_;
 };
@@ -178,8 +252,12 @@ TEST_CASE("after each random edit, the output equals a fresh compile's") {
     rc::detail::TestParams parameters;
     parameters.seed = std::getenv("RC_PARAMS") ? rc::detail::configuration().testParams.seed : 2026;
     parameters.maxSuccess = is_fast ? 4 : 1;
+    if (const char* wanted = std::getenv("HAWK_TEST_EDITS")) {
+      if (plugin.name != "host_gcc") continue;
+      parameters.maxSuccess = std::stoi(wanted) / 40;
+    }
     parameters.disableShrinking = !is_fast;
-    Tree::hits = Tree::misses = 0;
+    Tree::origins = {};
     const auto result = rc::detail::checkTestable(
         [&] {
           Tree tree(plugin);
@@ -193,8 +271,12 @@ TEST_CASE("after each random edit, the output equals a fresh compile's") {
     std::ostringstream report;
     rc::detail::printResultMessage(result, report);
     CHECK_MESSAGE(result.is<rc::detail::SuccessResult>(), report.str());
-    CHECK_MESSAGE(Tree::hits > 0, "a cache that never hits proves nothing");
-    CHECK(Tree::misses > 1);
+    for (const auto& [origin, count] : Tree::origins) MESSAGE(origin, ": ", count);
+    // A cache that never hits proves nothing.
+    CHECK(Tree::origins["compiler"] > 1);
+    CHECK(Tree::origins["cache"] > 0);
+    CHECK(Tree::origins["remote"] > 0);
+    if (is_fast) CHECK(Tree::origins["bundle"] > 0);
   }
 }
 

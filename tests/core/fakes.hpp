@@ -35,6 +35,7 @@ class FakeFileSystem : public FileSystem {
   }
   bool is_absent(const std::string& path) const override { return !files_.contains(path); }
   bool is_executable(const std::string&) const override { return false; }
+  std::string link_text(const std::string&) const override { return {}; }
   std::string real_path(const std::string& path) const override {
     return is_absent(path) ? "" : path;
   }

@@ -25,5 +25,3 @@
 #include "core/settings/scopes.hpp"
 #include "core/settings/table.hpp"
 #include "core/store/cache.hpp"
-#include "core/store/record_types.hpp"
-#include "core/store/usage.hpp"

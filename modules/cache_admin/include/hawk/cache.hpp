@@ -45,8 +45,7 @@ struct Report {
 Stats stats(const Context& context);
 /// The entries, most recently used first.
 std::vector<Item> list(const Context& context);
-/// Reads every record in a child process. With `repair`, a damaged store is rebuilt from its intact
-/// records.
+/// Checks every page and record. With `repair`, a damaged store is rebuilt from its whole records.
 Report verify(const Context& context, bool repair = true);
 /// Evicts down to `cache.max_size`, removes what has not been used for the given time, and gives
 /// the space back to the file system.

@@ -1,14 +1,14 @@
 //   usage := 1:clock 2:time 3:bytes
 //   clock := 1:clock
-#include "core/store/usage.hpp"
+#include "database/usage.hpp"
 
 #include <algorithm>
 #include <ctime>
 
-#include "core/store/record_types.hpp"
+#include "database/record_types.hpp"
 #include "util/fields.hpp"
 
-namespace hawk::inline core::inline store {
+namespace hawk::inline database {
 namespace {
 
 constexpr std::string_view clock_key(&record_type::clock, 1);
@@ -18,10 +18,11 @@ std::string usage_key(std::string_view key) {
 }
 
 // A missing or damaged row reads as never used.
-Usage read_row(const Transaction& txn, std::string_view row_key) {
+Usage read_row(const Reader& reader, std::string_view row_key) {
   Usage usage{std::string(row_key.substr(1))};
+  const auto row = reader.get(row_key).value_or("");
   try {
-    for (FieldReader field(txn.get(row_key).value_or("")); field.next();) {
+    for (FieldReader field(row); field.next();) {
       if (field.tag() == 1) usage.clock = field.number();
       if (field.tag() == 2) usage.time = field.number();
       if (field.tag() == 3) usage.bytes = field.number();
@@ -43,10 +44,9 @@ bool is_evictable(std::string_view key) {
   return key.front() >= 'a' && key.front() <= 'z';
 }
 
-std::vector<Usage> usages(const Transaction& txn, std::string_view prefix,
-                          std::uint64_t max_bytes) {
+std::vector<Usage> usages(const Reader& reader, std::string_view prefix, std::uint64_t max_bytes) {
   std::vector<Usage> all;
-  txn.for_each_key(usage_key(prefix), [&](auto key) { all.push_back(read_row(txn, key)); });
+  for (const auto& key : reader.keys(usage_key(prefix))) all.push_back(read_row(reader, key));
   // A history outlives its entry by half a turn, so that a miss can say "evicted".
   std::ranges::sort(all, {}, [&](const Usage& usage) {
     return usage.clock + (usage.key.starts_with(record_type::history) ? max_bytes / 2 : 0);
@@ -54,9 +54,17 @@ std::vector<Usage> usages(const Transaction& txn, std::string_view prefix,
   return all;
 }
 
-bool needs_touch(const Transaction& txn, std::string_view key, std::uint64_t max_bytes) {
-  const auto usage = read_row(txn, usage_key(key));
-  return read_row(txn, clock_key).clock > usage.clock + (max_bytes / 64) ||
+Strings latest_keys(const Reader& reader, std::string_view prefix, std::size_t count) {
+  Strings keys;
+  for (auto all = usages(reader, prefix, 0); !all.empty() && keys.size() < count; all.pop_back()) {
+    keys.push_back(std::move(all.back().key));
+  }
+  return keys;
+}
+
+bool needs_touch(const Reader& reader, std::string_view key, std::uint64_t max_bytes) {
+  const auto usage = read_row(reader, usage_key(key));
+  return read_row(reader, clock_key).clock > usage.clock + (max_bytes / 64) ||
          static_cast<std::uint64_t>(std::time(nullptr)) > usage.time + 3600;
 }
 
@@ -69,9 +77,11 @@ void put_record(Transaction& txn, std::string_view key, std::string_view value) 
 }
 
 void touch_record(Transaction& txn, std::string_view key) {
-  if (const auto value = txn.get(key)) {
-    write_row(txn, key, read_row(txn, clock_key).clock + 1, value->size());
-  }
+  if (!txn.contains(key)) return;
+  // The size comes from the row if there is one, as the value may be large.
+  auto bytes = read_row(txn, usage_key(key)).bytes;
+  if (bytes == 0) bytes = txn.get(key).value_or("").size();
+  write_row(txn, key, read_row(txn, clock_key).clock + 1, bytes);
 }
 
 void erase_record(Transaction& txn, std::string_view key) {
@@ -86,4 +96,4 @@ void evict(Transaction& txn, std::uint64_t target_bytes, std::uint64_t max_bytes
   }
 }
 
-}  // namespace hawk::inline core::inline store
+}  // namespace hawk::inline database

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "database/store.hpp"
+#include "database/transaction.hpp"
 
-namespace hawk::inline core::inline store {
+namespace hawk::inline database {
 
 /// When an evictable record was last used.
 struct Usage {
@@ -22,9 +22,11 @@ struct Usage {
 
 bool is_evictable(std::string_view key);
 /// Those of the records whose keys start with `prefix`, the next to be evicted first.
-std::vector<Usage> usages(const Transaction& txn, std::string_view prefix, std::uint64_t max_bytes);
+std::vector<Usage> usages(const Reader& reader, std::string_view prefix, std::uint64_t max_bytes);
+/// Those of the keys whose records were used last, the latest first.
+Strings latest_keys(const Reader& reader, std::string_view prefix, std::size_t count);
 /// Whether a use of this record now is worth a write.
-bool needs_touch(const Transaction& txn, std::string_view key, std::uint64_t max_bytes);
+bool needs_touch(const Reader& reader, std::string_view key, std::uint64_t max_bytes);
 
 /// Puts a record, as just used.
 void put_record(Transaction& txn, std::string_view key, std::string_view value);
@@ -34,4 +36,4 @@ void erase_record(Transaction& txn, std::string_view key);
 /// Evicts until the pages in use are at most `target_bytes`.
 void evict(Transaction& txn, std::uint64_t target_bytes, std::uint64_t max_bytes);
 
-}  // namespace hawk::inline core::inline store
+}  // namespace hawk::inline database
