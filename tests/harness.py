@@ -284,6 +284,11 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+def unwatched(path):
+    """Another name for a file, by which a tool can use it and hawk does not see that."""
+    return f"/proc/self/root{path}"
+
+
 def lines_in(path):
     return path.read_text().splitlines() if path.exists() else []
 

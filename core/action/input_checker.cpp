@@ -90,7 +90,7 @@ std::optional<Input> InputChecker::confirm(const std::string& path, const FileAc
   if (!uses_content(access.kind)) return input;
   if (stamp(path) != access.stamp) return std::nullopt;
   if (access.checksum) {
-    input.digest = hash_file(path, access.stamp, access.checksum);
+    input.digest = hash_file(path, access.stamp, access.checksum, &look(path).is_data);
   } else {
     input.digest = access.kind == AccessKind::read ? digest_of_read(path) : digest(path);
   }
@@ -110,7 +110,7 @@ const Digest& InputChecker::digest_of_read(const std::string& path) {
   File& file = look(path);
   const bool is_regular = file.status && file.status->type == FileStatus::regular;
   if (!is_regular || is_named_as_code(path)) return digest(path);
-  if (!file.digest) file.digest = hash_file(path, file.status->stamp, 0);
+  if (!file.digest) file.digest = hash_file(path, file.status->stamp, 0, &file.is_data);
   if (file.is_data && system.is_users(path)) system.mark_uncacheable();
   return *file.digest;
 }
@@ -161,15 +161,14 @@ Digest InputChecker::compute_digest(const std::string& path, const FileStatus& s
 }
 
 // The digest is empty unless the file kept this stamp, and has this checksum if one is given.
-Digest InputChecker::hash_file(const std::string& path, const Stamp& stamp,
-                               std::uint64_t checksum) {
+Digest InputChecker::hash_file(const std::string& path, const Stamp& stamp, std::uint64_t checksum,
+                               bool* holds_data) const {
   Sha256 hash;
-  bool is_first = true;
   std::uint64_t sum = HAWK_WATCH_CHECKSUM_START;
   // Unrecorded, because the file's stamp stands for its content.
   const FileSystem& files = system.unrecorded_files();
   const bool is_read = files.read_unchanged(path, stamp, [&](std::string_view block) {
-    if (std::exchange(is_first, false)) look(path).is_data = is_data(path, block);
+    if (holds_data) *std::exchange(holds_data, nullptr) = is_data(path, block);
     hash.add(block);
     if (checksum) sum = hawk_watch_checksum(sum, block.data(), block.size());
   });

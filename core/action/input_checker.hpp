@@ -46,13 +46,14 @@ class InputChecker {
   struct File {
     std::optional<FileStatus> status;
     std::optional<Digest> digest;
-    bool is_data = false;  // It is neither source text nor a program.
+    bool is_data = false;  // A tool read it, and it is neither source text nor a program.
   };
 
   File& look(const std::string& path);
   const Digest& digest_of_read(const std::string& path);
   Digest compute_digest(const std::string& path, const FileStatus& status);
-  Digest hash_file(const std::string& path, const Stamp& stamp, std::uint64_t checksum);
+  Digest hash_file(const std::string& path, const Stamp& stamp, std::uint64_t checksum,
+                   bool* holds_data = nullptr) const;
 
   Cache& cache_;
   std::unordered_map<std::string, File> files_;

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from fleet import counters, outcome_of
-from harness import HOST, need, wait_until
+from harness import HOST, need, unwatched, wait_until
 
 KERNELS = range(8)
 
@@ -25,7 +25,7 @@ def start_all(nodes, *args):
 def held_compiler(fleet):
     """Compiles wait until the returned file exists. The watcher does not see the loop."""
     gate = fleet.root / "gate"
-    fleet.compiler(f"LD_PRELOAD= sh -c 'until [ -e {gate} ]; do sleep 0.05; done'")
+    fleet.compiler(f"until [ -e {unwatched(gate)} ]; do sleep 0.05; done")
     return gate
 
 
@@ -191,7 +191,7 @@ def test_nodes_whose_cpus_differ_get_their_own(fleet):
     need("host_gcc")
     # One script, which takes its machine's CPU from where no watcher sees it.
     cpu = fleet.root / "cpu"
-    body = f'cpu=$(LD_PRELOAD= cat {cpu}); for word; do shift; [ "$word" = -march=native ] && '
+    body = f'cpu=$(cat {unwatched(cpu)}); for word; do shift; [ "$word" = -march=native ] && '
     body += f'word=-march=$cpu; set -- "$@" "$word"; done; exec {shutil.which("g++")} "$@"'
     fleet.shared["HAWK_HOST_GCC_PATH"] = str(fleet.node().script(fleet.root / "c++", body))
     seen = []

@@ -125,7 +125,9 @@ def test_upkeep_is_safe_while_others_build(ws):
         for command in ("stats", "list", "prune", "verify", "clear"):
             assert not ws.ok("cache", command).json.get("damaged")
     for i, builder in enumerate(builders):
-        assert (builder.communicate()[1], builder.returncode) == (b"", 0)
+        said = builder.communicate()[1].splitlines()
+        assert [line for line in said if not line.startswith(b"hawk: waiting for")] == []
+        assert builder.returncode == 0
         assert (ws.dir / f"out{i}/149.echo.bin").read_text() == "149" * 20_000
 
 

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import HOST, cuda_toolkit, need
+from harness import HOST, cuda_toolkit, need, unwatched
 
 
 def test_headers_that_change_appear_or_come_back(ws, plugin):
@@ -303,9 +303,9 @@ def test_an_input_that_changes_during_the_compile_is_not_stored(ws, when, file):
     original = (ws.dir / file).read_text()
     trigger = ws.write(ws.root / "trigger", "")
     # Unwatched, like an editor.
-    edit = f"env -u LD_PRELOAD sh -c 'rm {trigger} && echo >> {ws.dir / file}'"
+    edit = f"rm {unwatched(trigger)} && echo >> {unwatched(ws.dir / file)}"
     ws.compiler(edit if when == "before" else f'g++ "$@"; {edit}; exit 0')
-    assert ws.build("k.cpp").warnings == ["uncacheable"]
+    assert "changed during the compile" in ws.build("k.cpp").err
     ws.write(file, original)
     assert ws.build("k.cpp").entry["compiled"] == ["native"]
 

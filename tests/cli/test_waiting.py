@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import HOST, lines_in, need_program, wait_until
+from harness import HOST, lines_in, need_program, unwatched, wait_until
 
 BUILD = ["build", "k.cpp", "--json"]
 
@@ -17,23 +17,19 @@ class Gate:
     """Holds back the first compile with -DSLOW until it is opened."""
 
     def __init__(self, ws):
-        self.runs, self.first, self.closed = (
-            ws.root / name for name in ("runs", "first", "closed")
-        )
+        self.runs, self.first, self.key = (ws.root / name for name in ("runs", "first", "key"))
         self.first.mkdir()
-        self.closed.mkdir()
         ws.write("k.cpp", HOST.source("1"))
-        # The folders that rmdir tries are no inputs.
         ws.compiler(
             f'echo $$ >> {self.runs}; case "$*" in *SLOW*) rmdir {self.first} 2>/dev/null && '
-            f"until rmdir {self.closed}/open 2>/dev/null; do sleep 0.02; done;; esac"
+            f"until [ -e {unwatched(self.key)} ]; do sleep 0.02; done;; esac"
         )
 
     def wait_for_holder(self):
         wait_until(lambda: not self.first.exists())
 
     def open(self):
-        (self.closed / "open").mkdir()
+        self.key.touch()
 
 
 @pytest.fixture

@@ -50,11 +50,12 @@ struct Filling : Sandbox {
 // The first release keeps a store open, and reads it through LMDB's map.
 class MappedReader {
  public:
-  explicit MappedReader(const std::string& dir) {
+  explicit MappedReader(const std::string& dir)
+      : table_(::open((dir + "/lock.mdb").c_str(), O_RDWR | O_CLOEXEC)) {
     const bool is_open = mdb_env_create(&env_) == 0 && mdb_env_set_maxreaders(env_, 4096) == 0 &&
                          mdb_env_open(env_, dir.c_str(), MDB_NOTLS, 0666) == 0 &&
                          mdb_txn_begin(env_, nullptr, MDB_RDONLY, &txn_) == 0;
-    if (!is_open) std::abort();
+    if (!is_open || !set_lock(table_.get(), F_RDLCK, 0)) std::abort();
   }
   MappedReader(const MappedReader&) = delete;
   MappedReader& operator=(const MappedReader&) = delete;
@@ -72,6 +73,7 @@ class MappedReader {
   }
 
  private:
+  Fd table_;
   MDB_env* env_ = nullptr;
   MDB_txn* txn_ = nullptr;
 };
