@@ -165,7 +165,8 @@ void release_space(const Store& store, const Strings& keys) {
   const auto page_bytes = tree.meta().page_bytes();
   for (const auto& key : keys) {
     const auto node = tree.find(key);
-    const auto pages = node ? tree.check_value(*node) : 0;
+    if (!node) continue;
+    const auto pages = tree.check_value(*node);
     // The first page stays, as it says how many there are.
     if (pages < 2) continue;
     ::fallocate(file.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,

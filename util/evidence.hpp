@@ -17,10 +17,10 @@ struct Condition {
     absent = 'a',  ///< Nothing is at the path.
     /// Nothing is at the path. The path needs no check while its folder has this stamp.
     absent_by_folder_stamp = 'w',
-    links = 'l',      ///< The path resolves to this path.
-    link_text = 'k',  ///< The path is a link with this text, or is no link if that is empty.
-    text = 't',       ///< This file in /proc holds this text.
-    variable = 'v',   ///< The variable is unset, or has the value that follows an equals sign.
+    links = 'l',     ///< The path resolves to this path.
+    link = 'k',      ///< The path is a link with this text, or is no link if that is empty.
+    text = 't',      ///< This file in /proc holds this text.
+    variable = 'v',  ///< The variable is unset, or has the value that follows an equals sign.
   };
 
   std::string name;

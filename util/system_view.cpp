@@ -92,7 +92,7 @@ std::string SystemView::real_path(const std::string& path) const {
 
 std::string SystemView::link_text(const std::string& path) const {
   auto text = files_->link_text(path);
-  note({path, Condition::link_text, text});
+  note({path, Condition::link, text});
   return text;
 }
 

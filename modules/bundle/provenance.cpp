@@ -72,6 +72,20 @@ Strings paths_in_flags(const ResolvedSettings& settings) {
   return paths;
 }
 
+// The user's folders in variables such as CPATH.
+Strings paths_in_variables(const Step& step) {
+  const RequestContext& context = step.plan.context;
+  Strings paths;
+  for (const auto& [name, value] :
+       context.request.keyed_variables(step.plan.plugin, context.system.unrecorded())) {
+    for (const auto& item : split(value, ": ")) {
+      if (holds(item, "/")) paths.push_back(absolute_path(item.substr(item.find('/')), "/"));
+    }
+  }
+  std::erase_if(paths, std::not_fn(step.is_users()));
+  return paths;
+}
+
 // With debug information, a compiler reads the user's folders by their real paths, which pins them.
 // A bundle answers wherever those folders are, so it lists such inputs by their folders too.
 std::vector<Input> with_pinned_by_folder(const Record& record, const Roots& roots) {
@@ -97,7 +111,8 @@ std::vector<Input> with_pinned_by_folder(const Record& record, const Roots& root
 void add_inputs(std::set<std::string>& lines, const Step& step, const Record& record) {
   const auto& versions = step.plan.context.request.versions;
   const auto is_users = step.is_users();
-  const auto named = paths_in_flags(step.plan.context.request.settings);
+  auto named = paths_in_flags(step.plan.context.request.settings);
+  std::ranges::move(paths_in_variables(step), std::back_inserter(named));
   const auto is_named = [&](const std::string& path) {
     return std::ranges::any_of(named,
                                [&](const auto& dir) { return path_below(path, dir).has_value(); });

@@ -21,7 +21,7 @@ bool is_implied(const Condition& condition, const std::set<Condition>& all) {
   const auto inside = condition.name + "/";
   for (auto it = all.lower_bound({inside, {}}); it != all.end() && it->name.starts_with(inside);
        ++it) {
-    if (it->kind != Condition::absent && it->kind != Condition::link_text) return true;
+    if (it->kind != Condition::absent && it->kind != Condition::link) return true;
   }
   return false;
 }
@@ -81,7 +81,7 @@ bool holds_now(const FieldReader& field, const Environment& environment, PathChe
       return !paths.stat(name, status);
     case Condition::links:
       return real_path(std::string(name)) == expected;
-    case Condition::link_text:
+    case Condition::link:
       return link_text(std::string(name)) == expected;
     case Condition::text:
       return read_start(std::string(name)) == expected;

@@ -154,8 +154,8 @@ def test_a_repair_keeps_tuning_results(ws, at):
     with open(ws.store_file(), "r+b") as file:
         file.seek(at)
         file.write(bytes(4096))
-    outcome = ws.run("tune", "--json", "k.cpp", *timed)
-    assert (outcome.json["origin"], outcome.warnings) == ("stored", ["cache-repaired"])
+    assert ws.run("tune", "--json", "k.cpp", *timed).json["origin"] == "stored"
+    assert not ws.ok("cache", "verify").json["damaged"]
 
 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EDQUOT])

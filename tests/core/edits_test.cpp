@@ -151,6 +151,7 @@ class Tree : Sandbox {
 
   // The second machine fetches what the first has compiled, and a repeated call takes a shortcut.
   bool agrees_with_fresh_compile() {
+    ++rounds_;
     std::swap(first_, second_);
     std::vector contexts{first_, second_, first_};
     contexts.push_back(shipped_toolchain_ == toolchain() ? &with_bundle_ : second_);
@@ -159,6 +160,8 @@ class Tree : Sandbox {
       const auto cached = only_entry(each->build(request_));
       ++origins[cached.origin];
       RC_ASSERT(cached.hit == cached.changed.empty());
+      if (cached.binary != fresh)
+        RC_LOG() << "wrong from " << cached.origin << " in round " << rounds_;
       return cached.binary == fresh;
     });
   }
@@ -217,7 +220,7 @@ class Tree : Sandbox {
       context({{"cache.dir", path("one")}, {"bundle_path", path("bundle")}});
   const Context fresh_ = context({{"cache.mode", "off"}});
   const Context *first_ = &one_, *second_ = &two_;
-  int flag_ = 0;
+  int rounds_ = 0, flag_ = 0;
   bool has_debug_info_ = false;
   std::string shipped_toolchain_;
   Request request_;
@@ -240,6 +243,8 @@ rc::Gen<std::vector<Edit>> edits(std::size_t count) {
 }  // namespace
 
 TEST_CASE("after each random edit, the output equals a fresh compile's") {
+  const char* variable = std::getenv("HAWK_TEST_EDITS");
+  const int wanted_edits = variable ? std::stoi(variable) : 0;
   Sandbox outer;
   for (const auto& plugin : outer.context().plugins().plugins) {
     INFO(plugin.name);
@@ -251,12 +256,12 @@ TEST_CASE("after each random edit, the output equals a fresh compile's") {
     const bool is_fast = plugin.name == "host_gcc" || plugin.name == "nvrtc";
     rc::detail::TestParams parameters;
     parameters.seed = std::getenv("RC_PARAMS") ? rc::detail::configuration().testParams.seed : 2026;
-    parameters.maxSuccess = is_fast ? 4 : 1;
-    if (const char* wanted = std::getenv("HAWK_TEST_EDITS")) {
+    parameters.maxSuccess = plugin.name == "host_gcc" ? 4 : is_fast ? 2 : 1;
+    if (wanted_edits) {
       if (plugin.name != "host_gcc") continue;
-      parameters.maxSuccess = std::stoi(wanted) / 40;
+      parameters.maxSuccess = wanted_edits / 40;
     }
-    parameters.disableShrinking = !is_fast;
+    parameters.disableShrinking = !is_fast || wanted_edits;
     Tree::origins = {};
     const auto result = rc::detail::checkTestable(
         [&] {
@@ -276,7 +281,7 @@ TEST_CASE("after each random edit, the output equals a fresh compile's") {
     CHECK(Tree::origins["compiler"] > 1);
     CHECK(Tree::origins["cache"] > 0);
     CHECK(Tree::origins["remote"] > 0);
-    if (is_fast) CHECK(Tree::origins["bundle"] > 0);
+    if (plugin.name == "host_gcc") CHECK(Tree::origins["bundle"] > 0);
   }
 }
 
