@@ -81,8 +81,13 @@ std::map<const Input*, std::string> InputChecker::twins_now(const InputSet& set,
 }
 
 Digest InputChecker::search(const std::string& variable, const std::string& name) {
-  const auto path = variable == "PATH" ? system.find_program(name) : system.find_library(name);
-  return path.empty() ? Digest() : digest(path);
+  for (const auto& folder : split(system.variable_for_tool(variable), ":")) {
+    const auto path = path_under(folder, name);
+    if (matches({AccessKind::absent}, path) || is_folder(path)) continue;
+    // Unrecorded, because the file's stamp stands for its permissions.
+    if (variable != "PATH" || system.unrecorded_files().is_executable(path)) return digest(path);
+  }
+  return {};
 }
 
 std::optional<Input> InputChecker::confirm(const std::string& path, const FileAccess& access) {

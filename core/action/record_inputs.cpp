@@ -48,7 +48,10 @@ class Recorder {
     if (!is_look && !(is_library && kind == AccessKind::program)) return false;
     const auto found = files_.search(variable, name);
     const bool is_keyed = site_.keyed_tools.contains(found.empty() ? files_.digest(path) : found);
-    if (!is_keyed) set_.searches[{variable, name}] = found;
+    // A search that finds nothing has looked in the first folder too. Other looks are no search.
+    const bool is_search =
+        is_library || !found.empty() || parent_of(path) == folders->second.front();
+    if (is_search && !is_keyed) set_.searches[{variable, name}] = found;
     // These folders may hold headers and the linker's inputs too, which only a program cannot be.
     return is_look && !is_library && !found.empty() &&
            files_.exists(path) == (kind != AccessKind::absent);
