@@ -61,13 +61,6 @@ std::string SystemView::find_program(std::string_view name) const {
   return {};
 }
 
-std::string SystemView::find_library(std::string_view name) const {
-  for (const auto& folder : split(variable_for_tool("LD_LIBRARY_PATH"), ":")) {
-    if (auto path = absolute_path(name, folder); status(path)) return path;
-  }
-  return {};
-}
-
 // Each condition is recorded before the lookup that it covers, or from the result of that lookup.
 // So a concurrent change can only make the condition fail.
 

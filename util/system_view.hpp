@@ -41,8 +41,6 @@ class SystemView {
   /// Returns a program's absolute path, or "" if it is not found. A name without a slash is
   /// searched for on PATH.
   std::string find_program(std::string_view name) const;
-  /// Returns the first file of this name on LD_LIBRARY_PATH, or "".
-  std::string find_library(std::string_view name) const;
 
   std::optional<FileStatus> status(const std::string& path) const;
   std::string real_path(const std::string& path) const;

@@ -77,7 +77,7 @@ Strings paths_in_variables(const Step& step) {
   const RequestContext& context = step.plan.context;
   Strings paths;
   for (const auto& [name, value] :
-       context.request.keyed_variables(step.plan.plugin, context.system.unrecorded())) {
+       context.request.keyed_variables(step.plan.plugin, context.system)) {
     for (const auto& item : split(value, ": ")) {
       if (holds(item, "/")) paths.push_back(absolute_path(item.substr(item.find('/')), "/"));
     }
