@@ -231,3 +231,15 @@ def test_a_bundle_knows_an_immutable_folder_by_its_version(ws):
     assert customer.value(customer.build(*args)) == 11
     error = customer.fails(3, "toolchain", "build", *args[:-1], "immutable_include_dirs=include=2")
     assert "of version 1" in error["message"]
+
+
+def test_a_new_header_in_a_variables_folder_shadows_a_bundles(ws):
+    ws.write("k.cpp", HOST.source("V", "#include <v.h>"))
+    ws.write(ws.root / "second/v.h", "#define V 1\n")
+    (ws.root / "first").mkdir()
+    ws.env["CPATH"] = f"{ws.root}/first:{ws.root}/second"
+    ws.build("k.cpp", "-o", "bundle")
+    ws.env["HAWK_BUNDLE_PATH"] = "bundle"
+    assert ws.build("k.cpp").entry["origin"] == "bundle"
+    ws.write(ws.root / "first/v.h", "#define V 2\n")
+    assert ws.value(ws.build("k.cpp")) == 2

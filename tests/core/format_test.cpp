@@ -62,6 +62,16 @@ TEST_CASE("a record's bytes are pinned") {
   CHECK(encode(decode(encode(example())).value_or(Record{})) == encode(example()));
 }
 
+TEST_CASE("links and searches have tags that the first release skips") {
+  Record record;
+  record.links = {{"r", "p", "t"}};
+  record.searches = {{{"PATH", "n"}, "D"}};
+  CHECK(hex(encode(record))
+            .starts_with("0b09010172020170030174"
+                         "0c0c01045041544802016e030144"));
+  CHECK(encode(decode(encode(record)).value_or(Record{})) == encode(record));
+}
+
 TEST_CASE("a later field is skipped, unless it is marked as a condition") {
   const auto bytes = encode(example());
   CHECK(encode(decode(bytes + FieldWriter().text(127, "new").take()).value_or(Record{})) == bytes);

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from harness import HOST, PLUGINS, ROOT, cuda_toolkit, need
+from harness import FAKES, HOST, PLUGINS, ROOT, cuda_toolkit, need
 
 CUDA_12 = ROOT / ".deps/cuda12"
 # What tells a hit from a miss, and not one result from another.
@@ -94,6 +94,21 @@ def test_both_versions_can_use_one_cache(ws, old, new):
         built = version.ws.build(HOST.file, f"-DVALUE={value}")
         assert (ws.value(built), built.warnings) == (value, [])
     assert not old.ws.ok("cache", "verify").json["damaged"]
+
+
+def test_both_versions_can_write_and_evict_at_once(ws, old, new):
+    ws.env.update(HAWK_PLUGIN_PATH=str(FAKES), HAWK_CACHE_MAX_SIZE="2MiB")
+    sources = [ws.write(f"{i}.echo", str(i) * 10_000).name for i in range(100)]
+    versions = [old, new, old, new]
+    builds = [
+        version.ws.start("build", *sources, f"-DV={i % 3}", "-o", f"out{i}")
+        for i, version in enumerate(versions)
+    ]
+    for i, build in enumerate(builds):
+        assert b"warning" not in build.communicate()[1]
+        outputs = [(ws.dir / f"out{i}/{n}.echo.bin").read_text() for n in range(100)]
+        assert outputs == [str(n) * 10_000 for n in range(100)]
+    assert not any(each.ws.ok("cache", "verify").json["damaged"] for each in (old, new))
 
 
 def test_a_commands_tuning_result_answers(ws, old, new, plugin):
