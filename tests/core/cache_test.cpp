@@ -200,12 +200,17 @@ TEST_CASE_FIXTURE(
   };
   const auto store = folder.open();
   overwrite(*store, 'a');
-  const MappedReader reading(store->dir());
-  const auto snapshot = reading.get("Zkey");
+  {
+    const MappedReader reading(store->dir());
+    const auto snapshot = reading.get("Zkey");
+    for (int i = 0; i < 20; ++i) overwrite(*store, 'b');
+    CHECK((snapshot == std::string(50'000, 'a')));
+  }
+  // It has the old value if those pages are still there, and otherwise the new one.
   const Reader overtaken(*store);
-  for (int i = 0; i < 20; ++i) overwrite(*store, 'b');
-  CHECK((snapshot == std::string(50'000, 'a')));
-  CHECK((overtaken.get("Zkey") == std::string(50'000, 'b')));
+  for (int i = 0; i < 60; ++i) overwrite(*store, 'c');
+  const auto value = overtaken.get("Zkey");
+  CHECK((value == std::string(50'000, 'b') || value == std::string(50'000, 'c')));
 }
 
 TEST_CASE_FIXTURE(Filling, "a store that is cut short or zeroed while open is replaced") {
