@@ -2,6 +2,7 @@
 #include "modules/bundle/provenance.hpp"
 
 #include "util/fields.hpp"
+#include "util/file_kinds.hpp"
 
 namespace hawk::bundle {
 namespace {
@@ -225,7 +226,10 @@ std::string changed_input(const Strings& inputs, const TargetRequest& wanted) {
     }
     Strings paths = {absolute_path(rest, folder->second)};
     // The binary may look for a shared library in the very same place.
-    const bool is_needed = name.empty() && is_shared_library(name_of(rest));
+    // A header has been removed, and not left unshipped, if its folder is still there.
+    const bool is_needed =
+        name.empty() && (is_shared_library(name_of(rest)) ||
+                         (is_named_as_code(rest) && files.exists(parent_of(paths.front()))));
     if (!is_needed && !files.exists(name.empty() ? paths.front() : folder->second)) {
       paths.clear();
       // It was not shipped, but the compiler would take a namesake in another folder.

@@ -243,3 +243,14 @@ def test_a_new_header_in_a_variables_folder_shadows_a_bundles(ws):
     assert ws.build("k.cpp").entry["origin"] == "bundle"
     ws.write(ws.root / "first/v.h", "#define V 2\n")
     assert ws.value(ws.build("k.cpp")) == 2
+
+
+def test_a_header_that_leaves_a_variables_folder_is_missed(ws):
+    ws.write("k.cpp", HOST.source("V", "#include <v.h>"))
+    first = ws.write(ws.root / "first/v.h", "#define V 1\n")
+    ws.write(ws.root / "second/v.h", "#define V 2\n")
+    ws.env["CPATH"] = f"{ws.root}/first:{ws.root}/second"
+    ws.build("k.cpp", "-o", "bundle")
+    ws.env["HAWK_BUNDLE_PATH"] = "bundle"
+    first.unlink()
+    assert ws.value(ws.build("k.cpp")) == 2
