@@ -305,7 +305,9 @@ def test_an_input_that_changes_during_the_compile_is_not_stored(ws, when, file):
     # Unwatched, like an editor.
     edit = f"rm {unwatched(trigger)} && echo >> {unwatched(ws.dir / file)}"
     ws.compiler(edit if when == "before" else f'g++ "$@"; {edit}; exit 0')
-    assert "changed during the compile" in ws.build("k.cpp").err
+    outcome = ws.build("k.cpp")
+    assert outcome.warnings == ["uncacheable"]
+    assert "changed during the compile" in outcome.err
     ws.write(file, original)
     assert ws.build("k.cpp").entry["compiled"] == ["native"]
 

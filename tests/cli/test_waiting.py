@@ -123,6 +123,23 @@ def test_an_ignored_sigchld_does_not_hide_how_the_compiler_ended(ws, source):
     assert outcome.json.get("error", {}).get("kind") == ("compile" if source == "broken" else None)
 
 
+@pytest.mark.parametrize("action", ["signal.SIG_IGN", "lambda *_: None"])
+def test_the_library_compiles_in_a_program_that_takes_sigchld(ws, action):
+    """The command resets SIGCHLD, so only a program that loads the library needs the supervisor."""
+    ws.write("fine.cpp", "int fine;")
+    ws.write("broken.cpp", "broken")
+    program = f"""
+import signal, hawk
+signal.signal(signal.SIGCHLD, {action})
+hawk.build(["fine.cpp"])
+try:
+    hawk.build(["broken.cpp"])
+except hawk.exc.CompileError:
+    print("refused")
+"""
+    assert ws.tool(sys.executable, "-c", program) == "refused\n"
+
+
 @pytest.mark.parametrize("closed", [[1], [2], [0, 1, 2]])
 def test_closed_streams_do_not_lead_into_the_store(ws, closed):
     ws.write("k.cpp", HOST.source("1", "#warning printed"))
