@@ -1,28 +1,34 @@
 #include "cli/depfile.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "util/files.hpp"
 
 namespace hawk::cli {
 namespace {
 
+// This is many times as fast as find_first_of, and a depfile has a thousand long names.
+bool has_any(const std::string& text, const char* characters) {
+  return std::strpbrk(text.c_str(), characters) != nullptr;
+}
+
 // Make takes these for syntax however they are escaped, and would run what follows a semicolon.
 bool is_syntax_to_make(const std::string& path) {
-  return holds(path, ";") || holds(path, "|");
+  return has_any(path, ";|");
 }
 
 // First in a list, such a name would start an assignment. As a target it could be a pattern too.
 bool is_plain_target(const std::string& name) {
-  return !holds(name, "=") && !holds(name, "%");
+  return !has_any(name, "=%");
 }
 
-std::string escaped(const std::string& path) {
-  if (path.find_first_of("\r\n\t;|") != std::string::npos || path.ends_with('\\')) {
+std::string escaped(std::string path) {
+  if (has_any(path, "\r\n\t;|") || path.ends_with('\\')) {
     throw Error(ErrorKind::input, "a depfile has no way to name " + quote(path));
   }
+  if (!has_any(path, " #:$")) return path;
   std::string out;
-  out.reserve(path.size());
   std::size_t backslashes = 0;
   for (const char c : path) {
     if (c == ' ') out.append(backslashes, '\\');
@@ -75,11 +81,11 @@ std::string depfile_text(const std::string& file, const Strings& outputs,
   bool is_complete = inputs.is_complete;
   std::map<std::string, std::string> real_folders;
   const auto add = [&](const std::string& path, const char* ending) {
-    const auto shown = display_path(without_dots(path, real_folders), cwd);
+    auto shown = display_path(without_dots(path, real_folders), cwd);
     if (is_syntax_to_make(shown)) {
       is_complete = false;
     } else {
-      names.push_back(escaped(shown) + ending);
+      names.push_back(escaped(std::move(shown)) + ending);
     }
   };
   for (const auto& path : inputs.files) add(path, "");

@@ -57,6 +57,7 @@ class Page {
 
   bool is_leaf() const { return is_leaf_; }
   const std::vector<Node>& nodes() const { return nodes_; }
+  std::string_view bytes() const { return bytes_; }
 
  private:
   bool parse(std::uint64_t number);

@@ -49,7 +49,7 @@ using Found = std::function<void(std::string_view key, std::string value)>;
 void take_if_whole(const Store& store, const Page::Node& node, const Found& found) {
   std::optional<std::string> value;
   try {
-    value = read_sealed(store.fd(), node.key, node);
+    value = read_sealed(std::bind_front(read_exactly, store.fd()), node.key, node);
   } catch (const StoreError& error) {
     if (error.cause != StoreError::damaged) throw;
   }
@@ -173,6 +173,13 @@ void release_space(const Store& store, const Strings& keys) {
                 static_cast<off_t>((node->page + 1) * page_bytes),
                 static_cast<off_t>((pages - 1) * page_bytes));
   }
+}
+
+// LMDB reuses free pages but never gives them back, and a large value needs them in one run.
+bool rebuild_if_oversized(const StoreFolder& folder, const Store& store, std::uint64_t room) {
+  if (store.disk_bytes() <= room / 4 * 5) return false;
+  rebuild(folder);
+  return true;
 }
 
 }  // namespace hawk::inline database

@@ -39,14 +39,15 @@ std::string_view payload_of(std::string_view sealed) {
   return sealed.substr(length_bytes, sealed.size() - sealed_size(""));
 }
 
-std::optional<std::string> read_sealed(int fd, std::string_view key, const Page::Node& node) {
+std::optional<std::string> read_sealed(const ReadAt& read, std::string_view key,
+                                       const Page::Node& node) {
   if (node.size < sealed_size("")) return std::nullopt;
   // The two sizes must agree before any memory is taken.
   std::uint64_t length = 0;
-  read_exactly(fd, node.offset, &length, length_bytes);
+  read(node.offset, &length, length_bytes);
   if (length != node.size - sealed_size("")) return std::nullopt;
   std::string value(length + checksum_bytes, '\0');
-  read_exactly(fd, node.offset + length_bytes, value.data(), value.size());
+  read(node.offset + length_bytes, value.data(), value.size());
   if (!value.ends_with(checksum(key, {value.data(), length}))) return std::nullopt;
   value.resize(length);
   return value;
@@ -92,7 +93,7 @@ std::optional<std::string> Reader::get(std::string_view key, bool* damaged) cons
   std::optional<std::string> value;
   retry_if_overtaken([&] {
     node = tree_.find(key);
-    if (node) value = read_sealed(fd_, key, *node);
+    if (node) value = read_sealed(std::bind_front(&Tree::read, &tree_), key, *node);
     return value.has_value();
   });
   if (node && !value && damaged) *damaged = true;
@@ -111,7 +112,7 @@ std::string Reader::peek(std::string_view key, std::uint64_t offset, std::uint64
     const auto node = tree_.find(key);
     if (!node || length_bytes + offset > node->size) return false;
     part.resize(std::min(size, node->size - length_bytes - offset));
-    read_exactly(fd_, node->offset + length_bytes + offset, part.data(), part.size());
+    tree_.read(node->offset + length_bytes + offset, part.data(), part.size());
     return true;
   });
   return part;

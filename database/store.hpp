@@ -29,7 +29,12 @@ class Store {
 /// may see different ones. It is for one thread.
 class Reader {
  public:
-  explicit Reader(const Store& store) : fd_(store.fd()), tree_(fd_) {}
+  /// A reader that only looks for hits may keep pages between calls. See Tree::keep_pages.
+  enum Pages { fresh_pages, keeping_pages };
+
+  explicit Reader(const Store& store, Pages pages = fresh_pages) : fd_(store.fd()), tree_(fd_) {
+    if (pages == keeping_pages) tree_.keep_pages(store.dir());
+  }
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
   virtual ~Reader() = default;
@@ -57,7 +62,9 @@ class Reader {
 std::size_t sealed_size(std::string_view value);
 void seal(std::string_view key, std::string_view value, char* to);
 std::string_view payload_of(std::string_view sealed);
+using ReadAt = std::function<void(std::uint64_t offset, void* to, std::size_t size)>;
 /// Reads the value that a node points to. Returns nullopt if it fails its checksum.
-std::optional<std::string> read_sealed(int fd, std::string_view key, const Page::Node& node);
+std::optional<std::string> read_sealed(const ReadAt& read, std::string_view key,
+                                       const Page::Node& node);
 
 }  // namespace hawk::inline database

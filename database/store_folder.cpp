@@ -52,9 +52,22 @@ std::shared_ptr<Store> StoreFolder::open() const {
   return nullptr;
 }
 
+std::shared_ptr<Store> StoreFolder::open_or_create() const {
+  if (!has_store()) replace();
+  auto store = open();
+  if (!store) throw StoreError("it was removed");
+  return store;
+}
+
 bool StoreFolder::is_current(const Store* store) const {
   if (store) return store->dir() == dir_ + "/" + current_name();
   return has_store() && !status_of(dir_ + "/current/data.mdb");
+}
+
+Condition StoreFolder::is_unchanged() const {
+  const auto file = dir_ + "/current/data.mdb";
+  const auto status = status_of(file);
+  return {file, Condition::stamp, std::string((status ? Stamp::of(*status) : Stamp()).bytes())};
 }
 
 std::optional<FileLock> StoreFolder::lock(std::int64_t byte,

@@ -6,6 +6,7 @@
 
 #include "database/transaction.hpp"
 #include "util/diagnostics.hpp"
+#include "util/evidence.hpp"
 
 namespace hawk::inline database {
 
@@ -21,6 +22,9 @@ namespace hawk::inline database {
 /// swapped, so whoever has the old one open keeps a sound view. Everything throws StoreError.
 class StoreFolder {
  public:
+  /// How long a result or a command waits for another writer.
+  static constexpr std::chrono::milliseconds longest_wait = std::chrono::seconds(30);
+
   explicit StoreFolder(const std::string& cache_dir) : dir_(cache_dir + "/v1") {}
 
   const std::string& path() const { return dir_; }
@@ -28,12 +32,16 @@ class StoreFolder {
   bool has_store() const { return !current_name().empty(); }
   /// The store in use, or null if there is none yet.
   std::shared_ptr<Store> open() const;
+  /// The store in use, which is made if there is none. The caller must hold the writer's lock.
+  std::shared_ptr<Store> open_or_create() const;
   /// Whether this is still the store in use. Null stands for one that cannot be opened.
   bool is_current(const Store* store) const;
+  /// A condition that holds until the store is written to or replaced.
+  Condition is_unchanged() const;
 
   /// Waits for the writer's lock, which is needed to change or replace the store. It gives up on a
   /// stalled holder, and names any other in `diagnostics` after a few seconds.
-  FileLock lock_writer(std::chrono::milliseconds patience = std::chrono::seconds(30),
+  FileLock lock_writer(std::chrono::milliseconds patience = longest_wait,
                        const Diagnostics* diagnostics = nullptr) const;
   /// Takes the lock for building one key, or returns nullopt and sets `holder`. A stalled holder is
   /// passed over, and those who pass it still exclude each other.

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "util/per_thread.hpp"
+
 namespace hawk::inline database {
 namespace {
 
-constexpr std::size_t most_pages_kept = 256;
+constexpr std::size_t most_pages_kept = 512;
 constexpr int most_levels = 32;
 constexpr std::uint64_t no_page = -1;
 
@@ -43,6 +45,18 @@ Tree::Place Tree::Place::child(const Page& branch, std::size_t index) const {
           index + 1 == nodes.size() ? beyond : nodes[index + 1].key};
 }
 
+// No writer changes the pages of the newest commit, and a commit is never the newest again.
+void Tree::keep_pages(const std::string& store) {
+  struct Kept {
+    std::string store;
+    Meta meta{};
+    std::shared_ptr<Pages> pages;
+  };
+  Kept& kept = per_thread<Kept>();
+  if (kept.store != store || kept.meta != meta_) kept = {store, meta_, pages_};
+  pages_ = kept.pages;
+}
+
 // LMDB reuses a commit's pages no sooner than in the third commit after it. That one is written
 // while the second is the newest. Any other change to this commit's own meta page is a torn read.
 bool Tree::is_overtaken() const {
@@ -58,8 +72,8 @@ std::optional<Tree::Place> Tree::top(const Meta::Root& root) const {
 
 std::shared_ptr<const Page> Tree::load(const Place& place) {
   require(place.page >= 2 && place.page <= meta_.last_page);
-  const auto known = pages_.find(place.page);
-  const bool is_new = known == pages_.end();
+  const auto known = pages_->find(place.page);
+  const bool is_new = known == pages_->end();
   auto page = is_new ? std::make_shared<Page>(fd_, place.page, meta_.page_bytes()) : known->second;
   const auto& nodes = page->nodes();
   const std::size_t first = page->is_leaf() ? 0 : 1;
@@ -72,8 +86,17 @@ std::shared_ptr<const Page> Tree::load(const Place& place) {
     require(place.has_integer_keys ? nodes[i].key.size() == 8 : !nodes[i].key.empty());
     require(i == first || place.precedes(nodes[i - 1].key, nodes[i].key));
   }
-  if (pages_.size() == most_pages_kept) pages_.clear();
-  return pages_[place.page] = page;
+  if (pages_->size() == most_pages_kept) pages_->clear();
+  return (*pages_)[place.page] = page;
+}
+
+void Tree::read(std::uint64_t offset, void* to, std::size_t size) const {
+  const auto known = pages_->find(offset / meta_.page_bytes());
+  const auto start = offset % meta_.page_bytes();
+  if (known == pages_->end() || start + size > meta_.page_bytes()) {
+    return read_exactly(fd_, offset, to, size);
+  }
+  known->second->bytes().copy(static_cast<char*>(to), size, start);
 }
 
 std::optional<Page::Node> Tree::find(std::string_view key) {

@@ -18,12 +18,18 @@ class Tree {
 
   explicit Tree(int fd) : fd_(fd), meta_(Meta::read_newest(fd)) {}
 
+  /// Shares checked pages with this thread's earlier trees of the same commit of `store`. Such a
+  /// tree does not see damage to those pages, so it cannot vouch for the file.
+  void keep_pages(const std::string& store);
+
   const Meta& meta() const { return meta_; }
   /// Whether a writer may have reused this commit's pages, so that what was read proves nothing.
   bool is_overtaken() const;
 
   /// The result's key is empty.
   std::optional<Page::Node> find(std::string_view key);
+  /// Fills `to` from the file, or from a page that has been read already.
+  void read(std::uint64_t offset, void* to, std::size_t size) const;
   /// Visits the records from `first` on, in order.
   void scan(std::string_view first, const Visit& visit);
   /// Visits every record that can be reached. Returns false if it had to skip a damaged page.
@@ -51,6 +57,7 @@ class Tree {
     Place child(const Page& branch, std::size_t index) const;
   };
   struct Scan;
+  using Pages = std::unordered_map<std::uint64_t, std::shared_ptr<const Page>>;
 
   std::optional<Place> top(const Meta::Root& root) const;
   std::shared_ptr<const Page> load(const Place& place);
@@ -62,7 +69,7 @@ class Tree {
 
   int fd_;
   Meta meta_;
-  std::unordered_map<std::uint64_t, std::shared_ptr<const Page>> pages_;
+  std::shared_ptr<Pages> pages_ = std::make_shared<Pages>();
 };
 
 }  // namespace hawk::inline database

@@ -25,7 +25,7 @@ void give_to_folder_owner(const std::string& path) {
 
 bool make_shared_folder(const std::string& path) {
   if (status_of(path)) return true;
-  if (!make_folders(path)) return false;
+  if (!make_shared_folder(parent_of(path)) || !make_folders(path)) return false;
   give_to_folder_owner(path);
   return true;
 }

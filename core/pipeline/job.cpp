@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "core/pipeline/execute.hpp"
+#include "core/pipeline/scheduler.hpp"
 #include "util/format.hpp"
 
 namespace hawk::inline core::inline pipeline {
 namespace {
+
+constexpr std::size_t large_objects_bytes = 16 << 20;
 
 // What the link found is final, but only a unit may know the symbols of the name expressions.
 std::vector<Kernel> with_names_from(const std::vector<Kernel>& compiled, std::vector<Kernel> linked,
@@ -107,13 +110,30 @@ Job::Job(Plan its_plan) : plan(std::move(its_plan)) {
 }
 
 StepAction* Job::add_link() {
-  if (!plan.is_linked) return nullptr;
+  if (!plan.is_linked || link) return nullptr;
   std::vector<LinkInput> inputs;
   for (const StepAction& unit : units) {
     if (!unit.record) return nullptr;
     inputs.push_back({unit.step.label, unit.record->blobs});
   }
   return &link.emplace(link_step(plan, inputs));
+}
+
+bool Job::misses_link_without_objects() {
+  std::vector<std::string*> objects;
+  std::size_t bytes = 0;
+  for (StepAction& unit : units) {
+    if (unit.source != Action::Source::store || !unit.record) return false;
+    for (Blob& blob : unit.record->blobs) bytes += objects.emplace_back(&blob.bytes)->size();
+  }
+  StepAction* const added = bytes > large_objects_bytes ? add_link() : nullptr;
+  if (!added) return false;
+  for (std::string* object : objects) std::string().swap(*object);
+  if (look_up_all({added}, Goal::look_up).empty()) return false;
+  link.reset();
+  units.clear();
+  for (const auto& unit : plan.units) units.emplace_back(compile_step(plan, unit));
+  return true;
 }
 
 Entry Job::describe() const {

@@ -39,6 +39,9 @@ struct Job {
 
   /// The link, once every unit has its result. Null if there is nothing to link, or not yet.
   StepAction* add_link();
+  /// Looks up the link of large cached objects after dropping them, so that they and the output are
+  /// never in memory together. Returns true if it missed, and the units must be looked up again.
+  bool misses_link_without_objects();
   /// The units, then the link.
   std::vector<const StepAction*> actions() const;
   void add_inputs_to(BuildInputs& inputs) const;

@@ -47,8 +47,12 @@ class Pipeline {
 
   Result run(std::span<const Request> requests) {
     for (const Request& request : requests) add(request);
-    run_actions([](Job& job, auto& actions) {
+    const auto add_units = [](Job& job, std::vector<StepAction*>& actions) {
       for (StepAction& unit : job.units) actions.push_back(&unit);
+    };
+    run_actions(add_units);
+    run_actions([&](Job& job, auto& actions) {
+      if (job.misses_link_without_objects()) add_units(job, actions);
     });
     run_actions([](Job& job, auto& actions) {
       if (StepAction* link = job.add_link()) actions.push_back(link);

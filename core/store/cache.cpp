@@ -89,7 +89,7 @@ void Cache::read(const std::function<void(const Reader&)>& action) {
   // After damage, the second try reads the repaired store.
   for (int attempt = 0; attempt < 2; ++attempt) {
     try {
-      if (const auto current = store()) action(Reader(*current));
+      if (const auto current = store()) action(Reader(*current, Reader::keeping_pages));
       return;
     } catch (const StoreError& error) {
       fail(error, CacheMode::off);
@@ -124,31 +124,20 @@ void Cache::touch(const std::string& key) {
 }
 
 std::optional<std::string> Cache::get_memo(const std::string& key) {
-  {
-    const std::lock_guard lock(memo_.mutex);
-    if (const auto found = memo_.values.find(key); found != memo_.values.end())
-      return found->second;
-  }
+  if (auto kept = memo_.get(key)) return kept;
   auto value = get(key);
   if (value) touch(key);
   return value;
 }
 
 void Cache::put_memo(const std::string& key, const std::string& value) {
-  const std::scoped_lock lock(mutex_, memo_.mutex);
-  if (memo_.values.size() > 10'000) memo_.values.clear();
-  memo_.values[key] = pending_.to_put[key] = value;
+  memo_.put(key, value);
+  put_deferred(key, value);
 }
 
 void Cache::put_deferred(const std::string& key, std::string value) {
   const std::lock_guard lock(mutex_);
   pending_.to_put[key] = std::move(value);
-}
-
-Condition Cache::is_unchanged() const {
-  const auto file = folder_.path() + "/current/data.mdb";
-  const auto status = status_of(file);
-  return {file, Condition::stamp, std::string((status ? Stamp::of(*status) : Stamp()).bytes())};
 }
 
 std::optional<FileLock> Cache::try_lock(const std::string& digest, LockHolder* holder) {
@@ -181,7 +170,7 @@ void Cache::put(const std::vector<Put>& records, bool is_worth_waiting) {
     return warn("cache-too-small", "a result was not stored, as it is over half of cache.max_size");
   }
   // After damage, the second try goes into the repaired store.
-  const auto patience = is_worth_waiting ? std::chrono::seconds(30) : moment;
+  const auto patience = is_worth_waiting ? StoreFolder::longest_wait : moment;
   for (int attempt = 0; attempt < 2 && mode_ == CacheMode::on; ++attempt) {
     try {
       return write(folder_.lock_writer(patience, &diagnostics_), records);
@@ -193,16 +182,11 @@ void Cache::put(const std::vector<Put>& records, bool is_worth_waiting) {
 }
 
 void Cache::write(const FileLock& writer, const std::vector<Put>& records) {
-  if (!folder_.has_store()) folder_.replace();
   store_ = nullptr;
-  if (store_ = folder_.open(); !store_) throw StoreError("it was removed");
+  store_ = folder_.open_or_create();
   const auto room = max_bytes_ - (trim_files_ ? trim_files_(folder(), max_bytes_) : 0);
   pending_.commit(writer, *store_, records, room, max_bytes_);
-  // LMDB reuses free pages but never gives them back, and a large value needs them in one run.
-  if (!records.empty() && store_->disk_bytes() > room / 4 * 5) {
-    rebuild(folder_);
-    store_ = nullptr;
-  }
+  if (!records.empty() && rebuild_if_oversized(folder_, *store_, room)) store_ = nullptr;
 }
 
 }  // namespace hawk::inline core::inline store

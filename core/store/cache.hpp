@@ -1,22 +1,16 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <mutex>
 
 #include "database/changes.hpp"
 #include "database/location.hpp"
+#include "database/memo.hpp"
 
 namespace hawk::inline core::inline store {
 
 /// The values of `cache.mode`.
 enum class CacheMode { on, read_only, off };
-
-/// Small answers that a Context keeps when the cache cannot.
-struct Memo {
-  std::mutex mutex;
-  std::map<std::string, std::string> values;
-};
 
 /// One call's use of the cache, safe from its threads. Nothing here throws: a failure turns into
 /// misses and one warning.
@@ -53,7 +47,7 @@ class Cache {
   bool has_failed() const { return has_failed_; }
   std::uint64_t max_bytes() const { return max_bytes_; }
   /// A condition that holds until the store is written to or replaced.
-  Condition is_unchanged() const;
+  Condition is_unchanged() const { return folder_.is_unchanged(); }
   /// Where the store is, and where modules may keep files beside it.
   const std::string& folder() const { return folder_.path(); }
   /// Where a tier may keep notes. Empty if there is no cache.

@@ -62,13 +62,17 @@ Input input_in_state(std::string_view state) {
           .digest = digest.empty() ? "?" : digest};
 }
 
-// The absolute ones, as in -L/opt/lib.
+// Adds the absolute paths, as in -L/opt/lib.
+void add_paths(Strings& paths, const Strings& words) {
+  for (const auto& word : words) {
+    if (holds(word, "/")) paths.push_back(absolute_path(word.substr(word.find('/')), "/"));
+  }
+}
+
 Strings paths_in_flags(const ResolvedSettings& settings) {
   Strings paths;
   for (const auto& [name, setting] : settings.all) {
-    for (const auto& flag : setting.spec->type == SettingType::flags ? setting.items : Strings()) {
-      if (holds(flag, "/")) paths.push_back(absolute_path(flag.substr(flag.find('/')), "/"));
-    }
+    if (setting.spec->type == SettingType::flags) add_paths(paths, setting.items);
   }
   return paths;
 }
@@ -79,9 +83,7 @@ Strings paths_in_variables(const Step& step) {
   Strings paths;
   for (const auto& [name, value] :
        context.request.keyed_variables(step.plan.plugin, context.system)) {
-    for (const auto& item : split(value, ": ")) {
-      if (holds(item, "/")) paths.push_back(absolute_path(item.substr(item.find('/')), "/"));
-    }
+    add_paths(paths, split(value, ": "));
   }
   std::erase_if(paths, std::not_fn(step.is_users()));
   return paths;

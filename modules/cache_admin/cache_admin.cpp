@@ -18,7 +18,7 @@ struct Located {
   const Diagnostics& diagnostics;
 
   FileLock lock_writer() const {
-    return folder.lock_writer(std::chrono::seconds(30), &diagnostics);
+    return folder.lock_writer(StoreFolder::longest_wait, &diagnostics);
   }
   void repair() const {
     const auto writer = lock_writer();

@@ -266,6 +266,10 @@ Settings route(const Choices& choices, const Context& context, std::vector<Reque
     if (field.tag() == 'r') (request++)->targets = split(text, " ");
     if (field.tag() == 'm') warnings.push_back({name, text});
   }
+  // If the store was repaired just now, the build will find nothing to warn of.
+  for (auto& warning : session.diagnostics.warnings.all()) {
+    if (warning.name == "cache-repaired") warnings.push_back(std::move(warning));
+  }
   if (!warnings.empty()) drop_ignored(warnings, session.options, requests);
   std::erase_if(requests, [](const Request& each) { return each.targets.empty(); });
   return settings;

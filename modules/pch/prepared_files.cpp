@@ -16,7 +16,6 @@ std::optional<Stamp> PreparedFiles::keep(const std::string& file, const std::str
   }
   const auto status = status_of(file);
   if (!status || trim(status->st_size) + status->st_size > max_bytes_) return std::nullopt;
-  make_shared_folder(parent_of(dir_));
   make_shared_folder(dir_);
   std::error_code error;
   std::filesystem::rename(file, path(name), error);

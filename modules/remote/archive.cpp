@@ -31,8 +31,8 @@ std::string result_types() {
 // Returns the record in a form for export, or nullopt if it is of no use on another machine.
 std::optional<std::string> for_another_machine(std::string_view key, std::string value) {
   if (key.size() == 33 && holds(result_types(), key.substr(0, 1))) return value;
-  auto record = key.size() == 57 && key.starts_with(record_type::entry) ? decode(std::string(value))
-                                                                        : std::nullopt;
+  if (key.size() != 57 || !key.starts_with(record_type::entry)) return std::nullopt;
+  auto record = decode(std::move(value));
   if (!record) return std::nullopt;
   record->forget_stamps();
   return encode(*record);

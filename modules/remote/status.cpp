@@ -59,7 +59,6 @@ void StatusFile::update(const std::function<void(Status&)>& change) const try {
     const std::lock_guard lock(in_memory().mutex);
     return change(in_memory().by_name[name_]);
   }
-  make_shared_folder(parent_of(parent_of(path_)));
   make_shared_folder(parent_of(path_));
   const auto keep_waiting = [](const LockHolder& holder, milliseconds waited) {
     return !holder.is_stalled() && waited < milliseconds(200);

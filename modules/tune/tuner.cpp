@@ -140,15 +140,20 @@ class Tuner {
   }
 
   // Explains a build of the default config, optionally as if the plugin had `plugin_version`.
-  Entry explain_default(const Space& space, std::optional<std::string> plugin_version = {}) const {
+  Entry explain_default(const RequestContext& resolved, const Space& space,
+                        std::optional<std::string> plugin_version = {}) const {
     auto request = with_config(request_, space.default_config());
     request.settings.erase("cache_remote_mode");
     request.settings["cache.remote_mode"] = "off";
     Session session(context_);
-    return run_pipeline(session, {&request, 1},
-                        {.goal = Goal::explain, .plugin_version = std::move(plugin_version)})
-        .artifacts.front()
-        .entries.at(target());
+    const auto result =
+        run_pipeline(session, {&request, 1},
+                     {.goal = Goal::explain, .plugin_version = std::move(plugin_version)});
+    // A later build raises the other warnings again, but finds nothing left to repair.
+    for (const auto& warning : result.warnings) {
+      if (warning.name == "cache-repaired") resolved.warn(warning);
+    }
+    return result.artifacts.front().entries.at(target());
   }
 
   // The default config's key covers the sources, the toolchain and the settings that affect a
@@ -202,9 +207,9 @@ class Tuner {
       return stored.has_value();
     };
     for (const auto& version : earlier_versions(plugin->api.version)) {
-      SearchAction earlier(resolved,
-                           key_of(resolved.settings(), space, explain_default(space, version)),
-                           is_buildable);
+      SearchAction earlier(
+          resolved, key_of(resolved.settings(), space, explain_default(resolved, space, version)),
+          is_buildable);
       if (earlier.find() || earlier.has_met_winner()) break;
     }
     if (stored) search.publish({winner, binary_digest(stored->result)});
@@ -218,7 +223,7 @@ class Tuner {
         (is_given && !is_forced(settings))) {
       return build(space.chosen(), is_given ? "given" : "default");
     }
-    const Entry of_default = explain_default(space);
+    const Entry of_default = explain_default(resolved, space);
     const Digest key = key_of(settings, space, of_default);
     std::optional<Tuned> tuned;
     // After a header change, the winning config may build a different binary from the one measured.

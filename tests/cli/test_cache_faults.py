@@ -154,7 +154,8 @@ def test_a_repair_keeps_tuning_results(ws, at):
     with open(ws.store_file(), "r+b") as file:
         file.seek(at)
         file.write(bytes(4096))
-    assert ws.run("tune", "--json", "k.cpp", *timed).json["origin"] == "stored"
+    again = ws.run("tune", "--json", "k.cpp", *timed)
+    assert (again.json["origin"], again.warnings) == ("stored", ["cache-repaired"])
     assert not ws.ok("cache", "verify").json["damaged"]
 
 

@@ -1,13 +1,13 @@
 """Every wait has a deadline, and says what it is for."""
 
 import fcntl
-import json
 import os
 import signal
 import subprocess
 import sys
 
 import pytest
+from fleet import outcome_of
 from harness import HOST, lines_in, need_program, unwatched, wait_until
 
 BUILD = ["build", "k.cpp", "--json"]
@@ -38,9 +38,7 @@ def gate(ws):
 
 
 def entry_of(process):
-    out, err = process.communicate(timeout=60)
-    assert process.returncode == 0, err
-    return json.loads(out)["artifacts"][0]["entries"]["host"]
+    return outcome_of(process).entry
 
 
 @pytest.mark.slow

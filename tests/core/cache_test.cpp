@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <lmdb.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +21,12 @@ Request numbered(int number, std::size_t size = 16) {
   auto text = std::to_string(number);
   text.resize(size, '.');
   return {.sources = {{std::to_string(number) + ".echo", text}}};
+}
+
+long times_slept() {
+  rusage usage{};
+  ::getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
 }
 
 struct Filling : Sandbox {
@@ -148,7 +155,10 @@ TEST_CASE_FIXTURE(Filling, "a hit does not wait for a writer, even when it has a
   const Transaction writing(*store, 0);
   // Each wait for a writer that runs out ends in a warning, and each long one is announced.
   const BuildOptions hooks{.print = [](std::string_view text) { FAIL_CHECK(text); }};
+  const auto sleeps_before = times_slept();
   const auto result = small.build(numbered(0, 100'000), hooks);
+  // A silent wait would sleep once in each millisecond.
+  CHECK(times_slept() - sleeps_before < 20);
   CHECK(only_entry(result).hit);
   CHECK(result.warnings.empty());
   CHECK_THROWS_AS(folder.lock_writer(std::chrono::seconds(0)), StoreError);
@@ -192,10 +202,10 @@ TEST_CASE_FIXTURE(
     Filling, "writers leave a mapped snapshot alone, and a reader that they overtake reads again") {
   hits(roomy, numbered(0));
   const StoreFolder folder(path("cache"));
-  const auto overwrite = [&](Store& store, char filling) {
+  const auto overwrite = [&](Store& store, char filling, const char* key = "Zkey") {
     const auto writer = folder.lock_writer();
     Transaction txn(store, 50'000);
-    txn.put("Zkey", std::string(50'000, filling));
+    txn.put(key, std::string(50'000, filling));
     txn.commit();
   };
   const auto store = folder.open();
@@ -211,6 +221,32 @@ TEST_CASE_FIXTURE(
   for (int i = 0; i < 60; ++i) overwrite(*store, 'c');
   const auto value = overtaken.get("Zkey");
   CHECK((value == std::string(50'000, 'b') || value == std::string(50'000, 'c')));
+
+  // The old pages cannot prove that a key is missing.
+  const Reader asks_for_more(*store);
+  for (int i = 0; i < 3; ++i) overwrite(*store, 'd', "Zlater");
+  CHECK((asks_for_more.get("Zlater") == std::string(50'000, 'd')));
+}
+
+TEST_CASE_FIXTURE(Filling,
+                  "pages that a thread has kept hide no commit, and no damage from verify") {
+  hits(roomy, numbered(0));
+  const StoreFolder folder(path("cache"));
+  const auto store = folder.open();
+  const std::string first = "the first value", second = "the later value";
+  for (const auto& value : {first, second}) {
+    const auto writer = folder.lock_writer();
+    Transaction txn(*store, 100);
+    txn.put("Zkey", value);
+    txn.commit();
+    CHECK(Reader(*store, Reader::keeping_pages).get("Zkey") == value);
+  }
+  const auto file = store->dir() + "/data.mdb";
+  const auto node = Tree(store->fd()).find("Zkey").value_or(Page::Node{});
+  const Fd writable(::open(file.c_str(), O_WRONLY | O_CLOEXEC));
+  REQUIRE(::pwrite(writable.get(), "?", 1, static_cast<off_t>(node.offset + node.size / 2)) == 1);
+  CHECK(Reader(*store, Reader::keeping_pages).get("Zkey") == second);
+  CHECK(cache::verify(roomy).damaged);
 }
 
 TEST_CASE_FIXTURE(Filling, "a store that is cut short or zeroed while open is replaced") {

@@ -89,14 +89,18 @@ class Tree : Sandbox {
     request_.sources = {{write("src/k" + plugin.extensions.front(), prologue + plugin.sample)}};
     request_.settings = {{plugin.target + ".plugin", plugin.name},
                          {plugin.target + ".arch", plugin.archs.front()}};
-    if (plugin.name == "host_gcc") request_.settings["host.emit"] = "object";
+    if (plugin.name == "host_gcc") {
+      request_.settings["host.emit"] = "object";
+      // The optimiser would only add time, as what the edits change is a constant in the code.
+      request_.settings["opt_level"] = "O0";
+    }
     for (const std::string value : {"0", "1", "2"}) {
       // These three are alike but for a file that each reaches by its real path.
       write("folder" + value + "/outer.h", "#include \"inner.h\"\n");
       write("folder" + value + "/inner.h", "#define V_inner " + value + "\n");
       write("prefix" + value + "/flags.h", "-DPREFIX=" + value);
       write("prefix" + value + "/tool",
-            "#!/bin/sh\nread -r flags < \"$(dirname \"$(readlink -f \"$0\")\")/flags.h\"\nexec " +
+            "#!/bin/sh\nreal=$(readlink -f \"$0\")\nread -r flags < \"${real%/*}/flags.h\"\nexec " +
                 program() + " $flags \"$@\"\n",
             0777);
     }
