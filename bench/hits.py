@@ -71,17 +71,25 @@ def with_a_depfile() -> None:
         share(f"Hit with `--depfile`, {kernel.source}", with_it, "without", without, 1.3)
 
 
-def peak_memory() -> None:
+def megabytes(command: list[str]) -> float:
     # GNU time is small. A child of Python would be charged for Python's own pages.
+    output("time", "-f", "%M", "-o", "peak", *command)
+    return int(Path("peak").read_text()) / 1000
+
+
+def peak_memory() -> None:
     if not has_program("time"):
         return
-    peaks = []
-    for kernel in kernels():
-        output("time", "-f", "%M", "-o", "peak", *warm(kernel.hawk("-o", f"out-{kernel.source}")))
-        peaks.append(int(Path("peak").read_text()) / 1000)
-    row(
-        "Peak memory of a hit, the most", amount(max(peaks), "MB"), "", "", "16 MB", max(peaks) < 16
-    )
+    most = max(megabytes(warm(kernel.hawk("-o", f"out-{kernel.source}"))) for kernel in kernels())
+    row("Peak memory of a hit, the most", amount(most, "MB"), "", "", "16 MB", most < 16)
+
+    Path("large.cpp").write_text("char pad[100'000'000] = {1};")
+    large = warm([HAWK, "build", "large.cpp", "-o", "out-large"])
+    with_shortcut = megabytes(large)
+    Path("large.cpp").touch()
+    without = megabytes(large)
+    cells = amount(with_shortcut, "MB"), f"with no shortcut {amount(without, 'MB')}", ""
+    row("The same for a library of 100 MB", *cells, "150 MB", max(with_shortcut, without) < 150)
 
 
 def api_medians(mode: str) -> list[float]:
