@@ -40,14 +40,16 @@ std::string escaped(std::string path) {
   return out;
 }
 
-// Ninja drops "x/.." without asking whether x is a link.
-// Hundreds of headers share a few folders, so each folder is resolved once.
+// Ninja drops "x/.." without asking whether x is a link. So the part up to the last ".." is
+// resolved, once for the hundreds of headers that share it.
 std::string without_dots(const std::string& path,
                          std::map<std::string, std::string>& real_folders) {
-  if (!holds(path, "/../") && !path.ends_with("/..")) return path;
-  const auto [folder, is_new] = real_folders.try_emplace(parent_of(path));
+  const auto dots = (path + "/").rfind("/../");
+  if (dots == std::string::npos) return path;
+  const auto [folder, is_new] = real_folders.try_emplace(path.substr(0, dots + 3));
   if (is_new) folder->second = real_path(folder->first);
-  return folder->second.empty() ? path : absolute_path(name_of(path), folder->second);
+  if (folder->second.empty()) return path;
+  return path_under(folder->second, path_below(path, folder->first).value_or(""));
 }
 
 // A depfile cannot name a missing file, but a folder's time changes when the file appears. Those

@@ -51,6 +51,8 @@ std::jthread start_heartbeat(int fd, std::int64_t byte) try {
   const BlockedSignals blocked;
   return std::jthread([fd, byte](const std::stop_token& stop) {
     std::mutex mutex;
+    // With this, request_stop returns only when no beat is under way.
+    const std::stop_callback waits_for_beat(stop, [&] { const std::lock_guard beat(mutex); });
     std::unique_lock lock(mutex);
     std::condition_variable_any stopped;
     while (!stopped.wait_for(lock, stop, tick, [&] { return stop.stop_requested(); })) {
@@ -82,7 +84,8 @@ FileLock& FileLock::operator=(FileLock other) noexcept {
 }
 
 FileLock::~FileLock() {
-  heartbeat_ = {};
+  // On a busy machine, a join would wait for milliseconds until the thread is scheduled.
+  if (heartbeat_.request_stop()) heartbeat_.detach();
   // Closing is not enough: a forked child may share the descriptor.
   if (file_) set_lock(file_.get(), F_UNLCK, 0, 0);
 }

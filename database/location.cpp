@@ -3,10 +3,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <chrono>
+
 #include "database/store_folder.hpp"
 #include "exec/work_dir.hpp"
 #include "util/format.hpp"
 #include "util/mounts.hpp"
+#include "util/per_thread.hpp"
 #include "util/sha256.hpp"
 
 namespace hawk::inline database {
@@ -21,6 +24,15 @@ bool can_write_in(const std::string& folder) {
   return ::faccessat(AT_FDCWD, (folder + "/.").c_str(), W_OK | X_OK, AT_EACCESS) == 0;
 }
 
+// A program that starts up asks for one kernel after another, and finding the place again would be
+// a tenth of each hit.
+struct LastFound {
+  static constexpr std::chrono::milliseconds lifetime{20};
+
+  CacheLocation location;
+  std::chrono::steady_clock::time_point time;
+};
+
 }  // namespace
 
 std::string default_cache_dir(const SystemView& system) {
@@ -31,6 +43,11 @@ std::string default_cache_dir(const SystemView& system) {
 
 CacheLocation locate_cache(std::string wanted, const SystemView& system) {
   if (wanted.empty()) wanted = default_cache_dir(system);
+  LastFound& last = per_thread<LastFound>();
+  const auto now = std::chrono::steady_clock::now();
+  if (!wanted.empty() && last.location.dir == wanted && now < last.time + LastFound::lifetime) {
+    return last.location;
+  }
   CacheLocation location;
   if (wanted.empty()) {
     location.problem = "neither HOME nor XDG_CACHE_HOME is set";
@@ -42,7 +59,10 @@ CacheLocation locate_cache(std::string wanted, const SystemView& system) {
     if (location.is_remote) {
       location.problem =
           format_text("{} is on {}, where LMDB is not safe", quote(wanted), type.name);
-    } else if (StoreFolder(wanted).has_store() || can_write_in(existing)) {
+    } else if (StoreFolder(wanted).has_store()) {
+      last = {{wanted, type.name}, now};
+      return last.location;
+    } else if (can_write_in(existing)) {
       return {wanted, type.name};
     } else {
       const auto why = last_error();

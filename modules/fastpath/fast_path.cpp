@@ -367,12 +367,20 @@ void complete_evidence(const FastPath::Answer& answer, InputChecker& checker) {
   }
 }
 
+bool is_fetched(const Job& job) {
+  return std::ranges::any_of(job.actions(), [](const StepAction* action) {
+    return action->source == Action::Source::tier;
+  });
+}
+
 void store_shortcuts(Session& session, std::span<const FastPath::Answer> answers) {
   const Span span(session.diagnostics, "leave shortcuts");
   InputChecker checker(answers.front().context.cache(), session.system);
   for (const auto& answer : answers) {
     Cache& cache = answer.context.cache();
     if (!answer.evidence.is_complete || !cache.can_store() || cache.has_failed()) continue;
+    // A shortcut would cost a remote hit a second wait for the disk. The next hit leaves it.
+    if (std::ranges::any_of(answer.jobs, is_fetched)) continue;
     complete_evidence(answer, checker);
     if (answer.evidence.is_complete) store_shortcut(session, answer);
   }
