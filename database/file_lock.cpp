@@ -47,18 +47,20 @@ std::optional<LockHolder> find_holder(int fd, std::int64_t byte) {
   return LockHolder{static_cast<pid_t>(said & ((1 << pid_bits) - 1)), ticks * tick};
 }
 
+void beat(const std::stop_token& stop, int fd, std::int64_t byte) try {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any stopped;
+  while (!stopped.wait_for(lock, stop, tick, [&] { return stop.stop_requested(); })) {
+    lock_with_heartbeat(fd, byte);
+  }
+} catch (const std::bad_alloc&) {
+  return;  // It is as if the thread could not be started.
+}
+
 std::jthread start_heartbeat(int fd, std::int64_t byte) try {
   const BlockedSignals blocked;
-  return std::jthread([fd, byte](const std::stop_token& stop) {
-    std::mutex mutex;
-    // With this, request_stop returns only when no beat is under way.
-    const std::stop_callback waits_for_beat(stop, [&] { const std::lock_guard beat(mutex); });
-    std::unique_lock lock(mutex);
-    std::condition_variable_any stopped;
-    while (!stopped.wait_for(lock, stop, tick, [&] { return stop.stop_requested(); })) {
-      lock_with_heartbeat(fd, byte);
-    }
-  });
+  return std::jthread(beat, fd, byte);
 } catch (const std::system_error&) {
   return {};  // The lock still excludes others. They only stop waiting for it sooner.
 }
@@ -84,8 +86,7 @@ FileLock& FileLock::operator=(FileLock other) noexcept {
 }
 
 FileLock::~FileLock() {
-  // On a busy machine, a join would wait for milliseconds until the thread is scheduled.
-  if (heartbeat_.request_stop()) heartbeat_.detach();
+  heartbeat_ = {};
   // Closing is not enough: a forked child may share the descriptor.
   if (file_) set_lock(file_.get(), F_UNLCK, 0, 0);
 }

@@ -31,8 +31,9 @@ bool make_shared_folder(const std::string& path) {
 }
 
 bool copy_access(const std::string& model, const std::string& path) {
-  const auto wanted = status_of(model);
-  if (!wanted) return false;
+  const auto wanted = status_of(model), own = status_of(path);
+  // With the permissions of a stray file in its place, a folder could not be entered.
+  if (!wanted || !own || (wanted->st_mode & S_IFMT) != (own->st_mode & S_IFMT)) return false;
   const Fd file = open_own(path);
   ::fchmod(file.get(), wanted->st_mode & (S_ISDIR(wanted->st_mode) ? 03777 : 0666));
   if (::fchown(file.get(), wanted->st_uid, wanted->st_gid) != 0) {

@@ -141,6 +141,8 @@ def test_a_build_and_clear_work_whatever_stands_in_a_files_place(ws, part, kind)
     replace()
     builds(ws, 2)
     assert builds(ws, 2) == (True, [])
+    # Root could enter the store's folder whatever its permissions.
+    assert (ws.cache / "v1/current").stat().st_mode & 0o700 == 0o700
     replace()
     ws.ok("cache", "clear")
     assert [builds(ws), builds(ws)] == [(False, []), (True, [])]

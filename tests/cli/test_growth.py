@@ -55,6 +55,8 @@ def test_identical_headers_are_not_recorded_in_pairs(ws):
 
 
 def with_memory_for_one_copy():
+    # Each thread's whole stack counts as data.
+    resource.setrlimit(resource.RLIMIT_STACK, (MEBIBYTE, MEBIBYTE))
     resource.setrlimit(resource.RLIMIT_DATA, (LARGE * 3 // 2, LARGE * 3 // 2))
 
 

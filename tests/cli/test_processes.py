@@ -95,7 +95,9 @@ def test_500_kills_leave_a_sound_cache_and_no_leftovers(ws):
         process = ws.start("build", *arguments(turn), stdout=subprocess.DEVNULL)
         time.sleep(rng.uniform(0, lengths[turn % 5 != 0]))
         process.kill()
-        assert process.communicate()[1] == b""
+        # Two writers in a row that are killed as they write look like a crash on hidden damage.
+        lines = process.communicate()[1].decode().splitlines()
+        assert [line for line in lines if "its last writers died" not in line] == []
         kills += process.returncode == -signal.SIGKILL
         assert len(ws.work_folders()) <= 8
         assert len(list(ws.cache.glob("v1/store-*"))) <= 3
