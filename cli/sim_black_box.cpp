@@ -1,4 +1,6 @@
 // hawk sim characterize and verify.
+#include <algorithm>
+
 #include "cli/sim.hpp"
 #include "modules/tensorcore/lines.hpp"
 #include "modules/tensorcore/profile_file.hpp"

@@ -1,6 +1,7 @@
 // Checks the operands of a product, and shares its blocks among threads.
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "modules/tensorcore/block.hpp"

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "hawk/bundle.hpp"
 #include "hawk/tune.hpp"
 #include "modules/frontend/routing.hpp"
