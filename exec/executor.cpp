@@ -7,13 +7,12 @@ namespace hawk::inline exec {
 
 Outcome LocalExecutor::run(const Command& command, const RunLimits& limits) const {
   if (!command.is_watched) return run_process(command, limits);
-  Command watched{command.argv, start_watch(command.cwd, watcher_path()), command.cwd};
-  watched.environment.insert(watched.environment.end(), command.environment.begin(),
-                             command.environment.end());
+  Command watched = command;
+  start_watch(command.work_dir, watcher_path(), watched.environment);
   FileAccesses accesses;
   accesses.add_as_it_is(command.argv.front(), AccessKind::program);
   auto outcome = run_process(watched, limits);
-  collect_watch(command.cwd, command.argv.front(), accesses);
+  collect_watch(command.work_dir, command.argv.front(), accesses);
   outcome.accesses = std::move(accesses);
   return outcome;
 }

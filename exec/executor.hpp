@@ -12,12 +12,19 @@ namespace hawk::inline exec {
 
 /// A program to run, with no shell.
 struct Command {
+  enum class Streams : std::uint8_t {
+    merged,    ///< It has no input, and one pipe for its output. It inherits nothing else.
+    apart,     ///< It has a pipe for each output stream, and inherits all other descriptors.
+    terminal,  ///< The same, but stderr is a terminal like this process's own.
+  };
+
   Strings argv;
   Strings environment;
   std::string cwd;
-  /// If true, the files that the program reads and writes are reported. `cwd` must then be a work
-  /// folder.
+  /// If true, the files that the program reads and writes are reported.
   bool is_watched = false;
+  std::string work_dir = cwd;  ///< The watch keeps its log here, and does not see into it.
+  Streams streams = Streams::merged;
 };
 
 /// When to stop a command.
@@ -30,8 +37,9 @@ struct RunLimits {
 /// How a command ended.
 struct Outcome {
   int status = 0;           ///< If a signal ended it, this is 128 plus the signal's number.
-  std::string output;       ///< This is stdout and stderr, interleaved as they were written.
+  std::string output;       ///< This is stdout, and also stderr if the streams are merged.
   FileAccesses accesses{};  ///< This is filled in only for a watched command.
+  std::string errors{};     ///< This is stderr, unless the streams are merged.
 };
 
 /// Runs commands. It is thread-safe.

@@ -3,6 +3,7 @@ exec_lib = static_library(
   files(
     'executor.cpp',
     'installation.cpp',
+    'jobserver.cpp',
     'process.cpp',
     'spawn.cpp',
     'twins.cpp',

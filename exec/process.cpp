@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <array>
@@ -21,17 +23,48 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 struct Pipe {
-  Pipe() {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
-      throw Error(ErrorKind::toolchain, "cannot make a pipe: " + last_error());
-    }
-    // Move both ends above the descriptor numbers that the child is given.
-    read_end = Fd(::fcntl(Fd(ends[0]).get(), F_DUPFD_CLOEXEC, lifeline_fd + 1));
-    write_end = Fd(::fcntl(Fd(ends[1]).get(), F_DUPFD_CLOEXEC, lifeline_fd + 1));
-  }
+  // Both ends move above the descriptor numbers that the child is given.
+  Pipe(const Fd& reader, const Fd& writer)
+      : read_end(::fcntl(reader.get(), F_DUPFD_CLOEXEC, lifeline_fd + 1)),
+        write_end(::fcntl(writer.get(), F_DUPFD_CLOEXEC, lifeline_fd + 1)) {}
+
   Fd read_end, write_end;
 };
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw Error(ErrorKind::toolchain, "cannot make a pipe: " + last_error());
+  }
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+// A pseudo-terminal that is as wide as stderr, and passes every byte on as it is.
+Pipe make_terminal() {
+  constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+  const Fd reader(::posix_openpt(flags));
+  std::array<char, 64> name{};
+  const bool is_open = reader && ::unlockpt(reader.get()) == 0 &&
+                       ::ptsname_r(reader.get(), name.data(), name.size()) == 0;
+  const Fd writer(is_open ? ::open(name.data(), flags) : -1);
+  termios modes{};
+  if (!writer || ::tcgetattr(writer.get(), &modes) != 0) {
+    throw Error(ErrorKind::toolchain, "cannot make a terminal: " + last_error());
+  }
+  ::cfmakeraw(&modes);
+  ::tcsetattr(writer.get(), TCSANOW, &modes);
+  winsize window{};
+  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0) ::ioctl(writer.get(), TIOCSWINSZ, &window);
+  return {reader, writer};
+}
+
+std::vector<Pipe> make_streams(Command::Streams streams) {
+  std::vector<Pipe> pipes;
+  pipes.push_back(make_pipe());
+  if (streams == Command::Streams::apart) pipes.push_back(make_pipe());
+  if (streams == Command::Streams::terminal) pipes.push_back(make_terminal());
+  return pipes;
+}
 
 // The lifeline is a pipe whose write end closes even if this process is killed. The kernel then
 // signals the owner of the read end. Make that signal a SIGKILL to the whole group.
@@ -47,7 +80,7 @@ bool drain(int fd, std::string& output) {
   std::array<char, 16384> block;
   while (output.size() <= limits::log_bytes) {
     const auto got = ::read(fd, block.data(), block.size());
-    if (got <= 0) return got < 0;
+    if (got <= 0) return got < 0 && errno != EIO;
     output.append(block.data(), got);
   }
   return true;
@@ -56,28 +89,36 @@ bool drain(int fd, std::string& output) {
 }  // namespace
 
 Outcome run_process(const Command& command, const RunLimits& limits) {
-  Pipe pipe;
-  const Pipe lifeline;
-  ChildProcess group(command, pipe.write_end.get(), lifeline.read_end.get());
+  auto pipes = make_streams(command.streams);
+  const Pipe lifeline = make_pipe();
+  ChildProcess group(command, pipes.front().write_end.get(), pipes.back().write_end.get(),
+                     lifeline.read_end.get());
   tie(lifeline, group.id());
-  pipe.write_end = Fd();
-  ::fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK);
+  std::vector<pollfd> events;
+  for (Pipe& pipe : pipes) {
+    pipe.write_end = Fd();
+    ::fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK);
+    events.push_back({pipe.read_end.get(), POLLIN, 0});
+  }
+  events.push_back({group.exit_event(), POLLIN, 0});
 
-  std::string output;
+  std::array<std::string, 2> texts;
+  std::string &output = texts[0], &errors = texts[1];
   const auto stop = [&](ErrorKind kind, const std::string& why) {
     return Error(kind, name_of(command.argv[0]) + " was stopped: " + why, output);
   };
-  std::array<pollfd, 2> events{{{pipe.read_end.get(), POLLIN, 0}, {group.exit_event(), POLLIN, 0}}};
   auto next_memory_check = Clock::now() + 200ms;
   for (;;) {
     ::poll(events.data(), events.size(), group.exit_event() < 0 ? 2 : 20);
     const auto status = group.exit_status();
-    if (!drain(pipe.read_end.get(), output)) events[0].fd = -1;
-    if (output.size() > limits::log_bytes) {
-      output.resize(64 << 10);
+    for (std::size_t i = 0; i < pipes.size(); ++i) {
+      if (!drain(pipes[i].read_end.get(), texts.at(i))) events[i].fd = -1;
+    }
+    if (output.size() + errors.size() > limits::log_bytes) {
+      output.resize(std::min<std::size_t>(output.size(), 64 << 10));
       throw stop(ErrorKind::compile, "it printed more than the limit of 16 MiB");
     }
-    if (status) return {*status, std::move(output)};
+    if (status) return {*status, std::move(output), {}, std::move(errors)};
     if (limits.cancelled && limits.cancelled()) throw stop(ErrorKind::cancelled, "cancelled");
     if (Clock::now() > limits.deadline) {
       throw stop(ErrorKind::timeout, "it ran past the time limit; the setting 'timeout' raises it");

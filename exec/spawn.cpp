@@ -34,7 +34,8 @@ struct Child {
   const char* const* argv;
   const char* const* environment;
   const char* cwd;
-  int output, lifeline;
+  int output, errors, lifeline;
+  bool inherits;
   std::atomic<int> failure = 0;  // The child leaves its errno here.
 };
 
@@ -71,9 +72,13 @@ bool close_from(int first) {
 }
 
 bool set_descriptors(const Child& child) {
-  for (int fd = 0; fd < lifeline_fd; ++fd) ::close(fd);
+  if (::dup2(child.output, STDOUT_FILENO) < 0 || ::dup2(child.errors, STDERR_FILENO) < 0) {
+    return false;
+  }
+  if (child.inherits) return ::fcntl(child.lifeline, F_SETFD, 0) == 0;
+  ::close(STDIN_FILENO);
+  for (int fd = STDERR_FILENO + 1; fd < lifeline_fd; ++fd) ::close(fd);
   return ::open("/dev/null", O_RDONLY) == STDIN_FILENO &&
-         ::dup2(child.output, STDOUT_FILENO) >= 0 && ::dup2(child.output, STDERR_FILENO) >= 0 &&
          ::dup2(child.lifeline, lifeline_fd) >= 0 && close_from(lifeline_fd + 1);
 }
 
@@ -144,9 +149,15 @@ bool may_lose_children() {
 
 }  // namespace
 
-ChildProcess::ChildProcess(const Command& command, int output, int lifeline) {
+ChildProcess::ChildProcess(const Command& command, int output, int errors, int lifeline) {
   const auto argv = c_strings(command.argv), environment = c_strings(command.environment);
-  Child child{argv.data(), environment.data(), command.cwd.c_str(), output, lifeline};
+  Child child{argv.data(),
+              environment.data(),
+              command.cwd.c_str(),
+              output,
+              errors,
+              lifeline,
+              command.streams != Command::Streams::merged};
   {
     const BlockedSignals blocked;
     if (may_lose_children()) {

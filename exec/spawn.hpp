@@ -13,13 +13,13 @@ namespace hawk::inline exec {
 /// number is above those that shell scripts redirect.
 inline constexpr int lifeline_fd = 10;
 
-/// A command that runs as the leader of a new process group, with default signal handling and empty
-/// input. The destructor kills the group.
+/// A command that runs as the leader of a new process group, with default signal handling. The
+/// destructor kills the group.
 class ChildProcess {
  public:
-  /// It inherits only `output`, as both of its output streams, and `lifeline`. Both must be above
+  /// It gets `output` and `errors` as its output streams, and `lifeline`. All must be above
   /// `lifeline_fd`. Throws a toolchain error if it cannot start.
-  ChildProcess(const Command& command, int output, int lifeline);
+  ChildProcess(const Command& command, int output, int errors, int lifeline);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();

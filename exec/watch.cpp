@@ -21,6 +21,17 @@ void drop_written(FileAccesses& accesses, const std::set<std::string>& written) 
   }
 }
 
+void add_written(FileAccesses& accesses, const std::string& path, bool is_appended) {
+  const bool is_first = accesses.written.insert(path).second;
+  if (!is_appended) accesses.appended.erase(path);
+  if (!is_first) return;
+  if (is_appended) accesses.appended.insert(path);
+  const auto earlier = accesses.paths.find(path);
+  if (earlier != accesses.paths.end() && uses_content(earlier->second.kind)) {
+    accesses.rewritten.insert(path);
+  }
+}
+
 // The watcher is not loaded into a program that is statically linked, or run with another
 // environment. Such a program shows as a run that is never settled.
 class Runs {
@@ -58,6 +69,8 @@ void FileAccesses::add_all(FileAccesses later) {
   read_with_clock.merge(later.read_with_clock);
   drop_written(*this, later.written);
   written.merge(later.written);
+  appended.merge(later.appended);
+  rewritten.merge(later.rewritten);
   if (!later.uncacheable_reason.empty()) uncacheable_reason = later.uncacheable_reason;
 }
 
@@ -65,6 +78,7 @@ void FileAccesses::add(const std::string& path, const FileAccess& access) {
   const auto [slot, is_new] = paths.emplace(path, access);
   FileAccess& known = slot->second;
   if (is_new) return;
+  const bool is_named_absolutely = known.is_named_absolutely || access.is_named_absolutely;
   if ((known.kind == AccessKind::absent) != (access.kind == AccessKind::absent)) {
     unsteady.insert(path);
   } else if (!uses_content(known.kind)) {
@@ -76,6 +90,7 @@ void FileAccesses::add(const std::string& path, const FileAccess& access) {
     }
     if (access.kind == AccessKind::program) known.kind = AccessKind::program;
   }
+  known.is_named_absolutely = is_named_absolutely;
 }
 
 void FileAccesses::add_link(const std::string& path, const std::string& text) {
@@ -96,7 +111,7 @@ void FileAccesses::add_reported(const std::string& path,
   if (access.kind == AccessKind::read && changed > since.time_since_epoch()) unsteady.insert(path);
 }
 
-Strings start_watch(const std::string& work_dir, const std::string& watcher) {
+void start_watch(const std::string& work_dir, const std::string& watcher, Strings& environment) {
   if (!status_of(watcher)) {
     throw Error(ErrorKind::toolchain, "hawk's file " + quote(watcher) + " is missing; reinstall");
   }
@@ -107,7 +122,14 @@ Strings start_watch(const std::string& work_dir, const std::string& watcher) {
     throw Error(ErrorKind::input, "cannot write in " + quote(work_dir) + ": " + last_error());
   }
   write_file(work_dir + "/" HAWK_WATCH_LOG, "");
-  return {"LD_PRELOAD=" + link, HAWK_WATCH_VARIABLE "=" + work_dir};
+  environment.insert(environment.begin(), HAWK_WATCH_VARIABLE "=" + work_dir);
+  // The watcher calls the kernel itself, so any other library must come before it.
+  for (auto& item : environment) {
+    if (!item.starts_with("LD_PRELOAD=")) continue;
+    item += ":" + link;
+    return;
+  }
+  environment.insert(environment.begin(), "LD_PRELOAD=" + link);
 }
 
 void collect_watch(const std::string& work_dir, const std::string& program, FileAccesses& seen) {
@@ -136,7 +158,8 @@ void collect_watch(const std::string& work_dir, const std::string& program, File
     const Stamp stamp{event.device, event.inode, event.size, event.modified_ns, event.changed_ns};
     switch (event.kind) {
       case HAWK_WATCH_WRITTEN:
-        seen.written.insert(path);
+      case HAWK_WATCH_APPENDED:
+        add_written(seen, path, event.kind == HAWK_WATCH_APPENDED);
         break;
       case HAWK_WATCH_CLOCK:
         clock_readers.insert(event.process);
@@ -158,7 +181,7 @@ void collect_watch(const std::string& work_dir, const std::string& program, File
             "the compiler read " + quote(name_of(path)) + ", which is not a regular file";
         break;
       default:
-        seen.add(path, {static_cast<AccessKind>(event.kind), stamp, event.checksum});
+        seen.add(path, {static_cast<AccessKind>(event.kind), stamp, event.checksum, text.empty()});
         if (event.kind == HAWK_WATCH_READ) read_by[event.process].push_back(path);
     }
   }

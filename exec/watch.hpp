@@ -31,6 +31,7 @@ struct FileAccess {
   Stamp stamp{};
   /// The content's checksum if the file is too new for its stamp to be trusted, and otherwise 0.
   std::uint64_t checksum = 0;
+  bool is_named_absolutely = false;  ///< Else tools reached it only from their working directory.
 };
 
 /// Everything that some tools read, looked for or wrote.
@@ -41,6 +42,8 @@ struct FileAccesses {
   /// one.
   std::map<std::string, std::string> links;
   std::set<std::string> written;
+  std::set<std::string> appended;         ///< Those of `written` that were only ever appended to.
+  std::set<std::string> rewritten;        ///< Those of `written` whose earlier content was read.
   std::set<std::string> unsteady;         ///< Paths that were seen in two states.
   std::set<std::string> read_with_clock;  ///< Paths read by a process that also asked the time.
   /// If not empty, this says why the accesses do not fully determine the result.
@@ -56,8 +59,8 @@ struct FileAccesses {
   void add_reported(const std::string& path, std::chrono::system_clock::time_point since);
 };
 
-/// Prepares a work folder for a watched run, and returns the variables that turn the watch on.
-Strings start_watch(const std::string& work_dir, const std::string& watcher);
+/// Prepares a work folder for a watched run, and adds the variables that turn the watch on.
+void start_watch(const std::string& work_dir, const std::string& watcher, Strings& environment);
 /// Adds what the run of `program` did to `seen`, which must have that program already.
 void collect_watch(const std::string& work_dir, const std::string& program, FileAccesses& seen);
 

@@ -73,12 +73,17 @@ HOOK int creat(const char* path, unsigned mode) {
 }
 HOOK int creat64(const char* path, unsigned mode) __attribute__((alias("creat")));
 
+static int open_flags_of(const char* mode) {
+  if (mode[0] == 'r') return O_RDONLY;
+  return mode[0] == 'a' ? O_WRONLY | O_APPEND : O_WRONLY;
+}
+
 /* Only freopen has the third argument. */
 #define FOPEN_HOOK(name)                                                  \
   HOOK void* name(const char* path, const char* mode, void* old_stream) { \
     DECLARE_NEXT(name);                                                   \
     void* stream = next(path, mode, old_stream);                          \
-    const int flags = mode[0] == 'r' ? O_RDONLY : O_WRONLY;               \
+    const int flags = open_flags_of(mode);                                \
     report_open(AT_FDCWD, path, flags, stream ? fileno(stream) : -1);     \
     return stream;                                                        \
   }
@@ -90,11 +95,27 @@ FOPEN_HOOK(freopen64)
 FOPEN_HOOK(setmntent)
 FOPEN_HOOK(__setmntent)
 
+/* Like HOOK_BEFORE, for a function that makes a file at `path` and returns an int. */
+#define MAKING_HOOK(name, statement, at, path)                 \
+  HOOK int name(char* a, char* b, char* c, char* d, char* e) { \
+    DECLARE_NEXT(name);                                        \
+    statement;                                                 \
+    return (int)report_made(next(a, b, c, d, e), at, path);    \
+  }
+
 /* Under a name in the work folder, the file could be read unseen. */
-HOOK_BEFORE(link, report_content(AT_FDCWD, a))
-HOOK_BEFORE(linkat, report_content(AS_INT(a), b))
-HOOK_BEFORE(rename, report_content(AT_FDCWD, a))
-HOOK_BEFORE(renameat, report_content(AS_INT(a), b))
-HOOK_BEFORE(renameat2, report_content(AS_INT(a), b))
+MAKING_HOOK(link, report_content(AT_FDCWD, a), AT_FDCWD, b)
+MAKING_HOOK(linkat, report_content(AS_INT(a), b), AS_INT(c), d)
+MAKING_HOOK(rename, report_content(AT_FDCWD, a), AT_FDCWD, b)
+MAKING_HOOK(renameat, report_content(AS_INT(a), b), AS_INT(c), d)
+MAKING_HOOK(renameat2, report_content(AS_INT(a), b), AS_INT(c), d)
 HOOK_BEFORE(symlink, report_new_link(a, AT_FDCWD, b))
 HOOK_BEFORE(symlinkat, report_new_link(a, AS_INT(b), c))
+
+#define TEMPORARY_FILE_HOOKS(name) \
+  MAKING_HOOK(name, , AT_FDCWD, a) \
+  MAKING_HOOK(name##64, , AT_FDCWD, a)
+TEMPORARY_FILE_HOOKS(mkstemp)
+TEMPORARY_FILE_HOOKS(mkstemps)
+TEMPORARY_FILE_HOOKS(mkostemp)
+TEMPORARY_FILE_HOOKS(mkostemps)

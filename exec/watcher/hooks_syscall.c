@@ -43,11 +43,6 @@ static void report_before(long number, const long args[6]) {
     case SYS_chdir:
       report_entered(AT_FDCWD, text(args[0]));
       break;
-    case SYS_linkat:
-    case SYS_renameat:
-    case SYS_renameat2:
-      report_content(at, text(args[1]));
-      break;
     case SYS_symlinkat:
       report_new_link(text(args[0]), (int)args[1], text(args[2]));
       break;
@@ -99,6 +94,11 @@ HOOK long syscall(long number, ...) {
       return watched_open((int)args[0], text(args[1]), (int)args[2], (unsigned)args[3]);
     case openat2_call:
       return watched_openat2(args);
+    case SYS_linkat:
+    case SYS_renameat:
+    case SYS_renameat2:
+      report_content((int)args[0], text(args[1]));
+      return report_made(call_kernel(number, args), (int)args[2], text(args[3]));
     case SYS_execve:
       return watched_exec(AT_FDCWD, text(args[0]), texts(args[1]), texts(args[2]), 0);
     case SYS_execveat:

@@ -113,6 +113,6 @@ void append_input(enum hawk_watch_kind kind, int at, const char* path, const str
                   int fd) {
   char absolute[PATH_MAX];
   if (make_absolute(at, path, absolute) && can_be_input(absolute)) {
-    append_event(kind, absolute, NULL, status, fd);
+    append_event(kind, absolute, path[0] == '/' ? NULL : ".", status, fd);
   }
 }

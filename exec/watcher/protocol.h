@@ -24,6 +24,7 @@ enum hawk_watch_kind {
   HAWK_WATCH_FOLDER = 'd',
   HAWK_WATCH_ABSENT = 'a',
   HAWK_WATCH_WRITTEN = 'w',
+  HAWK_WATCH_APPENDED = 'W',
   HAWK_WATCH_STREAM = 's',
   HAWK_WATCH_CLOCK = 'c',
   HAWK_WATCH_LINK = 'k',        /* The text is the link's, or empty if the path is no link. */
@@ -32,7 +33,8 @@ enum hawk_watch_kind {
   HAWK_WATCH_UNSEEN = 'u'       /* The text names a function whose work cannot be followed. */
 };
 
-/* The log is a sequence of these events, each followed by an absolute path and a text. */
+/* The log is a sequence of these events, each followed by an absolute path and a text. Unless
+ * its kind says otherwise, the text is "." if the tool gave a relative path, and else empty. */
 struct hawk_watch_event {
   uint32_t kind;
   uint16_t path_length, text_length;

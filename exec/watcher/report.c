@@ -43,7 +43,9 @@ void report_open(int at, const char* path, int flags, int fd) {
   struct stat status;
   if (!path[0]) return;
   if (is_for_writing(flags) && !(flags & O_PATH)) {
-    if (fd >= 0) append_input(HAWK_WATCH_WRITTEN, at, path, NULL, -1);
+    const bool appends = (flags & O_APPEND) && !(flags & O_TRUNC);
+    if (fd >= 0)
+      append_input(appends ? HAWK_WATCH_APPENDED : HAWK_WATCH_WRITTEN, at, path, NULL, -1);
   } else if (fd < 0) {
     /* With O_DIRECTORY or O_NOFOLLOW, a file that is there gives an error too. */
     if (error == ENOENT) append_input(HAWK_WATCH_ABSENT, at, path, NULL, -1);
@@ -57,6 +59,12 @@ void report_open(int at, const char* path, int flags, int fd) {
   } else {
     append_input(HAWK_WATCH_STREAM, at, path, &status, -1);
   }
+}
+
+long report_made(long result, int at, const char* path) {
+  BEGIN_REPORT(path, result);
+  if (result >= 0) append_input(HAWK_WATCH_WRITTEN, at, path, NULL, -1);
+  return result;
 }
 
 void report_content(int at, const char* path) {

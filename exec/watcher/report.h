@@ -11,6 +11,8 @@ bool is_watched(int at, const char* path);
 
 /* An open with these flags gave `fd`, or failed with errno. */
 void report_open(int at, const char* path, int flags, int fd);
+/* A call that makes a file at this path gave `result`, which is returned. */
+long report_made(long result, int at, const char* path);
 /* The file's content counts, although the program does not open it itself. */
 void report_content(int at, const char* path);
 /* The program asks whether the path exists. */

@@ -86,7 +86,7 @@ std::string run_on(const Strings& command, const std::string& text, const Settin
   write_file(work.path() + "/in", text);
   Strings argv = {"/bin/sh", "-c", R"(exec "$@" <"$0/in" >"$0/out")", work.path()};
   argv.insert(argv.end(), command.begin(), command.end());
-  const auto [status, log, accesses] = LocalExecutor().run(
+  const auto [status, log, accesses, no_errors] = LocalExecutor().run(
       {argv, to_strings(environ), "."}, {std::chrono::steady_clock::now() + timeout,
                                          parse_size(setting("max_memory")).value_or(0),
                                          {}});

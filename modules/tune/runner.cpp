@@ -54,7 +54,7 @@ std::optional<std::string> Runner::run_program(const Strings& argv, Trial& trial
   try {
     const auto start = Clock::now();
     const auto memory = context_.settings().bytes("max_memory");
-    auto [status, output, accesses] = context_.services.executor.run(
+    auto [status, output, accesses, no_errors] = context_.services.executor.run(
         command, {start + limit, memory, context_.diagnostics.hooks.cancelled});
     longest_run_ = std::max(longest_run_, Clock::now() - start);
     if (status == 0) return output;
