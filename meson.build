@@ -67,7 +67,7 @@ foreach start : ['bindir', 'libdir']
   relative += {start: paths}
 endforeach
 
-hawk_include = include_directories('core/include')
+hawk_include = include_directories('core/include', 'util/include')
 
 # The order is that of the layers: each folder may use only those before it.
 core_folders = ['settings', 'plugin', 'store', 'action', 'pipeline']
@@ -85,6 +85,7 @@ module_folders = [
   'kernel',
   'old_plugins',
   'remote',
+  'launcher',
   'tune',
   'jit',
   'frontend',
@@ -102,7 +103,7 @@ subdir('plugins')
 subdir('config')
 subdir('modules')
 # A parent project asks only for the command or the library, and those need these to run.
-home_files = meson.is_subproject() ? [watcher, trial_exe] + plugin_files : []
+home_files = meson.is_subproject() ? [watcher, interposer, trial_exe] + plugin_files : []
 subdir('cli')
 if not wheel
   subdir('packaging')

@@ -1,21 +1,15 @@
 #include "cli/build_step.hpp"
 #include "cli/commands.hpp"
+#include "cli/events.hpp"
 #include "cli/kernels.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "cli/trace.hpp"
 #include "hawk/bundle.hpp"
+#include "modules/launcher/launcher.hpp"
 
 namespace hawk::cli {
 namespace {
-
-std::string change_text(const Change& change) {
-  if (change.what == "new") return change.name + " has not been built before";
-  if (change.what == "evicted") return change.name + " was built like this before, and evicted";
-  const auto shown = [](const std::string& value) { return value.empty() ? "(none)" : value; };
-  return change.what + " " + change.name + ": " + shown(change.old_value) + " -> " +
-         shown(change.new_value);
-}
 
 std::string outcome_text(const Entry& entry, bool is_build) {
   if (entry.hit) return entry.origin == "cache" ? "hit" : "hit (" + entry.origin + ")";
@@ -29,10 +23,7 @@ Json entry_json(const Entry& entry, const std::string& path) {
   json.update(describe_entry(entry));
   json["compiled"] = entry.compiled;
   json["compiled_sources"] = entry.compiled_sources;
-  json["changed"] = Json::array();
-  for (const auto& [what, name, before, now] : entry.changed) {
-    json["changed"].push_back({{"what", what}, {"name", name}, {"old", before}, {"new", now}});
-  }
+  json["changed"] = changes_json(entry.changed);
   json["log"] = entry.log;
   return json;
 }
@@ -65,10 +56,22 @@ void describe(const Result& result, const Options& options, Report& report) {
   report.text = table(rows);
 }
 
+// Returns false if the words are sources, which may follow "--" too.
+bool explain_command(const Context& context, const Strings& words, Report& report) {
+  const auto event = launcher::explain(context, words);
+  if (!event) return false;
+  std::vector<Strings> rows;
+  add_event_rows(*event, {}, rows);
+  report.text = table(rows);
+  report.json = event_json(*event);
+  return true;
+}
+
 }  // namespace
 
 void run_build(const Invocation& invocation, Report& report) {
   const auto& [options, context_options, context] = invocation;
+  if (!options.program.empty() && explain_command(context, options.program, report)) return;
   using Clock = std::chrono::steady_clock;
   const auto trace = options.trace.empty() ? nullptr : std::make_unique<Trace>();
   auto start = Clock::now();

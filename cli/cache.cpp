@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
 #include "cli/commands.hpp"
+#include "cli/events.hpp"
 #include "modules/remote/admin.hpp"
 #include "modules/remote/archive.hpp"
 
@@ -59,12 +58,24 @@ void show_archive(const Options& options, const remote::Archived& done, Report& 
                             done.tuning_results, options.inputs.front(), size_text(done.bytes));
 }
 
-std::string utc_text(std::chrono::system_clock::time_point when) {
-  const auto seconds = std::chrono::system_clock::to_time_t(when);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&seconds, &parts));
-  return text.data();
+void show_counters(const launcher::Counters& counters, Report& report) {
+  report.json["counters"] = counters_json(counters);
+  if (!report.text.ends_with('\n')) report.text += '\n';
+  report.text += "compilers' commands: " + summary_text(counters);
+}
+
+void show_misses(std::vector<launcher::Event> events, Report& report) {
+  constexpr std::size_t most_shown = 50;
+  // Merged events have no label.
+  std::erase_if(events, [](const auto& event) { return event.label.empty(); });
+  std::vector<Strings> rows;
+  auto& misses = report.json["misses"] = Json::array();
+  for (auto i = events.size() - std::min(events.size(), most_shown); i < events.size(); ++i) {
+    const auto time = utc_text(events[i].time);
+    add_event_rows(events[i], {time}, rows);
+    misses.emplace_back(event_json(events[i]))["time"] = time;
+  }
+  report.text = rows.empty() ? "no compiler's command has missed" : table(rows);
 }
 
 void show_list(const std::vector<cache::Item>& items, Report& report) {
@@ -103,8 +114,13 @@ void run_cache(const Invocation& invocation, Report& report) {
   const auto& [options, context_options, context] = invocation;
   if (options.command == "cache stats") {
     show_stats(cache::stats(context), report);
+    const launcher::EventLog log(context);
+    show_counters(launcher::count(log.all()), report);
+    if (options.zero) log.clear();
     return show_remote(remote::stats(context), report);
   }
+  if (options.command == "cache misses")
+    return show_misses(launcher::EventLog(context).all(), report);
   if (!options.inputs.empty()) {
     const auto action =
         options.command == "cache export" ? remote::export_archive : remote::import_archive;

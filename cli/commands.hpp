@@ -22,6 +22,8 @@ void run_doctor(const Invocation& invocation, Report& report);
 void run_inspect(const Invocation& invocation, Report& report);
 void run_tune(const Invocation& invocation, Report& report);
 void run_cache(const Invocation& invocation, Report& report);
+void run_run(const Invocation& invocation, Report& report);
+void run_env(const Invocation& invocation, Report& report);
 void run_sim(const Invocation& invocation, Report& report);
 
 }  // namespace hawk::cli

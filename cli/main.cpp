@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/launch.hpp"
 #include "cli/requests.hpp"
 #include "modules/frontend/frontend.hpp"
 #include "util/files.hpp"
@@ -19,6 +20,8 @@ void dispatch(const Options& options, Report& report) {
   if (options.command == "doctor") return run_doctor(invocation, report);
   if (options.command == "inspect") return run_inspect(invocation, report);
   if (options.command == "tune") return run_tune(invocation, report);
+  if (options.command == "run") return run_run(invocation, report);
+  if (options.command == "env") return run_env(invocation, report);
   if (options.command == "init") return run_init(invocation, report);
   if (options.command.starts_with("cache")) return run_cache(invocation, report);
   if (options.command.starts_with("sim")) return run_sim(invocation, report);
@@ -31,6 +34,7 @@ int run(int argc, char** argv) {
   Options options;
   Report report;
   try {
+    if (const auto status = launch_compiler({argv, argv + argc})) return *status;
     if (!parse_options(argc, argv, options)) return 0;
     dispatch(options, report);
   } catch (const Error& error) {

@@ -7,9 +7,12 @@ hawk_exe = executable(
     'depfile.cpp',
     'doctor.cpp',
     'embed.cpp',
+    'events.cpp',
     'help.cpp',
     'inspect.cpp',
+    'interpose.cpp',
     'kernels.cpp',
+    'launch.cpp',
     'main.cpp',
     'options.cpp',
     'report.cpp',
@@ -28,6 +31,7 @@ hawk_exe = executable(
     config_dep,
     module_deps['bundle'],
     module_deps['frontend'],
+    module_deps['launcher'],
     module_deps['remote'],
     module_deps['tensorcore'],
     module_deps['tune'],
@@ -39,3 +43,15 @@ hawk_exe = executable(
   install: true,
   install_dir: wheel ? home_dir / 'cli' : get_option('bindir'),
 )
+
+# Some builds take a compiler only as one program. A wheel has scripts of these names.
+foreach compiler : wheel ? [] : ['cc', 'c++', 'hipcc', 'nvcc']
+  custom_target(
+    'hawk-' + compiler,
+    output: 'hawk-' + compiler,
+    command: ['ln', '-sf', 'hawk', '@OUTPUT@'],
+    depends: hawk_exe,
+    build_by_default: true,
+  )
+  install_symlink('hawk-' + compiler, pointing_to: 'hawk', install_dir: get_option('bindir'))
+endforeach

@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
+
 #include "cli/help.hpp"
 #include "hawk/context.hpp"
 
@@ -16,6 +18,20 @@ constexpr const char* build_examples = R"(Examples:
   hawk build a.cu b.cpp --link both             one library; each source is cached by itself
 
 With several targets, --emit, --plugin, --flag and --arch take a prefix, as in --emit cuda=ptx.)";
+
+constexpr const char* explain_examples = R"(Examples:
+  hawk explain saxpy.cu --arch sm_80            takes whatever 'hawk build' does
+  hawk explain -- nvcc -c saxpy.cu              a compiler's own command line)";
+
+constexpr const char* run_examples = R"(After the options come -- and the command:
+  hawk run -- make -j8
+  hawk run -- pip install .)";
+
+constexpr const char* main_notes =
+    R"(hawk also goes before a compiler, and caches its command as it is:
+  hawk nvcc -c saxpy.cu                         or hipcc, gcc, g++, cc, c++, clang or clang++
+
+'hawk COMMAND --help' tells more.)";
 
 constexpr const char* inspect_examples = R"(Examples:
   hawk inspect libkernels.so                    its images and kernels, and the common GPUs
@@ -48,10 +64,13 @@ CLI::Option* add_operand(CLI::App& app, Options& options, const char* name, cons
 }
 
 void add_common(CLI::App& app, Options& options) {
-  add_text(app, "--project", options.project, "FILE", "Use this file, not the nearest hawk.toml");
+  // Each compiler under these two finds its own project file.
+  if (options.command != "run" && options.command != "env") {
+    add_text(app, "--project", options.project, "FILE", "Use this file, not the nearest hawk.toml");
+  }
   add_text(app, "--cache-dir", options.cache_dir, "DIR", "Where the cache lives");
   add_list(app, "--set", options.sets, "KEY=VALUE", "Any setting; 'hawk config' lists them");
-  app.add_flag("--json", options.json, "Print the result as JSON");
+  if (options.command != "run") app.add_flag("--json", options.json, "Print the result as JSON");
 }
 
 void add_compile(CLI::App& app, Options& options) {
@@ -82,7 +101,7 @@ void add_build(CLI::App& app, Options& options) {
     add_text(app, "--trace", options.trace, "FILE",
              "Write a timeline, for Perfetto or chrome://tracing");
   }
-  app.footer(build_examples);
+  app.footer(options.command == "build" ? build_examples : explain_examples);
 }
 
 void add_tune(CLI::App& app, Options& options) {
@@ -123,6 +142,16 @@ void add_prune(CLI::App& app, Options& options) {
           CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::UNIT_REQUIRED).description(""))
       ->type_name("TIME");
   app.add_flag("--remote", options.remote, "Prune the folder in cache.remote instead");
+}
+
+void add_stats(CLI::App& app, Options& options) {
+  app.add_flag("--zero", options.zero, "Then set the counters to zero");
+}
+
+void add_run(CLI::App& app, Options& options) {
+  app.add_option("command", options.program, "The build, or any program that starts compilers")
+      ->type_name("WORD");
+  app.footer(run_examples);
 }
 
 void add_archive(CLI::App& app, Options& options) {
@@ -228,6 +257,9 @@ void add_sim_commands(CLI::App& app, Options& options) {
 }
 
 void add_other_commands(CLI::App& app, Options& options) {
+  add_command(app, options, "run", "Run a command, with hawk under every compiler that it starts",
+              add_run);
+  add_command(app, options, "env", "Print shell exports that do the same for a whole shell");
   add_command(app, options, "explain", "Say whether a build would hit, and if not what changed",
               add_build);
   add_command(app, options, "inspect", "Show the GPU code in a binary, and where it will run",
@@ -241,7 +273,8 @@ void add_other_commands(CLI::App& app, Options& options) {
   add_command(app, options, "init", "Write a hawk.toml that explains every setting", add_init);
   add_sim_commands(app, options);
   CLI::App& cache = *app.add_subcommand("cache", "Look after the cache")->require_subcommand(1);
-  add_command(cache, options, "stats", "Show its place and size");
+  add_command(cache, options, "stats", "Show its place, its size and its counters", add_stats);
+  add_command(cache, options, "misses", "Say why the latest commands of compilers missed");
   add_command(cache, options, "list", "List the entries, most recently used first");
   add_command(cache, options, "verify", "Check every record, and repair any damage");
   add_command(cache, options, "prune", "Evict old entries and give their space back", add_prune);
@@ -263,6 +296,12 @@ void check_command(const CLI::App& app, const std::string& typed) {
 
 }  // namespace
 
+bool is_command(std::string_view name) {
+  return contains({"build", "run", "env", "explain", "inspect", "tune", "config", "plugins",
+                   "doctor", "init", "sim", "cache"},
+                  name);
+}
+
 bool parse_options(int argc, char** argv, Options& options) {
   CLI::App app(
       "hawk builds kernels for CPUs and for NVIDIA and AMD GPUs, and compiles nothing twice.",
@@ -270,7 +309,7 @@ bool parse_options(int argc, char** argv, Options& options) {
   app.set_version_flag("--version", "hawk " + std::string(version()));
   app.add_flag("--json", options.json)->group("");
   app.require_subcommand(1);
-  app.footer("'hawk COMMAND --help' tells more.");
+  app.footer(main_notes);
   add_command(app, options, "build", "Build sources, or the kernels of hawk.toml", add_build);
   // `hawk build` skips declaring the other commands, which keeps cache hits fast.
   if (argc < 2 || argv[1] != std::string_view("build")) add_other_commands(app, options);
@@ -278,13 +317,17 @@ bool parse_options(int argc, char** argv, Options& options) {
   Strings words(argv + 1, argv + argc);
   const auto name = std::ranges::find_if(words, [](const auto& word) { return word != "--json"; });
   if (const auto dashes = std::ranges::find(words, "--");
-      dashes != words.end() && *name == "tune") {
+      dashes != words.end() && contains({"tune", "run", "explain"}, *name)) {
     options.program.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
     argc = static_cast<int>(words.size()) + 1;
   }
   try {
     app.parse(argc, argv);
+    // Unless they are a compiler's command, the words after "--" are more sources.
+    if (options.command == "explain") {
+      options.inputs.insert(options.inputs.end(), options.program.begin(), options.program.end());
+    }
     if (options.out.empty() && options.embed.empty()) options.out = "hawk-out";
     return true;
   } catch (const CLI::Success& done) {

@@ -38,10 +38,13 @@ struct Options {
 
   SimOptions sim;
 
-  bool remote = false;
+  bool remote = false, zero = false;
   std::string max_size;
   std::optional<std::int64_t> unused_seconds;
 };
+
+/// Whether hawk has a command of this name.
+bool is_command(std::string_view name);
 
 /// Fills in `options`. Returns false if it only printed the help or the version. Throws a usage
 /// error for a bad command line.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "util/text.hpp"
@@ -44,7 +45,7 @@ int Report::print(bool as_json) {
   if (!put(stdout, as_json ? json_text(json) : printable(text)) && !error) {
     error = Error(ErrorKind::input, "cannot write the result to standard output");
   }
-  if (!error) return 0;
+  if (!error) return status;
   put(stderr, error->log());
   put(stderr, "hawk: error: " + replace_all(printable(error->what()), "\n", "\n  "));
   return exit_status(error->kind());

@@ -15,6 +15,7 @@ struct Report {
   std::string log;  ///< Compilers' output.
   std::vector<Warning> warnings;
   std::optional<Error> error;
+  int status = 0;  ///< The exit status, unless there is an error.
 
   void warn(const std::vector<Warning>& more);
   /// Prints the report, and returns the exit status.

@@ -13,6 +13,7 @@ namespace explain { extern const Module module; }
 namespace fastpath { extern const Module module; }
 namespace frontend { extern const Module module; }
 namespace kernel { extern const Module module; }
+namespace launcher { extern const Module module; }
 namespace old_plugins { extern const Module module; }
 namespace pch { extern const Module module; }
 namespace remote { extern const Module module; }
@@ -29,9 +30,9 @@ constexpr Module other_warnings{.warnings =
 
 // Hooks run in this order. The tuner defines its macros before the kernel module prints them.
 constexpr std::array all = {
-    &checks::module,      &tensorcore::module, &tuning::module,   &kernel::module,
-    &old_plugins::module, &bundle::module,     &remote::module,   &explain::module,
-    &pch::module,         &fastpath::module,   &frontend::module, &other_warnings,
+    &checks::module,   &tensorcore::module, &tuning::module,  &kernel::module, &old_plugins::module,
+    &bundle::module,   &remote::module,     &explain::module, &pch::module,    &fastpath::module,
+    &frontend::module, &launcher::module,   &other_warnings,
 };
 
 }  // namespace

@@ -41,3 +41,15 @@ trial_exe = executable(
   install: true,
   install_dir: home_dir / 'modules',
 )
+
+# It is preloaded into other programs, and must run before they have set themselves up.
+interposer = shared_module(
+  'hawk-interposer',
+  'launcher/interposer.c',
+  name_prefix: '',
+  link_args: '-Wl,-z,initfirst',
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'unity=off'],
+  install: true,
+  install_dir: home_dir / 'modules',
+)

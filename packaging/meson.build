@@ -35,6 +35,7 @@ foreach part : [
   'modules/runtime',
   'modules/tensorcore',
   'modules/tune',
+  'util',
 ]
   install_subdir('..' / part / 'include', install_dir: get_option('includedir'), strip_directory: true)
 endforeach

@@ -16,19 +16,36 @@ plugin_common = static_library(
     'common/prefix.cpp',
     'common/probe.cpp',
     'common/ptxas_report.cpp',
+    'launch/by_text.cpp',
+    'launch/command_line.cpp',
+    'launch/gcc_command.cpp',
+    'launch/launch.cpp',
+    'launch/preprocessed.cpp',
+    'launch/step_graph.cpp',
   ),
   include_directories: headers['plugins'],
-  dependencies: [gpu_dep, dl_dep],
+  dependencies: [gpu_dep, dl_dep, threads_dep],
   gnu_symbol_visibility: 'inlineshidden',
 )
 plugin_exports = meson.current_source_dir() / 'common' / 'exports.map'
 
 # Each plugin is plugins/NAME.so, and its helpers are in plugins/NAME/.
 plugin_sources = {
-  'host_gcc': files('host_gcc/plugin.cpp', 'host_gcc/precompiled.cpp'),
-  'nvcc': files('nvcc/command.cpp', 'nvcc/link.cpp', 'nvcc/plugin.cpp', 'nvcc/toolchain.cpp'),
+  'host_gcc': files('host_gcc/launcher.cpp', 'host_gcc/plugin.cpp', 'host_gcc/precompiled.cpp'),
+  'nvcc': files(
+    'nvcc/cached_step.cpp',
+    'nvcc/command.cpp',
+    'nvcc/depfile.cpp',
+    'nvcc/dry_run.cpp',
+    'nvcc/host_half.cpp',
+    'nvcc/launcher.cpp',
+    'nvcc/link.cpp',
+    'nvcc/options.cpp',
+    'nvcc/plugin.cpp',
+    'nvcc/toolchain.cpp',
+  ),
   'nvrtc': files('nvrtc/locate.cpp', 'nvrtc/plugin.cpp', 'nvrtc/precompiled.cpp'),
-  'hipcc': files('hipcc/link.cpp', 'hipcc/plugin.cpp', 'hipcc/toolchain.cpp'),
+  'hipcc': files('hipcc/launcher.cpp', 'hipcc/link.cpp', 'hipcc/plugin.cpp', 'hipcc/steps.cpp', 'hipcc/toolchain.cpp'),
 }
 plugins = {}
 plugin_files = []
@@ -40,7 +57,7 @@ foreach name, sources : plugin_sources
       name_prefix: '',
       link_with: plugin_common,
       include_directories: headers['plugins'],
-      dependencies: gpu_dep,
+      dependencies: [gpu_dep, threads_dep],
       link_args: lean_link_args + ['-Wl,--version-script=' + plugin_exports],
       link_depends: plugin_exports,
       install: true,

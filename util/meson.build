@@ -19,6 +19,7 @@ util_lib = static_library(
     'parallel.cpp',
     'quantities.cpp',
     'sha256.cpp',
+    'source_checks.cpp',
     'system_view.cpp',
     'text.cpp',
   ),

@@ -143,11 +143,17 @@ void ActionCache::publish(Action& action) {
     action.stored_key = action.key.name();
     return cache_.put_memo(action.stored_key, action.records().front().value);
   }
-  store(std::array{&action}, true);
+  publish(std::array{&action});
+}
+
+void ActionCache::publish(std::span<Action* const> actions) {
+  store(actions, true);
   if (tiers().empty()) return;
   const Span span(diagnostics_, "send to the remote cache");
-  const auto value = action.shared_value();
-  for (const auto& tier : tiers()) tier->put(action.key.name(), value);
+  for (Action* action : actions) {
+    const auto value = action->shared_value();
+    for (const auto& tier : tiers()) tier->put(action->key.name(), value);
+  }
 }
 
 const ActionCache::Tiers& ActionCache::tiers() {

@@ -50,6 +50,8 @@ class ActionCache {
   void get_or_compute(Action& action);
   /// Stores a result here and offers it to the tiers.
   void publish(Action& action);
+  /// The same for several, none of them a memo. They share their waits for the disk.
+  void publish(std::span<Action* const> actions);
 
  private:
   const Tiers& tiers();

@@ -90,6 +90,10 @@ void read_exports(Plugin& plugin) {
   const hawk_plugin* api = library.get<const hawk_plugin*()>("hawk_plugin_entry")();
   if (!api) refuse("its hawk_plugin_entry returns NULL");
   plugin.api = read_struct(api);
+  if (library.has("hawk_plugin_launcher")) {
+    const auto* launcher = library.get<const hawk_launcher*()>("hawk_plugin_launcher")();
+    if (launcher) plugin.launcher = read_struct(launcher);
+  }
   if (!library.has("hawk_plugin_portable_flags")) return;
   plugin.portable_flags = to_strings(library.get<hawk_strings()>("hawk_plugin_portable_flags")());
 }

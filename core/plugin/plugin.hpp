@@ -22,7 +22,8 @@ struct Output {
 /// A loaded plugin. It is never unloaded.
 struct Plugin {
   std::string file;
-  hawk_plugin api{};  ///< Fields that the plugin is too old to have are null.
+  hawk_plugin api{};         ///< Fields that the plugin is too old to have are null.
+  hawk_launcher launcher{};  ///< All of it is null if the plugin has none.
   std::string name, target;
   Strings extensions, prebuilt_extensions, environment;
   Strings portable_flags;  ///< As hawk_plugin_portable_flags gives them.

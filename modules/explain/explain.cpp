@@ -1,7 +1,6 @@
-// Says why a step missed, by comparing it with the nearest earlier build.
-#include <algorithm>
+#include "modules/explain/explain.hpp"
 
-#include "hawk/ext.hpp"
+#include <algorithm>
 
 namespace hawk::explain {
 namespace {
@@ -62,22 +61,22 @@ std::string value_now(const Input& input, const std::string& path, InputChecker&
   return is_mere_folder ? "present" : short_hex(files.digest(path));
 }
 
-std::vector<Change> compare_inputs(const Step& step, const InputSet& record, InputChecker& files) {
-  const auto& project = step.plan.context.request.project_dir;
+std::vector<Change> compare_inputs(const Miss& miss, const InputSet& record, InputChecker& files) {
+  const auto& project = miss.project_dir;
   std::vector<Change> changes;
   for (const auto& [name, path] : record.pins) {
-    const Root* root = find_root(step.roots, name);
+    const Root* root = find_root(miss.roots, name);
     if (!root || root->path == path) continue;
     changes.push_back({root->is_toolchain ? "toolchain" : "source", "folder", path, root->path});
   }
   for (const Link& link : record.links) {
-    const auto path = locate(link, step.roots);
+    const auto path = locate(link, miss.roots);
     const auto text = path.empty() ? link.text : files.system.link_text(path);
     if (text == link.text || changes.size() >= most_files_named) continue;
     const auto describe = [](const std::string& to) {
       return to.empty() ? "no link" : "link to " + to;
     };
-    changes.push_back({step.is_users()(path) ? "header" : "toolchain", display_path(path, project),
+    changes.push_back({miss.is_users(path) ? "header" : "toolchain", display_path(path, project),
                        describe(link.text), describe(text)});
   }
   for (const auto& [wanted, digest] : record.searches) {
@@ -86,9 +85,9 @@ std::vector<Change> compare_inputs(const Step& step, const InputSet& record, Inp
     if (now == digest) continue;
     changes.push_back({"toolchain", name + " on " + variable, short_hex(digest), short_hex(now)});
   }
-  const auto twins = files.twins_now(record, step.roots);
+  const auto twins = files.twins_now(record, miss.roots);
   for (const auto& input : record.inputs) {
-    const auto path = locate(input, step.roots);
+    const auto path = locate(input, miss.roots);
     if (path.empty()) continue;
     const auto shown = display_path(path, project);
     if (files.matches(input, path)) {
@@ -97,7 +96,7 @@ std::vector<Change> compare_inputs(const Step& step, const InputSet& record, Inp
       continue;
     }
     // A change to the source itself is already reported from the facts.
-    if (shown == step.label || changes.size() >= most_files_named) continue;
+    if (shown == miss.label || changes.size() >= most_files_named) continue;
     const Change change{input.kind == AccessKind::program ? "toolchain" : "header", shown,
                         value_before(input), value_now(input, path, files)};
     if (std::ranges::count(changes, shown, &Change::name) == 0) changes.push_back(change);
@@ -105,56 +104,60 @@ std::vector<Change> compare_inputs(const Step& step, const InputSet& record, Inp
   return changes;
 }
 
-Nearest nearest_state(const Step& step, const Digest& key, InputChecker& files) {
-  Cache& cache = step.plan.context.cache();
+Nearest nearest_state(const Miss& miss, const Digest& key, InputChecker& files) {
   Nearest nearest;
-  for (const auto& state : cache.keys(record_type::entry + key + step.layout)) {
-    if (const auto record = fetch(cache, state); record && (record->source == step.label)) {
-      nearest.offer(compare_inputs(step, *record, files), record->stored_at, key);
+  for (const auto& state : miss.cache.keys(record_type::entry + key + miss.key.layout)) {
+    if (const auto record = fetch(miss.cache, state); record && (record->source == miss.label)) {
+      nearest.offer(compare_inputs(miss, *record, files), record->stored_at, key);
     }
   }
   return nearest;
 }
 
-std::vector<Change> explain_miss(const StepAction& action, InputChecker& files) {
+std::vector<Change> explain_step(const StepAction& action, InputChecker& files) {
   const Step& step = action.step;
-  if (auto same_key = nearest_state(step, step.key, files); !same_key.changes.empty()) {
+  const RequestContext& context = step.plan.context;
+  return explain({context.cache(), action.key, step.label, context.request.project_dir, step.roots,
+                  step.facts, step.history_prefix(), step.is_users(), action.unfit},
+                 files);
+}
+
+}  // namespace
+
+std::vector<Change> explain(const Miss& miss, InputChecker& files) {
+  if (auto same_key = nearest_state(miss, miss.key.digest, files); !same_key.changes.empty()) {
     return std::move(same_key.changes);
   }
-  Cache& cache = step.plan.context.cache();
-  const auto prefix = step.history_prefix();
+  const auto& prefix = miss.history_prefix;
   Nearest build;
-  for (const auto& key : cache.keys(prefix)) {
-    const auto earlier = fetch(cache, key);
+  for (const auto& key : miss.cache.keys(prefix)) {
+    const auto earlier = fetch(miss.cache, key);
     if (!earlier) continue;
-    auto changes = compare_facts(earlier->facts, step.facts);
+    auto changes = compare_facts(earlier->facts, miss.facts);
     const auto its_key = key.substr(prefix.size());
     // A file of the same name in another project is a different kernel, unless it has the same
     // bytes. A build that differs only in its key is another unit of this same request.
-    const bool is_stranger = earlier->source != step.plan.context.request.project_dir &&
+    const bool is_stranger = earlier->source != miss.project_dir &&
                              std::ranges::count(changes, "source", &Change::what) > 0;
-    if (is_stranger || (changes.empty() && its_key != step.key)) continue;
+    if (is_stranger || (changes.empty() && its_key != miss.key.digest)) continue;
     build.offer(std::move(changes), earlier->stored_at, its_key);
   }
   if (!build.is_found()) {
-    auto changes =
-        action.unfit ? compare_inputs(step, *action.unfit, files) : std::vector<Change>();
-    if (changes.empty()) changes.push_back({"new", step.label});
+    auto changes = miss.unfit ? compare_inputs(miss, *miss.unfit, files) : std::vector<Change>();
+    if (changes.empty()) changes.push_back({"new", miss.label});
     return changes;
   }
 
   // Headers may have changed as well, but those of another toolchain are not worth comparing.
   if (std::ranges::count(build.changes, "toolchain", &Change::what) == 0) {
-    for (auto& change : nearest_state(step, build.key, files).changes) {
+    for (auto& change : nearest_state(miss, build.key, files).changes) {
       build.changes.push_back(std::move(change));
     }
   }
-  if (build.changes.empty()) return {{"evicted", step.label}};
+  if (build.changes.empty()) return {{"evicted", miss.label}};
   return std::move(build.changes);
 }
 
-}  // namespace
-
-extern constexpr Module module{.explain_miss = explain_miss};
+extern constexpr Module module{.explain_miss = explain_step};
 
 }  // namespace hawk::explain

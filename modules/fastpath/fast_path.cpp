@@ -386,6 +386,23 @@ void store_shortcuts(Session& session, std::span<const FastPath::Answer> answers
   }
 }
 
+std::string encode_answer(const Evidence& evidence, const std::string& text) {
+  auto conditions = evidence.toolchain;
+  conditions.insert(evidence.users.begin(), evidence.users.end());
+  return FieldWriter()
+      .text(ShortcutTag::own, encode_conditions(conditions))
+      .text(ShortcutTag::answer, text)
+      .take();
+}
+
+std::optional<std::string> follow_answer(const Session& session, const std::string& stored) {
+  for (FieldReader field(stored); field.next();) {
+    if (field.tag() == ShortcutTag::answer) return std::string(field.text());
+    if (!conditions_hold(field.text(), *session.environment)) break;
+  }
+  return std::nullopt;
+}
+
 constexpr FastPath shortcuts{find_recent_result, find_shortcut, store_shortcuts};
 
 }  // namespace
@@ -397,21 +414,30 @@ std::string answer_once(Session& session, const std::string& question,
   const auto key = key_of(session, Form::question, question + request_key({}));
   // A damaged store is for the build to repair, and to warn of.
   const auto stored = Session(session.context).cache({}, false).get(key).value_or("");
-  for (FieldReader field(stored); field.next();) {
-    if (field.tag() == ShortcutTag::answer) return std::string(field.text());
-    if (!conditions_hold(field.text(), *session.environment)) break;
-  }
+  if (auto known = follow_answer(session, stored)) return std::move(*known);
   Evidence evidence;
   auto text = ask(evidence);
   if (evidence.is_complete) {
     FastPathState& state = state_of(session);
     const std::lock_guard lock(state.mutex);
-    state.answers[key] = FieldWriter()
-                             .text(ShortcutTag::own, encode_conditions(evidence.toolchain))
-                             .text(ShortcutTag::answer, text)
-                             .take();
+    state.answers[key] = encode_answer(evidence, text);
   }
   return text;
+}
+
+std::optional<std::string> find_answer(Session& session, const std::string& question) {
+  const auto key = key_of(session, Form::question, question);
+  Cache& cache = session.cache({});
+  auto answer = follow_answer(session, cache.get(key).value_or(""));
+  if (answer) cache.touch(key);
+  return answer;
+}
+
+void keep_answer(Session& session, const std::string& question, const Evidence& evidence,
+                 const std::string& answer) {
+  Cache& cache = session.cache({});
+  if (!evidence.is_complete || !cache.can_store() || cache.has_failed()) return;
+  cache.put_deferred(key_of(session, Form::question, question), encode_answer(evidence, answer));
 }
 
 }  // namespace hawk::fastpath

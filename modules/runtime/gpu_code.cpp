@@ -19,6 +19,7 @@ class GpuCode : public Code {
   }
   GpuCode(const GpuCode&) = delete;
   GpuCode& operator=(const GpuCode&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): the driver that loaded a module is open already.
   ~GpuCode() override {
     for (const auto& each : modules_) {
       Driver& driver = Driver::of(each.second.device.target);

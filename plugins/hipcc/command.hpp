@@ -1,11 +1,18 @@
 #pragma once
 
+#include <algorithm>
+
 #include "plugins/common/flags.hpp"
 #include "plugins/common/layout.hpp"
 #include "plugins/hipcc/toolchain.hpp"
 #include "util/files.hpp"
 
 namespace hawk::plugin::hipcc {
+
+/// The variables that steer hipcc.
+#define HAWK_HIP_VARIABLES                                                          \
+  "HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND", "ROCM_PATH", "HIP_PATH", \
+      "HIP_CLANG_PATH", "HIP_LIB_PATH", "HSA_PATH", "DEVICE_LIB_PATH", "HIP_DEVICE_LIB_PATH"
 
 // hipcc pastes its arguments into a shell command. So only plain words go on its command line, and
 // all other text goes into a file that only clang reads.

@@ -115,17 +115,7 @@ void pack(const Host& host, const hawk_join* join) {
 }
 
 constexpr const char* extensions[] = {".hip", nullptr};
-constexpr const char* environment[] = {"HIPCC_COMPILE_FLAGS_APPEND",
-                                       "HIPCC_LINK_FLAGS_APPEND",
-                                       "ROCM_PATH",
-                                       "HIP_PATH",
-                                       "HIP_CLANG_PATH",
-                                       "HIP_LIB_PATH",
-                                       "HSA_PATH",
-                                       "DEVICE_LIB_PATH",
-                                       "HIP_DEVICE_LIB_PATH",
-                                       HAWK_GCC_VARIABLES,
-                                       nullptr};
+constexpr const char* environment[] = {HAWK_HIP_VARIABLES, HAWK_GCC_VARIABLES, nullptr};
 constexpr hawk_output code_object_output = {sizeof(hawk_output), "codeobject", "co",
                                             HAWK_OUTPUT_LINKABLE};
 constexpr const hawk_output* outputs[] = {&code_object_output, &object_output, &shared_output,

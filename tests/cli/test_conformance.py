@@ -30,6 +30,7 @@ def conform(fault):
         ("hides_headers", "reports the headers it read"),
         ("drops_log", "returns errors with the log"),
         ("shares_state", "is safe from several threads"),
+        ("keys_too_little", "stored steps give what new ones do"),
         ("outlasts_limit", "stops at the time limit"),
     ],
 )

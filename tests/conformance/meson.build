@@ -1,9 +1,9 @@
 conformance = executable(
   'hawk-conformance',
-  files('main.cpp', 'rules.cpp'),
+  files('launcher_rules.cpp', 'main.cpp', 'rules.cpp'),
   cpp_args: no_source_paths,
   link_args: ['-Wl,--gc-sections', '-Wl,--as-needed'],
-  dependencies: support_dep,
+  dependencies: [support_dep, module_deps['launcher']],
   override_options: test_options,
   install: not wheel,
 )
@@ -27,6 +27,7 @@ foreach fault : [
   'drops_log',
   'shares_state',
   'outlasts_limit',
+  'keys_too_little',
   'other_abi',
 ]
   shared_module(

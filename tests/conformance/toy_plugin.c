@@ -18,6 +18,7 @@ enum fault {
   drops_log,
   shares_state,
   outlasts_limit,
+  keys_too_little,
   other_abi
 };
 #ifndef FAULT
@@ -117,4 +118,38 @@ const hawk_plugin* hawk_plugin_entry(void) {
       .compile = compile,
   };
   return &plugin;
+}
+
+/* The command is cpp, its flags, the source, -o and the output. */
+static size_t count_words(hawk_strings words) {
+  size_t count = 0;
+  while (words[count]) ++count;
+  return count;
+}
+
+static void read_command(hawk_launch* launch) {
+  const size_t count = count_words(launch->argv);
+  const char* sources[] = {count > 3 ? launch->argv[count - 3] : NULL, NULL};
+  const hawk_reading reading = {.size = sizeof reading, .sources = sources};
+  launch->set_reading(launch, &reading);
+}
+
+static int run_steps(hawk_launch* launch) {
+  const hawk_command command = {sizeof command, launch->argv, NULL, 0};
+  const char* const only_the_tool[] = {launch->argv[0], NULL};
+  hawk_strings key = fault == keys_too_little ? only_the_tool : launch->argv;
+  const hawk_step* step = launch->find(launch, key);
+  if (step && !launch->restore(launch, step)) return -1;
+  if (!step) step = launch->run(launch, &command, NULL, NULL);
+  if (!step) return -1;
+  launch->store(launch, step, key, NULL);
+  launch->print(launch, step->out, step->err);
+  return step->status;
+}
+
+const hawk_launcher* hawk_plugin_launcher(void) {
+  static const char* const names[] = {"cpp", NULL};
+  static const hawk_launcher launcher = {sizeof launcher, names,        NULL,
+                                         names,           read_command, run_steps};
+  return &launcher;
 }

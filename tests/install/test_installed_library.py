@@ -33,7 +33,8 @@ def test_it_exports_what_the_headers_declare_and_no_more(ws, prefix, libdir):
     )
     nodes = json.loads("[" + text.replace("\n}\n{", "\n},{") + "]")
     declared = dict(functions_in({"inner": nodes}))
-    del declared["hawk_plugin_entry"], declared["hawk_plugin_portable_flags"]
+    for name in "entry", "portable_flags", "launcher":
+        del declared[f"hawk_plugin_{name}"]
 
     def demangled(symbols):
         return set(ws.tool("c++filt", *symbols).splitlines())

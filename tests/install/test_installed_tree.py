@@ -21,8 +21,15 @@ def test_plugins_build_from_the_moved_tree(ws, libdir, name):
 def test_every_helper_is_there(libdir):
     helpers = [each for each in BUILD.glob("plugins/*/*") if shutil.which(each)]
     assert helpers
-    for file in [*helpers, BUILD / "modules/hawk-trial"]:
+    for file in [*helpers, BUILD / "modules/hawk-trial", BUILD / "modules/hawk-interposer.so"]:
         assert shutil.which(libdir / "hawk" / file.relative_to(BUILD)), file
+
+
+def test_the_single_programs_and_run_work_from_the_moved_tree(ws, prefix):
+    ws.write("k.c", "int k;")
+    ws.tool(prefix / "bin/hawk-cc", "-c", "k.c")
+    ws.hawk = [prefix / "bin/hawk"]
+    assert ws.run("run", "--", "cc", "-c", "k.c").err.startswith("hawk: 1 hit,")
 
 
 def test_no_file_names_where_it_was_built_or_installed(prefix):

@@ -299,6 +299,77 @@ __attribute__((visibility("default"))) const hawk_plugin* hawk_plugin_entry(void
  *     {"-ffp-contract=off", "fp-contract", NULL} */
 __attribute__((visibility("default"))) hawk_strings hawk_plugin_portable_flags(void);
 
+/* ---- Since 1.1: a compiler's own command line, as in `hawk g++ -c k.cpp` --------------------- */
+
+enum { /* hawk_reading.uses: what the result rests on, beyond files and variables */
+       HAWK_USES_FOLDER = 1, /* the working directory's own path */
+       HAWK_USES_CPU = 2,
+       HAWK_USES_DEVICES = 4,   /* those that the plugin's probe() gives */
+       HAWK_USES_FILE_TIMES = 8 /* when its sources and headers were modified */
+};
+
+/* What a plugin makes of a command line. */
+typedef struct hawk_reading {
+  size_t size;
+  /* NULL, or why it cannot be cached, in lower-case words joined by hyphens. */
+  const char* pass_through;
+  hawk_strings argv;    /* what to run: the same, but for the paths from relative_path() */
+  hawk_strings key;     /* words that stand for argv in the key */
+  hawk_strings sources; /* the files that it compiles or links */
+  const char* output;   /* the file that it must write; NULL if the compiler names it */
+  uint32_t uses;
+} hawk_reading;
+
+/* A step that has run, or that the cache has. */
+typedef struct hawk_step {
+  size_t size;
+  int status;
+  const char* out;
+  const char* err;
+} hawk_step;
+
+typedef struct hawk_launch hawk_launch;
+
+/* What hawk lends to the operations of a hawk_launcher. All but the first four fields are only for
+ * run_steps(), which may use them from several threads. */
+struct hawk_launch {
+  size_t size;
+  hawk_strings argv; /* argv[0] is an absolute path */
+  /* The path as launcher.base_dir wants it spelled. */
+  const char* (*relative_path)(hawk_launch*, const char* path);
+  void (*set_reading)(hawk_launch*, const hawk_reading*);
+
+  const char* folder; /* for the files that steps hand to each other; safe in a shell */
+  /* Runs a tool in the user's folder and environment, and watches it. It is stopped once
+   * `is_unwanted`, if that is given, returns nonzero. Returns NULL if it did not run to its end. */
+  const hawk_step* (*run)(hawk_launch*, const hawk_command*, int (*is_unwanted)(void*), void* data);
+  /* A step that was stored under this key and whose inputs hold, or NULL. */
+  const hawk_step* (*find)(hawk_launch*, hawk_strings key);
+  /* Writes the files that a step from find() wrote. Returns 0 if it cannot. */
+  int (*restore)(hawk_launch*, const hawk_step*);
+  /* Stores a step from run(), with the files that it wrote. The files that it read are its inputs,
+   * except for those in `covered`, which the key must stand for. So must it for all in `folder`. */
+  void (*store)(hawk_launch*, const hawk_step*, hawk_strings key, hawk_strings covered);
+  /* Adds to what the command prints. */
+  void (*print)(hawk_launch*, const char* out, const char* err);
+};
+
+typedef struct hawk_launcher {
+  size_t size;
+  hawk_strings compilers;   /* such as "gcc", which also stands for aarch64-linux-gnu-gcc-13 */
+  hawk_strings environment; /* the variables that steer them */
+  /* A command that compiles the plugin's sample, given -DNAME=VALUE, the source and -o FILE. */
+  hawk_strings sample_command;
+  /* Calls set_reading(), or leaves the command to another plugin. Runs on hits too. */
+  void (*read)(hawk_launch*);
+  /* Optional: does on a miss just what the command would, and returns its exit status. If it
+   * returns -1, hawk runs the command itself. */
+  int (*run_steps)(hawk_launch*);
+} hawk_launcher;
+
+/* Optional. */
+__attribute__((visibility("default"))) const hawk_launcher* hawk_plugin_launcher(void);
+
 #ifdef __cplusplus
 }
 #endif

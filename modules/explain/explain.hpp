@@ -1,0 +1,23 @@
+// Says why an action missed, by comparing it with the nearest earlier one.
+#pragma once
+
+#include "hawk/ext.hpp"
+
+namespace hawk::explain {
+
+/// An action that the cache lacks.
+struct Miss {
+  Cache& cache;
+  const ActionKey& key;
+  const std::string& label;  ///< What its records have as their source.
+  const std::string& project_dir;
+  const Roots& roots;
+  const std::vector<Fact>& facts;
+  std::string history_prefix;
+  SystemView::PathFilter is_users;
+  const std::optional<InputSet>& unfit;  ///< As in RecordAction.
+};
+
+std::vector<Change> explain(const Miss& miss, InputChecker& files);
+
+}  // namespace hawk::explain

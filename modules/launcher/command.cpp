@@ -1,0 +1,194 @@
+#include "modules/launcher/command.hpp"
+
+#include <unistd.h>
+
+#include "modules/launcher/run_outputs.hpp"
+
+namespace hawk::launcher {
+namespace {
+
+// The working directory's path holds no link, so each ".." leads where it seems to.
+std::string relative_to(std::string folder, std::string_view path) {
+  Strings parts;
+  for (; !path_below(path, folder); folder = parent_of(folder)) parts.emplace_back("..");
+  const auto rest = path_below(path, folder).value_or("");
+  if (const auto start = rest.find_first_not_of('/'); start != rest.npos) {
+    parts.emplace_back(rest.substr(start));
+  }
+  if (parts.empty()) return ".";
+  return (parts.front().starts_with('-') || parts.front().starts_with('@') ? "./" : "") +
+         join(parts, "/");
+}
+
+// Returns "" unless the working directory lies in launcher.base_dir.
+std::string base_dir(const RequestContext& context) {
+  const auto& given = context.settings().text("launcher.base_dir");
+  const auto real = given.empty() ? given : context.system.real_path(given);
+  return !real.empty() && path_below(context.system.cwd(), real) ? real : "";
+}
+
+class ReadingLaunch : public hawk_launch {
+ public:
+  ReadingLaunch(const RequestContext& context, const Strings& words)
+      : hawk_launch{},
+        cwd_(context.system.cwd()),
+        base_(base_dir(context)),
+        argv_(c_strings(words)) {
+    size = sizeof(hawk_launch);
+    argv = argv_.data();
+    relative_path = [](hawk_launch* launch, const char* path) noexcept {
+      auto& self = *static_cast<ReadingLaunch*>(launch);
+      if (self.base_.empty() || path[0] != '/' || !path_below(path, self.base_)) return path;
+      return self.lent_.emplace_back(relative_to(self.cwd_, path)).c_str();
+    };
+    set_reading = [](hawk_launch* launch, const hawk_reading* given) noexcept {
+      const auto its = read_struct(given);
+      static_cast<ReadingLaunch*>(launch)->reading = {its.pass_through ? its.pass_through : "",
+                                                      to_strings(its.argv),
+                                                      to_strings(its.key),
+                                                      to_strings(its.sources),
+                                                      its.output ? its.output : "",
+                                                      its.uses};
+    };
+  }
+
+  std::optional<Reading> reading;
+
+ private:
+  const std::string cwd_, base_;
+  const std::vector<const char*> argv_;
+  std::deque<std::string> lent_;
+};
+
+// Compilers ask the processor itself what "native" means, and these fields show its answers.
+Digest cpu_digest() {
+  Strings fields = {"vendor_id", "cpu family",      "model",       "model name", "cache size",
+                    "flags",     "CPU implementer", "CPU variant", "CPU part",   "Features"};
+  Sha256 cpu;
+  for (const auto& line : split(read_start("/proc/cpuinfo"), "\n")) {
+    if (std::erase(fields, trim(line.substr(0, line.find(':')))) > 0) cpu.add_field(line);
+  }
+  return cpu.finish();
+}
+
+Sha256 start_key(const char* kind, const std::vector<Fact>& facts) {
+  Sha256 key;
+  key.add_field(kind).add_field(std::to_string(facts.size()));
+  for (const auto& [what, name, value] : facts)
+    key.add_field(what).add_field(name).add_field(value);
+  return key;
+}
+
+}  // namespace
+
+std::string shown_path(const std::string& path, const std::string& cwd) {
+  return display_path(absolute_path(path, cwd), cwd);
+}
+
+std::optional<Reading> read_command(const RequestContext& context, const Plugin& plugin,
+                                    const Strings& argv) {
+  ReadingLaunch launch(context, argv);
+  if (plugin.launcher.read) plugin.launcher.read(&launch);
+  auto& reading = launch.reading;
+  if (reading && reading->pass_through.empty() && reading->sources.empty()) {
+    reading->pass_through = "no-source";
+  }
+  if (reading && reading->argv.empty()) reading->argv = argv;
+  if (reading && reading->key.empty()) reading->key = reading->argv;
+  return std::move(reading);
+}
+
+WrappedCommand::WrappedCommand(const RequestContext& its_context, const Plugin& its_plugin,
+                               Reading its_reading, Variables its_variables)
+    : context(its_context),
+      plugin(its_plugin),
+      reading(std::move(its_reading)),
+      variables(std::move(its_variables)),
+      label(shown_path(reading.sources.front(), cwd)),
+      has_terminal(::isatty(STDERR_FILENO)) {
+  surroundings_.push_back({"toolchain", "plugin", plugin.name + " " + plugin.api.version});
+  std::set<std::string> names = {"LD_PRELOAD"};
+  for (const auto& name : to_strings(plugin.launcher.environment)) names.insert(name);
+  for (const auto& name : context.settings().at("pass_env").items) names.insert(name);
+  for (const auto& name : names) {
+    // The look is for the evidence. The compiler's own value lacks the interposer.
+    context.system.find_variable(name);
+    const auto found = variables.find(name);
+    if (found != variables.end()) surroundings_.push_back({"environment", name, found->second});
+  }
+  if (reading.uses & HAWK_USES_CPU) {
+    context.system.note_machine();
+    surroundings_.push_back({"toolchain", "native", hex(cpu_digest().substr(0, 16))});
+  }
+  if (reading.uses & HAWK_USES_DEVICES) {
+    surroundings_.push_back({"toolchain", "devices", join(probe_devices(context, plugin), " ")});
+  }
+
+  const auto names_cwd = [&](const std::string& text) { return holds(text, cwd); };
+  const bool can_move = !base_dir(context).empty() && !(reading.uses & HAWK_USES_FOLDER) &&
+                        spelled_cwd() == cwd && std::ranges::none_of(reading.key, names_cwd) &&
+                        std::ranges::none_of(surroundings_, names_cwd, &Fact::value);
+  if (can_move) {
+    roots.push_back({"cwd", cwd, true});
+  } else {
+    surroundings_.push_back({"source", "folder", cwd});
+  }
+}
+
+// Compilers take the working directory's path from PWD, if that leads there.
+std::string WrappedCommand::spelled_cwd() const {
+  auto spelled = context.system.variable("PWD");
+  const bool is_other_name =
+      spelled.starts_with('/') && spelled != cwd && context.system.real_path(spelled) == cwd;
+  return is_other_name ? spelled : cwd;
+}
+
+Digest WrappedCommand::key(InputChecker& checker, std::vector<Fact>& facts) const {
+  facts = surroundings_;
+  if (const auto spelled = spelled_cwd(); spelled != cwd) {
+    facts.push_back({"environment", "PWD", spelled});
+  }
+  Sha256 key = start_key("command 1", facts);
+  const auto& compiler = reading.argv.front();
+  key.add_field(checker.digest(compiler)).add_field(std::to_string(reading.key.size()));
+  facts.push_back({"toolchain", compiler, short_hex(checker.digest(compiler))});
+  for (const auto& word : reading.key) key.add_field(word);
+
+  const std::set<std::string_view> sources(reading.sources.begin(), reading.sources.end());
+  Sha256 order;
+  for (const auto& word : std::span(reading.key).subspan(1)) {
+    order.add_field(word);
+    if (!sources.contains(word)) facts.push_back({"flag", word, "given"});
+  }
+  facts.push_back({"flag", "order", short_hex(order.finish())});
+
+  for (const auto& source : reading.sources) {
+    const auto path = absolute_path(source, cwd);
+    const auto input = checker.confirm(path, {AccessKind::read, checker.stamp(path)});
+    const auto digest = input ? input->digest : Digest();
+    key.add_field(digest);
+    facts.push_back({"source", display_path(path, cwd), short_hex(digest)});
+  }
+  return key.finish();
+}
+
+Digest WrappedCommand::step_key(const Strings& words, const std::string& steps_folder) const {
+  Sha256 key = start_key("step 1", surroundings_);
+  key.add_field(roots.empty() ? spelled_cwd() : "");
+  for (const auto& word : words) key.add_field(without_folder(word, steps_folder));
+  return key.finish();
+}
+
+SystemView::PathFilter WrappedCommand::is_users() const {
+  return [this](const std::string& path) {
+    const auto lies_in = [&](const char* dir) { return path_below(path, dir).has_value(); };
+    return (cwd != "/" && path_below(path, cwd)) ||
+           std::ranges::none_of(std::array{"/usr", "/lib", "/lib64", "/bin", "/etc"}, lies_in);
+  };
+}
+
+InputChecker WrappedCommand::make_checker() const {
+  return {context.cache(), context.system.with_users_paths(is_users())};
+}
+
+}  // namespace hawk::launcher

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "modules/launcher/compilers.hpp"
+
+namespace hawk::launcher {
+
+/// A copy of a hawk_reading.
+struct Reading {
+  std::string pass_through;
+  Strings argv{}, key{}, sources{};
+  std::string output{};
+  std::uint32_t uses = 0;
+};
+
+/// Asks a plugin about a command line. Empty if the plugin leaves it to another.
+std::optional<Reading> read_command(const RequestContext& context, const Plugin& plugin,
+                                    const Strings& argv);
+
+/// A compiler's command line that can be cached, and all that its results depend on but files.
+struct WrappedCommand {
+  WrappedCommand(const RequestContext& its_context, const Plugin& its_plugin, Reading its_reading,
+                 Variables its_variables);
+
+  /// The key of the whole command, which holds its sources' content. `facts` gets it in words.
+  Digest key(InputChecker& checker, std::vector<Fact>& facts) const;
+  /// The key of a step, from the plugin's words. The path of `folder` in them does not count.
+  Digest step_key(const Strings& words, const std::string& folder) const;
+
+  /// Tells the user's files from the system's, by their paths.
+  SystemView::PathFilter is_users() const;
+  InputChecker make_checker() const;
+
+  const RequestContext& context;
+  const Plugin& plugin;
+  const Reading reading;
+  const Variables variables;
+  const std::string& cwd = context.system.cwd();
+  const std::string label;  ///< Its first source, for people.
+  const bool has_terminal;
+  /// If the results may serve other working directories, this holds that one, and else nothing.
+  Roots roots;
+
+ private:
+  std::string spelled_cwd() const;
+
+  std::vector<Fact> surroundings_;  // What the whole command and its steps all have in their keys.
+};
+
+/// The path of a source or an output, relative to the working directory if it lies there.
+std::string shown_path(const std::string& path, const std::string& cwd);
+
+}  // namespace hawk::launcher

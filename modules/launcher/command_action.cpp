@@ -1,0 +1,121 @@
+#include "modules/launcher/command_action.hpp"
+
+#include "modules/explain/explain.hpp"
+#include "modules/launcher/run_outputs.hpp"
+#include "modules/launcher/steps.hpp"
+#include "util/format.hpp"
+
+namespace hawk::launcher {
+
+CommandAction::CommandAction(const WrappedCommand& its_command, Digest digest,
+                             std::vector<Fact> facts)
+    : StoredRun(its_command, std::move(digest)), facts_(std::move(facts)) {}
+
+std::string CommandAction::history_prefix() const {
+  Sha256 subject;
+  subject.add_field("command").add_field(command.label).add_field(command.reading.output);
+  return record_type::history + subject.finish().substr(0, 16);
+}
+
+std::vector<Put> CommandAction::records() {
+  constexpr std::size_t commands_per_history = 16;
+  Record history;
+  history.facts = facts_;
+  history.source = command.cwd;
+  history.stored_at = result().stored_at;
+  auto all = StoredRun::records();
+  const auto prefix = history_prefix();
+  all.push_back({prefix + key.digest, encode(history), prefix.size(), commands_per_history});
+  return all;
+}
+
+std::vector<Change> CommandAction::explain_miss() {
+  if (!unmet.empty()) return unmet;
+  InputChecker checker = command.make_checker();
+  auto changes = explain::explain({command.context.cache(), key, command.label, command.cwd, roots,
+                                   facts_, history_prefix(), command.is_users(), unfit},
+                                  checker);
+  // That the flags are in another order is news only if they are the same flags.
+  if (std::ranges::count(changes, "flag", &Change::what) > 1) {
+    std::erase_if(changes,
+                  [](const Change& each) { return each.what == "flag" && each.name == "order"; });
+  }
+  return changes;
+}
+
+// A source must have been read and an output written, which shows that the watch worked.
+std::optional<Refusal> CommandAction::check_subject(const Run& run) const {
+  const FileAccesses& seen = run.accesses;
+  bool was_read = false;
+  for (const auto& name : command.reading.sources) {
+    const auto path = absolute_path(name, command.cwd);
+    if (seen.read_with_clock.contains(path)) {
+      return Refusal{"time-macro", "it uses __DATE__, __TIME__ or __TIMESTAMP__"};
+    }
+    was_read |= seen.paths.contains(path) && seen.paths.at(path).kind == AccessKind::read;
+  }
+  const auto& output = command.reading.output;
+  const bool was_written =
+      output.empty() || seen.written.contains(absolute_path(output, command.cwd));
+  if (was_read && was_written) return std::nullopt;
+  return Refusal{"not-watched", "hawk did not see it read its source and write its output"};
+}
+
+std::optional<Refusal> CommandAction::keep(const Run& run, Record inputs,
+                                           const std::string& work_dir) {
+  if (run.status != 0) return Refusal{"compile-failed"};
+  if (auto refusal = check_subject(run)) return refusal;
+  bool names_cwd = false;
+  auto outputs = collect_outputs(run, {command.cwd, work_dir}, names_cwd);
+  if (!outputs)
+    return Refusal{"special-output", "an output is not a regular file, or is too large"};
+  inputs.source = command.label;
+  inputs.plugin = command.plugin.name;
+  set_result(std::move(inputs), std::move(*outputs), names_cwd, run.duration);
+  return std::nullopt;
+}
+
+bool CommandAction::compute() {
+  const RequestContext& context = command.context;
+  Event& event = computed.event;
+  event = {.label = command.label, .changed = explain_miss()};
+  if (!context.settings().is_on("compile")) {
+    throw Error(ErrorKind::setting,
+                format_text("{} would have to be built, and {} is false", command.label,
+                            context.settings().describe("compile")));
+  }
+  Runner runner(command);
+  Steps steps(command, runner);
+  const auto start = std::chrono::steady_clock::now();
+  auto in_steps = steps.run_all();
+  const bool has_steps = in_steps.has_value();
+  Run run = in_steps ? std::move(*in_steps) : runner.run(command.reading.argv);
+  run.duration = std::max(run.duration,
+                          std::chrono::floor<Duration>(std::chrono::steady_clock::now() - start));
+  computed.status = run.status;
+  computed.out = run.output;
+  computed.err = run.errors;
+  if (has_steps && steps.restored_count() > 0) {
+    event.kind = Event::partial_hit;
+    event.saved = steps.saved();
+  }
+
+  InputChecker checker = command.make_checker();
+  Record inputs = has_steps ? steps.known_inputs() : Record();
+  // In one run of several tools, it does not show which files one of them only asked about.
+  if (!has_steps)
+    add_file_times(command, run.accesses, AccessKind::read, runner.work_dir(), inputs);
+  auto refusal = record_run(command, run.accesses, runner.work_dir(), checker, inputs);
+  auto entries = has_steps && !refusal ? steps.new_entries(checker) : std::vector<Action*>();
+  if (!refusal || run.status != 0) refusal = keep(run, std::move(inputs), runner.work_dir());
+  if (refusal) {
+    event = {Event::passed_through, command.label, refusal->reason, refusal->detail};
+  } else {
+    entries.push_back(this);
+  }
+  if (!entries.empty()) context.actions().publish(entries);
+  // It has been stored with its steps, so that they all share one wait for the disk.
+  return false;
+}
+
+}  // namespace hawk::launcher

@@ -1,0 +1,17 @@
+#include "hawk/ext.hpp"
+
+namespace hawk::launcher {
+namespace {
+
+std::vector<SettingSpec> launcher_settings() {
+  return {{.name = "launcher.base_dir",
+           .type = SettingType::path,
+           .help = "A compiler that runs under hawk gets the paths in this folder as relative "
+                   "ones, so that checkouts in it share their results."}};
+}
+
+}  // namespace
+
+extern constexpr Module module{.settings = launcher_settings};
+
+}  // namespace hawk::launcher

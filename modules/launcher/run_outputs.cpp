@@ -1,0 +1,130 @@
+#include "modules/launcher/run_outputs.hpp"
+
+#include <unistd.h>
+#include <zstd.h>
+
+#include "util/limits.hpp"
+
+namespace hawk::launcher {
+namespace {
+
+constexpr char plain_file = 'f', executable_file = 'x', steps_file = 't';
+constexpr std::string_view folder_mark = "\001folder\001";
+
+std::string compress(std::string_view bytes) {
+  std::string packed(ZSTD_compressBound(bytes.size()), '\0');
+  const auto size = ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), 1);
+  if (ZSTD_isError(size)) throw Error(ErrorKind::input, ZSTD_getErrorName(size));
+  packed.resize(size);
+  return packed;
+}
+
+std::string decompress(std::string_view packed) {
+  const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
+  std::string bytes(size <= limits::image_bytes ? size : 0, '\0');
+  if (ZSTD_decompress(bytes.data(), bytes.size(), packed.data(), packed.size()) != size) {
+    throw Error(ErrorKind::input, "a stored step is unreadable");
+  }
+  return bytes;
+}
+
+std::string stream_of(const std::vector<Blob>& blobs, std::string_view name) {
+  const auto found = std::ranges::find(blobs, name, &Blob::name);
+  return found == blobs.end() ? "" : found->bytes;
+}
+
+// Tools differ in what they do with a link or a device in an output's place.
+bool is_regular_or_absent(const std::string& path, struct stat& status) {
+  status = {};
+  return ::lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode);
+}
+
+// A process that is killed here leaves no half-written output.
+void write_output(const std::string& path, std::string_view bytes, bool is_executable) {
+  const auto partial = path + "." + std::to_string(::getpid()) + ".partial";
+  try {
+    ::unlink(partial.c_str());
+    write_file(partial, bytes, is_executable ? 0777 : 0666);
+    // ext4 would write the data out at once if the rename replaced a file.
+    ::unlink(path.c_str());
+    if (::rename(partial.c_str(), path.c_str()) != 0) {
+      throw Error(ErrorKind::input, "cannot write " + quote(path) + ": " + last_error());
+    }
+  } catch (const Error&) {
+    ::unlink(partial.c_str());
+    throw;
+  }
+}
+
+}  // namespace
+
+std::string without_folder(std::string text, const std::string& folder) {
+  return replace_all(std::move(text), folder, folder_mark);
+}
+
+std::optional<std::vector<Blob>> collect_outputs(const Outcome& run, const Folders& folders,
+                                                 bool& names_cwd) {
+  const bool is_step = !folders.steps.empty();
+  std::vector<Blob> blobs;
+  names_cwd = holds(run.output, folders.cwd) || holds(run.errors, folders.cwd);
+  for (const auto& path : run.accesses.written) {
+    const auto in_steps = is_step ? path_below(path, folders.steps) : std::nullopt;
+    if (run.accesses.appended.contains(path)) continue;
+    if (!in_steps && path_below(path, folders.work_dir)) continue;
+    struct stat status;
+    if (!is_regular_or_absent(path, status)) return std::nullopt;
+    if (status.st_mode == 0) continue;
+    if (std::cmp_greater(status.st_size, limits::image_bytes)) return std::nullopt;
+    auto bytes = read_file(path, limits::image_bytes, "the compiler's output");
+    names_cwd |= holds(bytes, folders.cwd);
+    if (in_steps) {
+      // Only in text can another path take the folder's place.
+      const bool is_text = bytes.find('\0') == std::string::npos;
+      if (holds(bytes, folder_mark) || (!is_text && holds(bytes, folders.steps)))
+        return std::nullopt;
+      blobs.push_back({steps_file + std::string(*in_steps),
+                       compress(without_folder(std::move(bytes), folders.steps))});
+    } else {
+      const char kind = status.st_mode & S_IXUSR ? executable_file : plain_file;
+      blobs.push_back(
+          {kind + display_path(path, folders.cwd), is_step ? compress(bytes) : std::move(bytes)});
+    }
+  }
+  // A record's first blob is read without a copy.
+  std::ranges::stable_sort(blobs, std::greater(),
+                           [](const Blob& blob) { return blob.bytes.size(); });
+  blobs.push_back({"1", run.output});
+  blobs.push_back({"2", run.errors});
+  return blobs;
+}
+
+Strings restore_files(const std::vector<Blob>& blobs, const Folders& folders) {
+  Strings paths;
+  for (const auto& [name, bytes] : blobs) {
+    if (name.size() < 2) continue;
+    const char kind = name.front();
+    const auto& path = paths.emplace_back(
+        absolute_path(name.substr(1), kind == steps_file ? folders.steps : folders.cwd));
+    if (struct stat status; !is_regular_or_absent(path, status)) {
+      throw Error(ErrorKind::input, quote(path) + " is not a regular file");
+    }
+    if (kind == steps_file) {
+      write_output(path, replace_all(decompress(bytes), folder_mark, folders.steps), false);
+    } else if (folders.steps.empty()) {
+      write_output(path, bytes, kind == executable_file);
+    } else {
+      write_output(path, decompress(bytes), kind == executable_file);
+    }
+  }
+  return paths;
+}
+
+std::string stdout_of(const std::vector<Blob>& blobs) {
+  return stream_of(blobs, "1");
+}
+
+std::string stderr_of(const std::vector<Blob>& blobs) {
+  return stream_of(blobs, "2");
+}
+
+}  // namespace hawk::launcher

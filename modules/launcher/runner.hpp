@@ -1,0 +1,40 @@
+#pragma once
+
+#include "exec/jobserver.hpp"
+#include "exec/work_dir.hpp"
+#include "modules/launcher/stored_run.hpp"
+
+namespace hawk::launcher {
+
+/// A tool that has run to its end.
+struct Run : Outcome {
+  Duration duration{};
+};
+
+/// Runs and watches the tools of one wrapped command, in the user's folder and environment. It is
+/// safe from several threads.
+class Runner {
+ public:
+  explicit Runner(const WrappedCommand& command);
+
+  /// Throws if the tool cannot start, exceeds a limit or is stopped. What it wrote is then removed,
+  /// as the tool has no chance to do that.
+  Run run(const Strings& argv, const Strings& environment = {},
+          const std::function<bool()>& is_unwanted = {});
+
+  const std::string& work_dir() const { return work_dir_.path(); }
+
+ private:
+  RunLimits limits(std::function<bool()> cancelled) const;
+
+  const WrappedCommand& command_;
+  Jobserver jobserver_;
+  WorkDir work_dir_;
+  std::atomic<int> runs_ = 0;
+  const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+};
+
+/// Whether the error is that of a limit which the user has set, or of a cancelled call.
+bool is_asked_for(const Error& error, const ResolvedSettings& settings);
+
+}  // namespace hawk::launcher

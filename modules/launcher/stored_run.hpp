@@ -1,0 +1,32 @@
+#pragma once
+
+#include "modules/launcher/command.hpp"
+
+namespace hawk::launcher {
+
+using Duration = std::chrono::microseconds;
+
+/// How long the compiler took to make a result.
+Duration duration_of(const Record& record);
+
+/// The entry of a wrapped command, or of one of its steps. It holds while its inputs and its
+/// conditions do.
+class StoredRun : public RecordAction {
+ public:
+  StoredRun(const WrappedCommand& its_command, Digest digest);
+
+  bool accept(std::string value, Source from, InputChecker& checker) override;
+  /// A step is run by its plugin, and only then handed to the cache.
+  bool compute() override { return false; }
+  std::vector<Put> records() override;
+  SystemView::PathFilter users_paths() const override { return command.is_users(); }
+
+  /// Completes a record that has its inputs, and makes it the result.
+  void set_result(Record inputs, std::vector<Blob> outputs, bool names_cwd, Duration duration);
+
+  const WrappedCommand& command;
+  /// The conditions that kept an entry from being used although its inputs held.
+  std::vector<Change> unmet;
+};
+
+}  // namespace hawk::launcher

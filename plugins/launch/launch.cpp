@@ -1,0 +1,52 @@
+#include "plugins/launch/launch.hpp"
+
+#include "util/limits.hpp"
+
+namespace hawk::plugin {
+
+void Launch::set_reading(const Reading& reading) const {
+  const auto words = c_strings(reading.argv), key = c_strings(reading.key);
+  const auto sources = c_strings(reading.sources);
+  const auto or_null = [](const std::string& text) {
+    return text.empty() ? nullptr : text.c_str();
+  };
+  const hawk_reading given{sizeof given,   or_null(reading.pass_through), words.data(), key.data(),
+                           sources.data(), or_null(reading.output),       reading.uses};
+  launch_->set_reading(launch_, &given);
+}
+
+const hawk_step& Launch::run(const Strings& argv, const Strings& environment,
+                             IsUnwanted is_unwanted) const {
+  const auto words = c_strings(argv), variables = c_strings(environment);
+  const hawk_command command{sizeof command, words.data(), variables.data(), 0};
+  const auto ask = [](void* data) noexcept {
+    const auto& function = *static_cast<IsUnwanted*>(data);
+    return static_cast<int>(function && function());
+  };
+  const hawk_step* step = launch_->run(launch_, &command, ask, &is_unwanted);
+  expect(step != nullptr);
+  return *step;
+}
+
+const hawk_step* Launch::find(const Strings& key) const {
+  return launch_->find(launch_, c_strings(key).data());
+}
+
+const hawk_step& Launch::restore(const hawk_step* step) const {
+  expect(launch_->restore(launch_, step) != 0);
+  return *step;
+}
+
+void Launch::store(const hawk_step& step, const Strings& key, const Strings& covered) const {
+  launch_->store(launch_, &step, c_strings(key).data(), c_strings(covered).data());
+}
+
+void expect(bool is_understood) {
+  if (!is_understood) throw Error(ErrorKind::toolchain, "the command cannot be run in steps");
+}
+
+std::string read_step_file(const std::string& path) {
+  return read_file(path, limits::image_bytes, "a step's file");
+}
+
+}  // namespace hawk::plugin
