@@ -1,11 +1,13 @@
 """What a hit costs."""
 
+import contextlib
 import json
 import os
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from measure import (
@@ -41,26 +43,37 @@ def against_ccache() -> None:
         faster(f"Hit, {kernel.source}", mine, "ccache", theirs, 3)
 
 
-def against_sccache() -> None:
-    if not has_program("sccache") or not has_plugin("nvcc"):
-        return
+@contextlib.contextmanager
+def sccache_server() -> Iterator[Callable[[], bool]]:
+    """Gives a function that tells whether it has only hit since its statistics were zeroed."""
+
+    def has_only_hit() -> bool:
+        stats = json.loads(output("sccache", "--show-stats", "--stats-format=json"))["stats"]
+        return bool(stats["cache_hits"]["counts"]) and not stats["cache_misses"]["counts"]
+
     os.environ.update(
         SCCACHE_DIR=f"{Path.cwd()}/sccache", SCCACHE_SERVER_UDS=f"{Path.cwd()}/socket"
     )
     output("sccache", "--start-server")
     try:
+        yield has_only_hit
+    finally:
+        output("sccache", "--stop-server")
+
+
+def against_sccache() -> None:
+    if not has_program("sccache") or not has_plugin("nvcc"):
+        return
+    with sccache_server() as has_only_hit:
         for kernel in CUDA:
             peer = ["sccache", *kernel.bare("-cubin", "-o", "peer.cubin")]
             ours = warm(kernel.hawk("--emit", "cubin", "-o", f"cubin-{kernel.source}"))
             output(*peer)
             output("sccache", "--zero-stats")
             theirs, mine = medians(11, timer(peer), timer(ours))
-            stats = json.loads(output("sccache", "--show-stats", "--stats-format=json"))["stats"]
-            if stats["cache_misses"]["counts"] or not stats["cache_hits"]["counts"]:
+            if not has_only_hit():
                 sys.exit(f"sccache did not hit every time on {kernel.source}")
             faster(f"Hit, {kernel.source} as a cubin", mine, "sccache", theirs, 50)
-    finally:
-        output("sccache", "--stop-server")
 
 
 def with_a_depfile() -> None:

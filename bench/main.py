@@ -10,12 +10,16 @@ from pathlib import Path
 import calls
 import hits
 import inspection
+import launcher
 import misses
 import remote
 import simulator
 import tuning
 
 PARTS = {
+    "launcher-hits": launcher.hits,
+    "launcher-cold": launcher.cold,
+    "launcher-edits": launcher.edits,
     "ccache": hits.against_ccache,
     "sccache": hits.against_sccache,
     "depfile": hits.with_a_depfile,
