@@ -56,7 +56,7 @@ def main() -> int:
     flags |= {source: kernel_flags(source) for source in left}
 
     def tidy(source: Path) -> bool:
-        command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(source)]
+        command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(source)]
         command += ["--", *flags[source]]
         done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
         if done.returncode != 0:
