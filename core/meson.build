@@ -1,7 +1,7 @@
 core_sources = {
   'settings': ['ignored', 'parse', 'resolve', 'scopes', 'table'],
   'plugin': ['call', 'loader', 'resolved_request'],
-  'store': ['cache'],
+  'store': ['local_cache'],
   'action': ['action_cache', 'input_checker', 'queue', 'record', 'record_action', 'record_inputs'],
   'pipeline': ['choose', 'context', 'execute', 'job', 'pipeline', 'plan', 'scheduler', 'session', 'step', 'tool_runner'],
 }

@@ -16,8 +16,8 @@ constexpr std::chrono::milliseconds suspect_silence(500);
 
 }  // namespace
 
-ActionCache::ActionCache(Cache& cache, std::function<Tiers()> open_tiers, const SystemView& system,
-                         const Diagnostics& diagnostics)
+ActionCache::ActionCache(LocalCache& cache, std::function<Tiers()> open_tiers,
+                         const SystemView& system, const Diagnostics& diagnostics)
     : cache_(cache),
       open_tiers_(std::move(open_tiers)),
       // Unrecorded, because any thread may use it. The fast path checks the results again.

@@ -32,10 +32,10 @@ class ActionCache {
   };
 
   /// The tiers are opened at the first local miss, and asked in their order.
-  ActionCache(Cache& cache, std::function<Tiers()> open_tiers, const SystemView& system,
+  ActionCache(LocalCache& cache, std::function<Tiers()> open_tiers, const SystemView& system,
               const Diagnostics& diagnostics);
 
-  Cache& cache() const { return cache_; }
+  LocalCache& cache() const { return cache_; }
   /// Looks in this machine's store, and takes no lock.
   bool look_up(Action& action, InputChecker& checker);
   /// Asks the tiers for these, many at a time. With `keeps`, what they have is stored here.
@@ -64,7 +64,7 @@ class ActionCache {
   std::vector<Tier::Lease> take_leases(const Action& action);
   void store(std::span<Action* const> actions, bool is_worth_waiting);
 
-  Cache& cache_;
+  LocalCache& cache_;
   const std::function<Tiers()> open_tiers_;
   const SystemView system_;
   const Diagnostics& diagnostics_;

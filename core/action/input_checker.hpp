@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "core/action/input_set.hpp"
-#include "core/store/cache.hpp"
+#include "core/store/local_cache.hpp"
 #include "util/system_view.hpp"
 
 namespace hawk::inline core::inline action {
@@ -13,7 +13,7 @@ namespace hawk::inline core::inline action {
 class InputChecker {
  public:
   /// The stamps that each answer rests on are noted in `view`, as evidence for a fast hit.
-  InputChecker(Cache& cache, SystemView view) : system(std::move(view)), cache_(cache) {
+  InputChecker(LocalCache& cache, SystemView view) : system(std::move(view)), cache_(cache) {
     files_.reserve(1024);
   }
 
@@ -55,7 +55,7 @@ class InputChecker {
   Digest hash_file(const std::string& path, const Stamp& stamp, std::uint64_t checksum,
                    bool* holds_data = nullptr) const;
 
-  Cache& cache_;
+  LocalCache& cache_;
   std::unordered_map<std::string, File> files_;
 };
 

@@ -26,7 +26,7 @@ Digest state_of(const InputSet& set) {
 // But kernels share those, so the stamps that this machine has checked for one serve the others.
 class KnownStamps {
  public:
-  KnownStamps(Cache& cache, const Roots& roots, Record& record) : cache_(cache) {
+  KnownStamps(LocalCache& cache, const Roots& roots, Record& record) : cache_(cache) {
     Sha256 list;
     for (Input& input : record.inputs) {
       const Root* root = find_root(roots, input.root);
@@ -56,7 +56,7 @@ class KnownStamps {
   }
 
  private:
-  Cache& cache_;
+  LocalCache& cache_;
   std::vector<Input*> inputs_;
   std::string key_, known_;
 };

@@ -8,7 +8,7 @@ namespace hawk::inline core::inline action {
 /// An action whose result is a Record, which holds for as long as its inputs do.
 class RecordAction : public Action {
  public:
-  RecordAction(ActionKey its_key, ActionPolicy its_policy, Roots its_roots, Cache& cache)
+  RecordAction(ActionKey its_key, ActionPolicy its_policy, Roots its_roots, LocalCache& cache)
       : Action(std::move(its_key), its_policy), roots(std::move(its_roots)), cache_(cache) {}
 
   bool accept(std::string value, Source from, InputChecker& checker) override;
@@ -27,7 +27,7 @@ class RecordAction : public Action {
  private:
   bool accept_shared(Record& shared, InputChecker& checker);
 
-  Cache& cache_;
+  LocalCache& cache_;
 };
 
 }  // namespace hawk::inline core::inline action

@@ -106,13 +106,13 @@ struct Module {
   /// Throws to fail the build.
   void (*check)(const Finished& built) = nullptr;
   /// The tier that the `cache.` settings name, or null. It must not connect yet.
-  std::unique_ptr<Tier> (*open_tier)(const ResolvedSettings& settings, Cache& local,
+  std::unique_ptr<Tier> (*open_tier)(const ResolvedSettings& settings, LocalCache& local,
                                      Diagnostics& diagnostics) = nullptr;
 
   // Of each of these, the core uses only the first.
   std::vector<Change> (*explain_miss)(const StepAction& action, InputChecker& checker) = nullptr;
   std::unique_ptr<Preparer> (*make_preparer)(Compile compile) = nullptr;
-  Cache::TrimFiles trim_files = nullptr;
+  LocalCache::TrimFiles trim_files = nullptr;
   const FastPath* fast_path = nullptr;
 };
 

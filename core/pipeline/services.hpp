@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/plugin/plugin.hpp"
-#include "core/store/cache.hpp"
+#include "core/store/local_cache.hpp"
 #include "exec/executor.hpp"
 #include "exec/job_slots.hpp"
 #include "util/diagnostics.hpp"

@@ -66,7 +66,7 @@ const PluginSet& Services::plugins(const Strings& plugin_path, const SystemView&
   return set;
 }
 
-Cache& Storage::cache(const ResolvedSettings& settings, bool may_write) {
+LocalCache& Storage::cache(const ResolvedSettings& settings, bool may_write) {
   const auto &dir = settings.text("cache.dir"), &mode = settings.text("cache.mode");
   const Strings id = {dir, mode, settings.text("cache.max_size")};
   const std::lock_guard lock(mutex_);
@@ -84,7 +84,7 @@ ActionCache& Storage::actions(const ResolvedSettings& settings) {
   for (const auto& [name, setting] : settings.all) {
     if (name.starts_with("cache.")) id.push_back(settings.text(name));
   }
-  Cache& local = cache(settings);
+  LocalCache& local = cache(settings);
   const std::lock_guard lock(mutex_);
   if (const auto found = action_caches_.find(id); found != action_caches_.end())
     return found->second;
@@ -163,7 +163,7 @@ RequestContext Session::context_for(const ResolvedRequest& request, Evidence* ev
   return {request, system.recording_to(evidence), diagnostics, services, storage_, toolchains_};
 }
 
-Cache& Session::cache(const Request& request, bool may_write) {
+LocalCache& Session::cache(const Request& request, bool may_write) {
   static const auto* const table = core_settings_starting_with("cache.");
   return storage_.cache(hawk::resolve(*table, {options, request, system}, nullptr), may_write);
 }

@@ -14,7 +14,7 @@ class Storage {
       : memo_(memo), system_(std::move(system)), diagnostics_(diagnostics) {}
 
   /// Unless it `may_write`, the cache is neither made nor repaired.
-  Cache& cache(const ResolvedSettings& settings, bool may_write = true);
+  LocalCache& cache(const ResolvedSettings& settings, bool may_write = true);
   ActionCache& actions(const ResolvedSettings& settings);
 
  private:
@@ -22,7 +22,7 @@ class Storage {
   const SystemView system_;
   Diagnostics& diagnostics_;
   std::mutex mutex_;
-  std::map<Strings, Cache> caches_;
+  std::map<Strings, LocalCache> caches_;
   std::map<Strings, ActionCache> action_caches_;
 };
 
@@ -39,7 +39,7 @@ struct RequestContext {
   Toolchains& toolchains;
 
   const ResolvedSettings& settings() const { return request.settings; }
-  Cache& cache() const { return storage.cache(request.settings); }
+  LocalCache& cache() const { return storage.cache(request.settings); }
   ActionCache& actions() const { return storage.actions(request.settings); }
   RequestContext with(SystemView view) const {
     return {request, std::move(view), diagnostics, services, storage, toolchains};
@@ -62,7 +62,7 @@ class Session {
   ResolvedRequest resolve(const Request& request, Evidence* evidence = nullptr);
   RequestContext context_for(const ResolvedRequest& request, Evidence* evidence = nullptr);
   /// A request's cache, found with no plugin loaded.
-  Cache& cache(const Request& request, bool may_write = true);
+  LocalCache& cache(const Request& request, bool may_write = true);
   /// The warnings so far, less those that all of the requests ignore.
   std::vector<Warning> warnings(std::span<const Request> requests = {}) const;
 

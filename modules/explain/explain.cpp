@@ -21,7 +21,7 @@ struct Nearest {
   }
 };
 
-std::optional<Record> fetch(Cache& cache, const std::string& key) {
+std::optional<Record> fetch(LocalCache& cache, const std::string& key) {
   auto bytes = cache.get(key);
   return bytes ? decode(std::move(*bytes)) : std::nullopt;
 }

@@ -7,7 +7,7 @@ namespace hawk::explain {
 
 /// An action that the cache lacks.
 struct Miss {
-  Cache& cache;
+  LocalCache& cache;
   const ActionKey& key;
   const std::string& label;  ///< What its records have as their source.
   const std::string& project_dir;

@@ -174,7 +174,7 @@ class Follower {
 };
 
 // An answer saves loading the plugins only if the build does too, so it is stored with a shortcut.
-void store_answers(const Session& session, Cache& cache) {
+void store_answers(const Session& session, LocalCache& cache) {
   FastPathState& state = state_of(session);
   const std::lock_guard lock(state.mutex);
   for (auto& [key, value] : std::exchange(state.answers, {}))
@@ -233,7 +233,7 @@ std::optional<Artifact> take_shortcut(Session& session, const Request& request,
                                       BuildInputs* inputs) try {
   const auto key = key_of(session, request, inputs != nullptr);
   const auto threads_key = recent_key(session.context_number, request);
-  Cache& cache = session.cache(request);
+  LocalCache& cache = session.cache(request);
   std::optional<Recent> recent;
   if (!inputs && is_repeated(threads_key)) {
     // Any write to the store ends it, so that uses are noted and evictions are seen.
@@ -316,7 +316,7 @@ const Result* find_recent_result(const Context& context, std::uint64_t context_n
 // It is written when the call ends, unless that would mean waiting for a writer.
 void store_shortcut(Session& session, const FastPath::Answer& answer) {
   const Request& request = answer.request;
-  Cache& cache = session.cache(request);
+  LocalCache& cache = session.cache(request);
   const auto most_bytes = std::min(most_shortcut_bytes, cache.max_bytes() / 64);
   std::string stored;
   cache.read([&](const Reader& reader) {
@@ -377,7 +377,7 @@ void store_shortcuts(Session& session, std::span<const FastPath::Answer> answers
   const Span span(session.diagnostics, "leave shortcuts");
   InputChecker checker(answers.front().context.cache(), session.system);
   for (const auto& answer : answers) {
-    Cache& cache = answer.context.cache();
+    LocalCache& cache = answer.context.cache();
     if (!answer.evidence.is_complete || !cache.can_store() || cache.has_failed()) continue;
     // A shortcut would cost a remote hit a second wait for the disk. The next hit leaves it.
     if (std::ranges::any_of(answer.jobs, is_fetched)) continue;
@@ -427,7 +427,7 @@ std::string answer_once(Session& session, const std::string& question,
 
 std::optional<std::string> find_answer(Session& session, const std::string& question) {
   const auto key = key_of(session, Form::question, question);
-  Cache& cache = session.cache({});
+  LocalCache& cache = session.cache({});
   auto answer = follow_answer(session, cache.get(key).value_or(""));
   if (answer) cache.touch(key);
   return answer;
@@ -435,7 +435,7 @@ std::optional<std::string> find_answer(Session& session, const std::string& ques
 
 void keep_answer(Session& session, const std::string& question, const Evidence& evidence,
                  const std::string& answer) {
-  Cache& cache = session.cache({});
+  LocalCache& cache = session.cache({});
   if (!evidence.is_complete || !cache.can_store() || cache.has_failed()) return;
   cache.put_deferred(key_of(session, Form::question, question), encode_answer(evidence, answer));
 }

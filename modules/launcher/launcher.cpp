@@ -58,7 +58,7 @@ void count_event(Session& session, const Event& event) {
   if (const auto file = session.system.variable(RunLog::variable); !file.empty()) {
     append_event(file, event);
   }
-  Cache& cache = session.cache({});
+  LocalCache& cache = session.cache({});
   if (cache.can_store()) EventLog(cache.folder()).add(event);
 }
 

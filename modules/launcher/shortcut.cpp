@@ -31,7 +31,7 @@ std::optional<Record> decode_without_inputs(std::string value) try {
 
 std::optional<Record> take_shortcut(Session& session, const Strings& argv) {
   const auto key = fastpath::find_answer(session, question_for(argv));
-  Cache& cache = session.cache({});
+  LocalCache& cache = session.cache({});
   auto value = key ? cache.get(*key) : std::nullopt;
   auto record = value ? decode_without_inputs(std::move(*value)) : std::nullopt;
   if (!key || !record || !unmet_conditions(session.system, *record).empty()) return std::nullopt;

@@ -83,7 +83,7 @@ class PchCache : public Preparer {
 };
 
 PchCache::State PchCache::read_state() const {
-  Cache& cache = context_.cache();
+  LocalCache& cache = context_.cache();
   const auto& defines = context_.settings().at("defines").items;
   auto record = decode(cache.get(key_).value_or("?"));
   if (!record) return {{}, false, defines};
@@ -120,7 +120,7 @@ bool PchCache::pays(const State& state) const {
 }
 
 std::optional<Strings> PchCache::prepare(const hawk_preparation& wanted) {
-  Cache& cache = context_.cache();
+  LocalCache& cache = context_.cache();
   if (!key_.empty() || !wanted.key || !wanted.file || !wanted.make || !cache.can_store()) return {};
   // The files are not synced to the disk, and so are not trusted after a reboot.
   key_ = pch_type + Sha256()
@@ -150,7 +150,7 @@ std::optional<Strings> PchCache::prepare(const hawk_preparation& wanted) {
 
 void PchCache::make(const hawk_preparation& wanted, Strings fixed) {
   const Span span(context_.diagnostics, std::string("prepare ") + wanted.file);
-  Cache& cache = context_.cache();
+  LocalCache& cache = context_.cache();
   std::erase_if(fixed, [&](const auto& each) { return !contains(group_.defines, each); });
   const auto start = Clock::now();
   auto made = compile_.make(wanted, fixed);

@@ -107,7 +107,7 @@ Archived export_archive(const Context& context, const std::string& file) {
   Session session(context);
   const auto settings = session.resolve({}).settings;
   const Sealer sealer(settings.text("cache.remote_key_file"));
-  Cache& cache = session.cache({});
+  LocalCache& cache = session.cache({});
   const auto old = status_of(file);
   if (old && (!S_ISREG(old->st_mode) ||
               (old->st_size > 0 && !read_start(file).starts_with("hawk archive ")))) {
@@ -159,7 +159,7 @@ Archived import_archive(const Context& context, const std::string& file) {
                                         std::to_string((needed >> 19) + 1) + "MiB to keep all of " +
                                         quote(file) + "; nothing was imported");
   }
-  Cache& cache = session.cache({});
+  LocalCache& cache = session.cache({});
   refuse_unusable_cache(session, settings, cache.can_store());
   std::vector<Put> batch;
   std::size_t batch_bytes = 0;

@@ -17,7 +17,7 @@ std::string name_as_text(const std::string& name) {
 // The connection lasts for only one call, so idle machines hold no connections.
 class RemoteTier : public Tier {
  public:
-  RemoteTier(Options options, Cache& local, Warnings& warnings, bool may_compile)
+  RemoteTier(Options options, LocalCache& local, Warnings& warnings, bool may_compile)
       : options_(std::move(options)),
         sealer_(options_.key_file),
         status_(local.can_store() ? local.tier_folder() : "", options_),
@@ -160,7 +160,7 @@ std::optional<Options> options_of(const ResolvedSettings& settings) {
                  settings.bytes("cache.remote_max_size")};
 }
 
-std::unique_ptr<Tier> open_tier(const ResolvedSettings& settings, Cache& local,
+std::unique_ptr<Tier> open_tier(const ResolvedSettings& settings, LocalCache& local,
                                 Diagnostics& diagnostics) try {
   auto options = options_of(settings);
   if (!options) return nullptr;

@@ -51,7 +51,7 @@ class SearchAction : public Action {
 /// The trials of a search that has not ended, so that it can resume.
 class Journal {
  public:
-  Journal(Cache& cache, const Digest& key) : cache_(cache), key_(journal_type + key) {}
+  Journal(LocalCache& cache, const Digest& key) : cache_(cache), key_(journal_type + key) {}
 
   /// Resumes an interrupted search, if the default config's binary is unchanged. Returns the number
   /// of trials that the search had finished.
@@ -60,7 +60,7 @@ class Journal {
   void add(const Remembered& trial);
 
  private:
-  Cache& cache_;
+  LocalCache& cache_;
   const std::string key_;
   Digest default_binary_;
   std::map<Config, Remembered> trials_;

@@ -39,7 +39,7 @@ def test_a_look_that_planning_does_not_record_is_found(tmp_path, look):
     ("library", "allowed", "refused"),
     [
         ("libhawk-settings.a", "util/text.hpp", "core/plugin/plugin.hpp"),
-        ("libhawk-action.a", "core/store/cache.hpp", "core/pipeline/session.hpp"),
+        ("libhawk-action.a", "core/store/local_cache.hpp", "core/pipeline/session.hpp"),
         ("libhawk-pipeline.a", "core/plugin/call.hpp", "modules/fastpath/recent.hpp"),
         ("libhawk-explain.a", "core/pipeline/step.hpp", "core/plugin/call.hpp"),
         ("libhawk-kernel.a", "hawk/ext.hpp", "modules/tune/space.hpp"),

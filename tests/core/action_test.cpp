@@ -38,7 +38,7 @@ struct Machine {
   const SystemView system{environment, files};
   Diagnostics diagnostics;
   Memo memo;
-  Cache cache;
+  LocalCache cache;
   ActionCache actions;
 };
 

@@ -26,4 +26,4 @@
 #include "core/settings/resolve.hpp"
 #include "core/settings/scopes.hpp"
 #include "core/settings/table.hpp"
-#include "core/store/cache.hpp"
+#include "core/store/local_cache.hpp"

@@ -1,4 +1,4 @@
-#include "core/store/cache.hpp"
+#include "core/store/local_cache.hpp"
 
 #include "database/rebuild.hpp"
 #include "database/usage.hpp"
@@ -12,8 +12,8 @@ constexpr std::chrono::milliseconds moment(400);
 
 }  // namespace
 
-Cache::Cache(CacheLocation location, CacheMode mode, std::uint64_t max_bytes, Memo& memo,
-             Diagnostics& diagnostics, TrimFiles trim_files)
+LocalCache::LocalCache(CacheLocation location, CacheMode mode, std::uint64_t max_bytes, Memo& memo,
+                       Diagnostics& diagnostics, TrimFiles trim_files)
     : location_(std::move(location)),
       folder_(location_.dir),
       max_bytes_(max_bytes),
@@ -27,7 +27,7 @@ Cache::Cache(CacheLocation location, CacheMode mode, std::uint64_t max_bytes, Me
   }
 }
 
-Cache::~Cache() {
+LocalCache::~LocalCache() {
   if (pending_.is_empty()) return;
   try {
     if (can_store()) write(folder_.lock_writer(std::chrono::seconds(0)), {});
@@ -38,7 +38,7 @@ Cache::~Cache() {
   }
 }
 
-std::shared_ptr<Store> Cache::store() {
+std::shared_ptr<Store> LocalCache::store() {
   const std::lock_guard lock(mutex_);
   try {
     if (!store_ && mode_ != CacheMode::off) store_ = folder_.open();
@@ -48,13 +48,13 @@ std::shared_ptr<Store> Cache::store() {
   return store_;
 }
 
-bool Cache::can_store() {
+bool LocalCache::can_store() {
   const std::lock_guard lock(mutex_);
   const auto current = store();
   return mode_ == CacheMode::on && (!current || current->is_writable());
 }
 
-void Cache::repair_once(const StoreError& damage) {
+void LocalCache::repair_once(const StoreError& damage) {
   if (mode_ != CacheMode::on || std::exchange(has_repaired_, true)) throw damage;
   const auto writer = folder_.lock_writer(moment);
   // Another process may have replaced it already.
@@ -65,7 +65,7 @@ void Cache::repair_once(const StoreError& damage) {
 }
 
 // Damage is repaired. Anything else limits what the rest of this call does with the cache.
-void Cache::fail(const StoreError& error, CacheMode what_is_left) {
+void LocalCache::fail(const StoreError& error, CacheMode what_is_left) {
   const std::lock_guard lock(mutex_);
   has_failed_ = true;
   try {
@@ -81,11 +81,11 @@ void Cache::fail(const StoreError& error, CacheMode what_is_left) {
   }
 }
 
-void Cache::warn(const char* name, const std::string& message) {
+void LocalCache::warn(const char* name, const std::string& message) {
   if (!has_warned_.exchange(true)) diagnostics_.warnings.add({name, message});
 }
 
-void Cache::read(const std::function<void(const Reader&)>& action) {
+void LocalCache::read(const std::function<void(const Reader&)>& action) {
   // After damage, the second try reads the repaired store.
   for (int attempt = 0; attempt < 2; ++attempt) {
     try {
@@ -97,13 +97,13 @@ void Cache::read(const std::function<void(const Reader&)>& action) {
   }
 }
 
-Strings Cache::keys(std::string_view prefix) {
+Strings LocalCache::keys(std::string_view prefix) {
   Strings found;
   read([&](const Reader& reader) { found = reader.keys(prefix); });
   return found;
 }
 
-std::optional<std::string> Cache::get(const std::string& key) {
+std::optional<std::string> LocalCache::get(const std::string& key) {
   std::optional<std::string> value;
   bool damaged = false;
   read([&](const Reader& reader) { value = reader.get(key, &damaged); });
@@ -116,31 +116,31 @@ std::optional<std::string> Cache::get(const std::string& key) {
   return value;
 }
 
-void Cache::touch(const std::string& key) {
+void LocalCache::touch(const std::string& key) {
   bool is_due = false;
   read([&](const Reader& reader) { is_due = needs_touch(reader, key, max_bytes_); });
   const std::lock_guard lock(mutex_);
   if (is_due) pending_.to_touch.insert(key);
 }
 
-std::optional<std::string> Cache::get_memo(const std::string& key) {
+std::optional<std::string> LocalCache::get_memo(const std::string& key) {
   if (auto kept = memo_.get(key)) return kept;
   auto value = get(key);
   if (value) touch(key);
   return value;
 }
 
-void Cache::put_memo(const std::string& key, const std::string& value) {
+void LocalCache::put_memo(const std::string& key, const std::string& value) {
   memo_.put(key, value);
   put_deferred(key, value);
 }
 
-void Cache::put_deferred(const std::string& key, std::string value) {
+void LocalCache::put_deferred(const std::string& key, std::string value) {
   const std::lock_guard lock(mutex_);
   pending_.to_put[key] = std::move(value);
 }
 
-std::optional<FileLock> Cache::try_lock(const std::string& digest, LockHolder* holder) {
+std::optional<FileLock> LocalCache::try_lock(const std::string& digest, LockHolder* holder) {
   try {
     if (can_store()) {
       LockHolder unused;
@@ -156,7 +156,7 @@ std::optional<FileLock> Cache::try_lock(const std::string& digest, LockHolder* h
   return FileLock();
 }
 
-void Cache::put(const std::vector<Put>& records, bool is_worth_waiting) {
+void LocalCache::put(const std::vector<Put>& records, bool is_worth_waiting) {
   const std::lock_guard lock(mutex_);
   if (!can_store()) {
     if (mode_ != CacheMode::on) return;
@@ -181,7 +181,7 @@ void Cache::put(const std::vector<Put>& records, bool is_worth_waiting) {
   }
 }
 
-void Cache::write(const FileLock& writer, const std::vector<Put>& records) {
+void LocalCache::write(const FileLock& writer, const std::vector<Put>& records) {
   store_ = nullptr;
   store_ = folder_.open_or_create();
   const auto room = max_bytes_ - (trim_files_ ? trim_files_(folder(), max_bytes_) : 0);

@@ -14,19 +14,20 @@ enum class CacheMode { on, read_only, off };
 
 /// One call's use of the cache, safe from its threads. Nothing here throws: a failure turns into
 /// misses and one warning.
-class Cache {
+class LocalCache {
  public:
   /// Trims the files that a module keeps in the cache's folder, and returns the size of the rest.
   using TrimFiles = std::uint64_t (*)(const std::string& folder, std::uint64_t max_bytes);
 
-  Cache(CacheLocation location, CacheMode mode, std::uint64_t max_bytes, Memo& memo,
-        Diagnostics& diagnostics, TrimFiles trim_files = nullptr);
-  Cache(const Cache&) = delete;
-  Cache& operator=(const Cache&) = delete;
+  LocalCache(CacheLocation location, CacheMode mode, std::uint64_t max_bytes, Memo& memo,
+             Diagnostics& diagnostics, TrimFiles trim_files = nullptr);
+  LocalCache(const LocalCache&) = delete;
+  LocalCache& operator=(const LocalCache&) = delete;
   /// Writes the uses and the deferred records, unless that would mean waiting for a writer.
-  ~Cache();
+  ~LocalCache();
 
-  /// Does nothing if there is no store. The action may run twice, and must not call this Cache.
+  /// Does nothing if there is no store. The action may run twice, and must not call this
+  /// LocalCache.
   void read(const std::function<void(const Reader&)>& action);
   Strings keys(std::string_view prefix);
   std::optional<std::string> get(const std::string& key);
