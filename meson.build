@@ -83,6 +83,7 @@ module_folders = [
   'queries',
   'inspect',
   'kernel',
+  'flags',
   'old_plugins',
   'remote',
   'launcher',
@@ -103,7 +104,7 @@ subdir('plugins')
 subdir('config')
 subdir('modules')
 # A parent project asks only for the command or the library, and those need these to run.
-home_files = meson.is_subproject() ? [watcher, interposer, trial_exe] + plugin_files : []
+home_files = meson.is_subproject() ? [watcher, interposer, jit_module, trial_exe] + plugin_files : []
 subdir('cli')
 if not wheel
   subdir('packaging')

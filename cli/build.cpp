@@ -48,6 +48,10 @@ void describe(const Result& result, const Options& options, Report& report) {
       for (const auto& change : entry.changed) {
         if (!is_build || change.what != "new") rows.push_back({"    " + change_text(change)});
       }
+      const auto header = entry.details.find("precompiled_header");
+      if (!is_build && header != entry.details.end()) {
+        rows.push_back({"    precompiled header: " + header->second});
+      }
       if (!options.json && is_build) add_resources(entry, rows);
       if (is_build) report.log += entry.log;
     }

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "hawk/cache.hpp"
+#include "modules/launcher/interposing.hpp"
 #include "modules/remote/admin.hpp"
 
 namespace hawk::cli {
@@ -121,6 +122,14 @@ void check_plugins(const Context& context, Findings& findings) {
   }
 }
 
+void check_libraries(const Context& context, Findings& findings) try {
+  for (const auto& [is_covered, name, message] : launcher::jit_libraries(context)) {
+    findings.push_back({is_covered ? Status::ok : Status::note, name, message});
+  }
+} catch (const Error& error) {
+  findings.push_back({Status::note, "libraries", error.what()});
+}
+
 }  // namespace
 
 void run_doctor(const Invocation& invocation, Report& report) {
@@ -134,6 +143,7 @@ void run_doctor(const Invocation& invocation, Report& report) {
   check_plugins(Context(uncached), findings);
   check_cache(invocation.context, findings);
   check_remote(invocation.context, findings);
+  check_libraries(invocation.context, findings);
 
   std::vector<Strings> rows;
   Strings troubled;

@@ -15,9 +15,8 @@ namespace {
 
 [[noreturn]] void become(const launcher::Replacement& program) {
   const auto argv = c_strings(program.argv), environment = c_strings(program.environment);
-  ::execve(program.path.c_str(), const_cast<char**>(argv.data()),
-           const_cast<char**>(environment.data()));
-  throw Error(ErrorKind::toolchain, "cannot run " + quote(program.path) + ": " + last_error());
+  ::execve(argv.front(), const_cast<char**>(argv.data()), const_cast<char**>(environment.data()));
+  throw Error(ErrorKind::toolchain, "cannot run " + quote(argv.front()) + ": " + last_error());
 }
 
 // A mistake in hawk's settings must not stop a build that has no need of them.

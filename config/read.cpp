@@ -14,6 +14,11 @@
 namespace hawk::config {
 namespace {
 
+// The items of such a setting are NAME=VALUE, so hawk.toml may give it as a table.
+bool has_named_items(const SettingSpec& spec) {
+  return spec.type == SettingType::defines || spec.type == SettingType::versioned_paths;
+}
+
 // Returns the shortest text that reads back as the same number and is a floating-point literal.
 std::string float_text(double number) {
   const auto text = fmt::to_string(number);
@@ -82,7 +87,7 @@ class Reader {
     const auto spec = builtin_settings().find(name);
     for (const auto& [key, inner] : *node.as_table()) {
       std::string full(key.str());
-      if (spec == builtin_settings().end() || !spec->second.is_table()) {
+      if (spec == builtin_settings().end() || !has_named_items(spec->second)) {
         add_setting(full.insert(0, name + "."), inner, settings);
         continue;
       }

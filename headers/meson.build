@@ -1,6 +1,6 @@
 # headers[PART] is an include folder that shows that part of the project and nothing else. A library
 # gets those of the parts that it may use, so that a wrong include does not compile.
-parts = ['cli', 'config', 'database', 'exec', 'ext', 'gpu', 'plugins', 'python', 'tests', 'util']
+parts = ['cli', 'config', 'database', 'exec', 'ext', 'gpu', 'modules/jit_libraries', 'plugins', 'python', 'tests', 'util']
 foreach name : core_folders
   parts += 'core' / name
 endforeach

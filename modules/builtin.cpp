@@ -11,6 +11,7 @@ namespace bundle { extern const Module module; }
 namespace checks { extern const Module module; }
 namespace explain { extern const Module module; }
 namespace fastpath { extern const Module module; }
+namespace flags { extern const Module module; }
 namespace frontend { extern const Module module; }
 namespace kernel { extern const Module module; }
 namespace launcher { extern const Module module; }
@@ -32,7 +33,7 @@ constexpr Module other_warnings{.warnings =
 constexpr std::array all = {
     &checks::module,   &tensorcore::module, &tuning::module,  &kernel::module, &old_plugins::module,
     &bundle::module,   &remote::module,     &explain::module, &pch::module,    &fastpath::module,
-    &frontend::module, &launcher::module,   &other_warnings,
+    &frontend::module, &launcher::module,   &flags::module,   &other_warnings,
 };
 
 }  // namespace

@@ -45,11 +45,16 @@ trial_exe = executable(
 # It is preloaded into other programs, and must run before they have set themselves up.
 interposer = shared_module(
   'hawk-interposer',
-  'launcher/interposer.c',
+  files('launcher/interposer.c', 'launcher/interposer_nvrtc.c'),
   name_prefix: '',
+  # The hook for dlsym must end in a jump, whatever the build's type.
+  c_args: ['-O2', '-foptimize-sibling-calls'],
+  dependencies: dl_dep,
   link_args: '-Wl,-z,initfirst',
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'unity=off'],
   install: true,
   install_dir: home_dir / 'modules',
 )
+
+subdir('jit_libraries')

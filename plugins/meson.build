@@ -1,11 +1,13 @@
 plugin_common = static_library(
   'hawk-plugin-common',
   files(
+    'common/cuda_flags.cpp',
     'common/cuda_link.cpp',
     'common/cuda_packages.cpp',
     'common/cuda_plan.cpp',
     'common/device_link.cpp',
     'common/diagnose.cpp',
+    'common/flag_reader.cpp',
     'common/flags.cpp',
     'common/host.cpp',
     'common/host_compiler.cpp',
@@ -20,6 +22,7 @@ plugin_common = static_library(
     'launch/command_line.cpp',
     'launch/gcc_command.cpp',
     'launch/launch.cpp',
+    'launch/nvidia_command.cpp',
     'launch/preprocessed.cpp',
     'launch/step_graph.cpp',
   ),
@@ -44,7 +47,7 @@ plugin_sources = {
     'nvcc/plugin.cpp',
     'nvcc/toolchain.cpp',
   ),
-  'nvrtc': files('nvrtc/locate.cpp', 'nvrtc/plugin.cpp', 'nvrtc/precompiled.cpp'),
+  'nvrtc': files('nvrtc/locate.cpp', 'nvrtc/plugin.cpp', 'nvrtc/precompiled.cpp', 'nvrtc/standard_headers.cpp'),
   'hipcc': files('hipcc/launcher.cpp', 'hipcc/link.cpp', 'hipcc/plugin.cpp', 'hipcc/steps.cpp', 'hipcc/toolchain.cpp'),
 }
 plugins = {}

@@ -43,6 +43,7 @@ native_sources = files(
   '../packaging/lmdb_stderr.cpp',
   'native/arguments.cpp',
   'native/builds.cpp',
+  'native/cache.cpp',
   'native/calls.cpp',
   'native/module.cpp',
   'native/results.cpp',

@@ -15,6 +15,7 @@ PLANNING = [
     "modules/bundle/prebuilt.*",
     "modules/bundle/provenance.*",
     "modules/checks/*",
+    "modules/flags/*",
     "modules/frontend/*",
     "modules/kernel/*",
     "modules/queries/*",

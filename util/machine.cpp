@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "util/control_groups.hpp"
 #include "util/files.hpp"
@@ -40,6 +41,18 @@ std::uint64_t memory_of_group(pid_t group) {
 }
 
 // glibc has gettid only since 2.30.
+Strings cpu_lines(Strings fields) {
+  Strings lines;
+  for (const auto& line : split(read_start("/proc/cpuinfo"), "\n")) {
+    if (std::erase(fields, trim(line.substr(0, line.find(':')))) > 0) lines.push_back(line);
+  }
+  return lines;
+}
+
+std::uint64_t nanoseconds_since_1970() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 pid_t thread_id() {
   return static_cast<pid_t>(::syscall(SYS_gettid));
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace hawk {
 
@@ -19,6 +20,11 @@ Memory usable_memory();
 
 /// The resident memory of a process group.
 std::uint64_t memory_of_group(pid_t group);
+
+/// The first line of /proc/cpuinfo for each of these fields.
+std::vector<std::string> cpu_lines(std::vector<std::string> fields);
+
+std::uint64_t nanoseconds_since_1970();
 
 /// The kernel's number for the calling thread.
 pid_t thread_id();

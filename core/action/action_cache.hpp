@@ -52,6 +52,8 @@ class ActionCache {
   void publish(Action& action);
   /// The same for several, none of them a memo. They share their waits for the disk.
   void publish(std::span<Action* const> actions);
+  /// Stores results on this machine alone.
+  void store(std::span<Action* const> actions, bool is_worth_waiting);
 
  private:
   const Tiers& tiers();
@@ -62,7 +64,6 @@ class ActionCache {
   bool try_locks(const Action& action, Turn& turn, LockHolder& holder);
   void report_wait(const Action& action, Turn& turn, const std::string& who, Clock::time_point now);
   std::vector<Tier::Lease> take_leases(const Action& action);
-  void store(std::span<Action* const> actions, bool is_worth_waiting);
 
   LocalCache& cache_;
   const std::function<Tiers()> open_tiers_;

@@ -20,6 +20,17 @@ const Root* find_root(const Roots& roots, std::string_view name) {
   return found == roots.end() ? nullptr : &*found;
 }
 
+void InputSet::add_all(const InputSet& other) {
+  std::set<std::tuple<std::string, std::string, AccessKind, Digest>> known;
+  for (const Input& each : inputs) known.emplace(each.root, each.path, each.kind, each.digest);
+  for (const Input& each : other.inputs) {
+    if (!known.contains({each.root, each.path, each.kind, each.digest})) inputs.push_back(each);
+  }
+  pins.insert(other.pins.begin(), other.pins.end());
+  links.insert(other.links.begin(), other.links.end());
+  searches.insert(other.searches.begin(), other.searches.end());
+}
+
 bool InputChecker::is_current(const InputSet& set, const Roots& roots) {
   for (const auto& [name, path] : set.pins) {
     const Root* root = find_root(roots, name);

@@ -47,6 +47,8 @@ struct InputSet {
   /// search paths from one machine to the next, so the folders themselves are no inputs.
   std::map<std::pair<std::string, std::string>, Digest> searches{};
 
+  /// Adds what another computation rested on.
+  void add_all(const InputSet& other);
   /// For inputs that leave or enter this machine, where another file may have the same stamp.
   void forget_stamps() {
     for (Input& input : inputs) input.stamp.reset();

@@ -60,15 +60,6 @@ Toolchain identify(const RequestContext& context, const Plugin& plugin) {
   return toolchain;
 }
 
-const Output* find_output(const Plugin& plugin, const std::string& emit, bool needs_link) {
-  for (const auto fits : {&Output::is_linked, &Output::can_link}) {
-    for (const Output& output : plugin.outputs) {
-      if ((emit.empty() || output.emit == emit) && (output.*fits || !needs_link)) return &output;
-    }
-  }
-  return nullptr;
-}
-
 std::string what_it_emits(const Plugin& plugin, bool needs_link) {
   Strings emits;
   for (const auto& output : plugin.outputs) {
@@ -87,6 +78,15 @@ std::vector<const Plugin*> candidates(const ResolvedRequest& request, std::strin
 }
 
 }  // namespace
+
+const Output* find_output(const Plugin& plugin, const std::string& emit, bool needs_link) {
+  for (const auto fits : {&Output::is_linked, &Output::can_link}) {
+    for (const Output& output : plugin.outputs) {
+      if ((emit.empty() || output.emit == emit) && (output.*fits || !needs_link)) return &output;
+    }
+  }
+  return nullptr;
+}
 
 bool is_prebuilt(const PluginSet& plugins, const std::filesystem::path& source) {
   const auto is_among = [&](Strings Plugin::* extensions) {
@@ -175,13 +175,6 @@ Choice choose_plugin(const RequestContext& context, const std::string& target, b
   throw Error(ErrorKind::setting,
               format_text("{}: cannot make {}; {}", settings.describe(target + ".emit"),
                           emit.empty() ? "a linked output" : quote(emit), join(unfit, "; ")));
-}
-
-std::string wanted_emit(const ResolvedRequest& request, const std::string& target,
-                        bool needs_link) {
-  const auto& emit = request.settings.text(target + ".emit");
-  const Output* output = find_output(preferred_plugin(request, target), emit, needs_link);
-  return output ? output->emit : emit;
 }
 
 const Plugin& preferred_plugin(const ResolvedRequest& request, std::string_view target) {

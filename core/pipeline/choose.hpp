@@ -24,8 +24,8 @@ struct Choice {
 /// The plugin that the settings name, else the best available one that can make the output.
 Choice choose_plugin(const RequestContext& context, const std::string& target, bool needs_link);
 
-/// The emit that the settings name, else the best plugin's default. It needs no toolchain.
-std::string wanted_emit(const ResolvedRequest& request, const std::string& target, bool needs_link);
+/// The output with this name, or with none the default. Null if the plugin cannot make it.
+const Output* find_output(const Plugin& plugin, const std::string& emit, bool needs_link);
 
 /// The plugin that reads and probes a target's archs. Its toolchain need not be installed.
 const Plugin& preferred_plugin(const ResolvedRequest& request, std::string_view target);

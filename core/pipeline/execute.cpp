@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/pipeline/module.hpp"
-#include "core/pipeline/tool_runner.hpp"
 #include "util/format.hpp"
 
 namespace hawk::inline core::inline pipeline {
@@ -86,32 +85,6 @@ void require_output(const Plugin& plugin, const Call& call) {
               call.printed);
 }
 
-// Returns why the result must not be stored, or an empty text.
-std::string record_step(const Step& step, const RequestContext& context, ToolRunner& tools,
-                        const FileAccesses& seen, InputSet& inputs) {
-  Site site = tools.site(step.roots);
-  for (const auto& [name, digest] : step.plan.toolchain.tools) site.keyed_tools.insert(digest);
-  InputChecker checker(context.cache(), context.system.with_users_paths(step.is_users()));
-  return record_inputs(seen, site, checker, inputs);
-}
-
-// A prepared file has inputs and a time limit of its own, apart from the unit's.
-std::optional<Compile::Made> make_apart(Operation& operation, const Step& step,
-                                        const RequestContext& context,
-                                        const hawk_preparation& wanted, const Strings& defines) {
-  ToolRunner& tools = operation.tools;
-  const auto time_left = tools.time_left;
-  auto units_own = std::exchange(tools.accesses, {});
-  const bool is_made = operation.call.make(wanted, defines);
-  const auto seen = std::exchange(tools.accesses, std::move(units_own));
-  tools.time_left = time_left;
-  if (operation.call.has_failed()) return std::nullopt;
-  InputSet inputs;
-  const auto reason = record_step(step, context, tools, seen, inputs);
-  return Compile::Made{is_made && reason.empty() && seen.read_with_clock.empty(),
-                       std::move(inputs)};
-}
-
 // The source, or a link's objects, must have been read. So they show whether the watch worked.
 // Returns why the result must not be stored, or an empty text.
 std::string check_subject(const Step& step, ToolRunner& tools, const Record& record) {
@@ -153,6 +126,14 @@ void pin_toolchain(const Step& step, Record& record) {
 
 }  // namespace
 
+std::string record_step(const Step& step, const RequestContext& context, ToolRunner& tools,
+                        const FileAccesses& seen, InputSet& inputs) {
+  Site site = tools.site(step.roots);
+  for (const auto& [name, digest] : step.plan.toolchain.tools) site.keyed_tools.insert(digest);
+  InputChecker checker(context.cache(), context.system.with_users_paths(step.is_users()));
+  return record_inputs(seen, site, checker, inputs);
+}
+
 Product execute(const StepAction& action, const RequestContext& context) {
   const Step& step = action.step;
   const Plan& plan = step.plan;
@@ -161,12 +142,10 @@ Product execute(const StepAction& action, const RequestContext& context) {
   ToolRunner& tools = operation.tools;
   call.overrides = step.overrides;
   const auto& work_dir = tools.work_dir();
-  std::unique_ptr<Preparer> preparer;
-  if (const auto make_preparer = first_hook(&Module::make_preparer); make_preparer && step.unit) {
-    preparer = make_preparer(
-        {action, context, work_dir,
-         std::bind_front(make_apart, std::ref(operation), std::cref(step), std::cref(context))});
-    call.preparer = [&](const auto& wanted) { return preparer->prepare(wanted); };
+  std::vector<std::unique_ptr<CompileHelper>> helpers;
+  for (const Module* module : modules()) {
+    if (module->help_compile && step.unit)
+      helpers.push_back(module->help_compile({action, context, operation}));
   }
   const auto tidy = [&](const std::string& log) { return replace_all(log, work_dir + "/", ""); };
   try {
@@ -179,16 +158,15 @@ Product execute(const StepAction& action, const RequestContext& context) {
   }
 
   const Span span(context.diagnostics, "record the inputs");
-  Record record{preparer ? preparer->inputs() : InputSet(),
-                std::move(call.blobs),
-                std::move(call.kernels),
-                tidy(call.printed),
-                step.label,
-                plan.plugin.name,
-                step.archs()};
+  Record record{{}, std::move(call.blobs), std::move(call.kernels), tidy(call.printed), step.label};
+  record.plugin = plan.plugin.name;
+  record.archs = step.archs();
+  for (const auto& helper : helpers) helper->add_to(record);
   auto reason = record_step(step, context, tools, tools.accesses, record);
   if (reason.empty()) reason = check_subject(step, tools, record);
-  if (reason.empty() && preparer) preparer->conclude(record);
+  for (const auto& helper : helpers) {
+    if (reason.empty()) helper->conclude(record);
+  }
   pin_toolchain(step, record);
   return {std::move(record), std::move(reason)};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/pipeline/job.hpp"
+#include "core/pipeline/tool_runner.hpp"
 
 namespace hawk::inline core::inline pipeline {
 
@@ -13,6 +14,9 @@ struct Product {
 
 /// Compiles or links, and records the inputs.
 Product execute(const StepAction& action, const RequestContext& context);
+/// Adds what the step's tools were seen to use. Returns why that cannot be stored, or "".
+std::string record_step(const Step& step, const RequestContext& context, ToolRunner& tools,
+                        const FileAccesses& seen, InputSet& inputs);
 /// Has the plugin pack the units' blobs, if it does that.
 std::vector<Blob> pack(const Plan& plan, std::deque<StepAction>& units);
 

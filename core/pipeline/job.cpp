@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/pipeline/execute.hpp"
+#include "core/pipeline/module.hpp"
 #include "core/pipeline/scheduler.hpp"
 #include "util/format.hpp"
+#include "util/machine.hpp"
 
 namespace hawk::inline core::inline pipeline {
 namespace {
@@ -46,6 +48,7 @@ void add_step(Entry& entry, const StepAction& action) {
     add_unique(entry.compiled_sources, step.label);
   }
   if (!action.record) return;
+  for (const Fact& detail : action.record->facts) entry.details[detail.name] = detail.value;
   const auto& kernels = action.record->kernels;
   if (step.unit) {
     entry.kernels.insert(entry.kernels.end(), kernels.begin(), kernels.end());
@@ -93,15 +96,9 @@ bool StepAction::compute() {
 }
 
 std::vector<Put> StepAction::records() {
-  constexpr std::size_t builds_per_history = 64;
-  Record history;
-  history.facts = step.facts;
-  history.source = step.plan.context.request.project_dir;
-  history.stored_at = result().stored_at =
-      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  result().stored_at = nanoseconds_since_1970();
   auto all = RecordAction::records();
-  const auto prefix = step.history_prefix();
-  all.push_back({prefix + step.key, encode(history), prefix.size(), builds_per_history});
+  if (const auto history = first_hook(&Module::history_record)) all.push_back(history(*this));
   return all;
 }
 
@@ -163,6 +160,7 @@ std::vector<const StepAction*> Job::actions() const {
 
 void Job::add_inputs_to(BuildInputs& inputs) const {
   inputs.files.insert(plan.toolchain.files.begin(), plan.toolchain.files.end());
+  for (const auto& file : plan.context.request.flag_files) inputs.files.insert(file);
   for (const StepAction* action : actions()) {
     inputs.is_complete &= action->record && !action->is_uncacheable;
     if (!action->record) continue;

@@ -5,6 +5,7 @@
 #include <list>
 
 #include "core/pipeline/job.hpp"
+#include "core/pipeline/tool_runner.hpp"
 
 namespace hawk::inline core::inline pipeline {
 
@@ -40,31 +41,21 @@ struct Finished {
 
 /// A compile that is about to run.
 struct Compile {
-  /// What came of a plugin's attempt to make a file.
-  struct Made {
-    bool is_usable;
-    InputSet inputs;
-  };
-
   const StepAction& action;
   const RequestContext& context;
-  const std::string& work_dir;
-  /// Has the plugin make a file with these fixed defines. It gives nothing if the call has failed.
-  std::function<std::optional<Made>(const hawk_preparation&, const Strings&)> make;
+  Operation& operation;
 };
 
-/// The plugins' service prepare(), for one compile.
-class Preparer {
+/// A module's part in one compile, to whose operation it may lend a service.
+class CompileHelper {
  public:
-  Preparer() = default;
-  Preparer(const Preparer&) = delete;
-  Preparer& operator=(const Preparer&) = delete;
-  virtual ~Preparer() = default;
+  CompileHelper() = default;
+  CompileHelper(const CompileHelper&) = delete;
+  CompileHelper& operator=(const CompileHelper&) = delete;
+  virtual ~CompileHelper() = default;
 
-  /// Puts the file in the work folder, and returns the defines that are fixed in it.
-  virtual std::optional<Strings> prepare(const hawk_preparation& wanted) = 0;
-  /// The inputs of the file that was used, which are the compile's too.
-  virtual InputSet inputs() const = 0;
+  /// Adds what the tools' own accesses do not show.
+  virtual void add_to(Record& unit) const = 0;
   /// It is told of a compile that succeeded and can be stored.
   virtual void conclude(const Record& unit) = 0;
 };
@@ -101,6 +92,7 @@ struct Module {
 
   void (*rewrite_request)(const MutableRequest& request) = nullptr;
   std::optional<Entry> (*answer)(const TargetRequest& request) = nullptr;
+  std::unique_ptr<CompileHelper> (*help_compile)(const Compile& compile) = nullptr;
   /// Adds to an entry that was built or found in the cache.
   void (*annotate)(const Job& job, Entry& entry) = nullptr;
   /// Throws to fail the build.
@@ -111,7 +103,9 @@ struct Module {
 
   // Of each of these, the core uses only the first.
   std::vector<Change> (*explain_miss)(const StepAction& action, InputChecker& checker) = nullptr;
-  std::unique_ptr<Preparer> (*make_preparer)(Compile compile) = nullptr;
+  Put (*history_record)(const StepAction& action) = nullptr;
+  /// The request as the target's plugin is to see it. Empty if that is as it is.
+  std::optional<ResolvedRequest> (*adapt_request)(const TargetRequest& request) = nullptr;
   LocalCache::TrimFiles trim_files = nullptr;
   const FastPath* fast_path = nullptr;
 };

@@ -18,6 +18,7 @@ struct Task {
   Evidence evidence{};
   std::optional<ResolvedRequest> resolved{};
   std::optional<RequestContext> context{};
+  std::list<ResolvedRequest> adapted{};
   std::vector<SourceFile> sources{};
   std::list<Job> jobs{};
   BuildInputs inputs{};
@@ -121,7 +122,10 @@ class Pipeline {
       }
     }
     try {
-      Plan made = make_plan(context, task.request, task.sources, target);
+      const auto adapt = options_.plugin_version ? nullptr : first_hook(&Module::adapt_request);
+      auto adapted = adapt ? adapt(wanted) : std::nullopt;
+      const auto& request = adapted ? task.adapted.emplace_back(*adapted) : context.request;
+      Plan made = make_plan(context.with(request), task.request, task.sources, target);
       if (options_.plugin_version) made.plugin_version = *options_.plugin_version;
       task.jobs.emplace_back(std::move(made));
     } catch (const Error& error) {

@@ -16,7 +16,7 @@ enum class Goal {
 struct PipelineOptions {
   Goal goal = Goal::build;
   BuildInputs* inputs = nullptr;  ///< If it is not null, it gets what the results were made from.
-  /// Stands for the plugin's own version in keys, to learn what an earlier version's keys were.
+  /// Gives the keys that an earlier hawk had, which adapted no request, with this plugin version.
   std::optional<std::string> plugin_version{};
 };
 

@@ -16,31 +16,20 @@ SourceFile read_source(const RequestContext& context, const Request& request,
   const SystemView system = context.system.unrecorded();
   const std::string& spelled = source.name.native();
   if (source.bytes) {
-    check_in_memory(spelled, *source.bytes);
-    check_encoding(spelled, *source.bytes);
-    if (request.headers.contains(spelled)) {
-      throw Error(ErrorKind::usage, quote(spelled) + " names both a source and a header");
+    const auto name = name_in_memory(spelled);
+    check_in_memory(name, *source.bytes);
+    check_encoding(name, *source.bytes);
+    if (request.headers.contains(name)) {
+      throw Error(ErrorKind::usage, quote(name) + " names both a source and a header");
     }
-    return {spelled, spelled, "", &*source.bytes, sha256(*source.bytes)};
+    return {name, name, "", &*source.bytes, sha256(*source.bytes)};
   }
   const auto path = absolute_path(spelled, system.cwd());
-  if (has_control(name_of(path)) || spelled.find('\0') != std::string::npos) {
-    throw Error(ErrorKind::input,
-                format_text("the name of {} holds a control character", quote(spelled)));
-  }
-  if (!system.status(path) && errno == ENOENT) {
-    throw Error(ErrorKind::input, missing_source(path, system));
-  }
+  check_source_path(spelled, system);
   const auto bytes =
       std::make_shared<const std::string>(system.read(path, limits::source_bytes, "the source"));
   const auto shown = display_path(path, context.request.project_dir);
-  check_encoding(shown, *bytes);
-  if (is_shared_library(name_of(path)) && bytes->starts_with("\177ELF")) {
-    throw Error(ErrorKind::input,
-                format_text("{} is a shared library, which stays a file of its own; name it in the "
-                            "plugin's link_flags",
-                            quote(shown)));
-  }
+  check_source_file(shown, *bytes);
   return {name_of(path), shown, parent_of(path), nullptr, sha256(*bytes), bytes};
 }
 
@@ -112,20 +101,13 @@ void plan_by_plugin(Plan& plan, const Resolved& archs) {
 
 std::string artifact_name(const Request& request) {
   if (request.sources.empty()) throw Error(ErrorKind::usage, "a request needs a source");
-  auto name = request.name.empty() ? request.sources.front().name.stem().string() : request.name;
-  if (name.find('/') != std::string::npos || has_control(name) ||
-      name.size() > limits::name_bytes) {
-    throw Error(
-        ErrorKind::usage,
-        format_text("{} cannot name an artifact, whose name becomes a file's: use no '/' and at "
-                    "most {} bytes",
-                    quote(name), limits::name_bytes));
-  }
+  const std::filesystem::path first = name_in_memory(request.sources.front().name);
+  auto name = request.name.empty() ? first.stem().string() : request.name;
+  check_artifact_name(name);
   return name;
 }
 
 std::vector<SourceFile> read_sources(const RequestContext& context, const Request& request) {
-  for (const auto& [name, bytes] : request.headers) check_in_memory(name, bytes);
   std::vector<SourceFile> sources;
   for (const auto& source : request.sources) {
     sources.push_back(read_source(context, request, source));
@@ -143,6 +125,7 @@ Plan make_plan(const RequestContext& context, const Request& request,
   const auto [plugin, toolchain, output] = choose_plugin(context, target, is_linked);
   Plan plan{context,   request, std::move(sources),           plugin,
             toolchain, output,  is_linked || output.is_linked};
+  for (const auto& [name, bytes] : context.request.headers) check_in_memory(name, bytes);
   sort_sources(plan);
 
   const auto archs = choose_archs(context, plugin);

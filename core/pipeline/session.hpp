@@ -44,6 +44,9 @@ struct RequestContext {
   RequestContext with(SystemView view) const {
     return {request, std::move(view), diagnostics, services, storage, toolchains};
   }
+  RequestContext with(const ResolvedRequest& other) const {
+    return {other, system, diagnostics, services, storage, toolchains};
+  }
   /// Raises a warning, unless the request ignores it. A fast hit raises it again.
   void warn(const Warning& warning) const;
 };

@@ -97,6 +97,7 @@ void add_settings(KeyBuilder& key, Step& step) {
     key.add("environment", name, {value});
     has_flags |= holds(name, "FLAGS");
   }
+  for (const auto& [name, dir] : plan.context.request.flag_dirs) step.roots.push_back({name, dir});
   if (has_flags) step.roots.push_back({"project", plan.context.request.project_dir});
 }
 
@@ -217,12 +218,6 @@ SystemView::PathFilter Step::is_users() const {
 std::string Step::title() const {
   if (!unit) return "linking " + label;
   return label + (unit->archs.empty() ? "" : " (" + join(unit->archs, ", ") + ")");
-}
-
-std::string Step::history_prefix() const {
-  Sha256 kernel;
-  kernel.add_field(plan.plugin.target).add_field(unit ? "compile" : "link");
-  return record_type::history + kernel.add_field(label).finish().substr(0, 16);
 }
 
 std::string staged(std::string_view root_name) {

@@ -30,8 +30,6 @@ struct Step {
   SystemView::PathFilter is_users() const;
   /// For people, such as "saxpy.cpp (x86-64)".
   std::string title() const;
-  /// The start of the keys of this kernel's history records. A build's key follows it.
-  std::string history_prefix() const;
 };
 
 /// A unit's result, as a link takes it.

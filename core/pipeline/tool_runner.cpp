@@ -75,12 +75,17 @@ Outcome ToolRunner::run(const Strings& argv, const Strings& environment, std::ui
   command.environment.insert(command.environment.begin(), "TMPDIR=" + work_dir());
 
   const auto& cancelled = context_.diagnostics.hooks.cancelled;
-  const JobSlots::Slot slot(context_.services.job_slots, context_.request.jobs(), cancelled);
   const Span span(context_.diagnostics, "run " + name_of(argv.front()));
-  const auto deadline = Clock::now() + time_left;
-  auto outcome = context_.services.executor.run(
-      command, {deadline, context_.settings().bytes("max_memory"), cancelled});
-  time_left = deadline - Clock::now();
+  RunLimits limits{Clock::now() + time_left, context_.settings().bytes("max_memory"), cancelled};
+  std::optional<Outcome> ran;
+  if (run_in_steps && (flags & HAWK_RUN_IN_STEPS)) ran = run_in_steps(command, limits);
+  if (!ran) {
+    const JobSlots::Slot slot(context_.services.job_slots, context_.request.jobs(), cancelled);
+    limits.deadline = Clock::now() + time_left;
+    ran = context_.services.executor.run(command, limits);
+  }
+  time_left = limits.deadline - Clock::now();
+  Outcome& outcome = *ran;
   accesses.add_all(std::move(outcome.accesses));
   checker_.reset();
   if ((flags & HAWK_RUN_IGNORE_STATUS) && outcome.status < 128) outcome.status = 0;

@@ -27,6 +27,8 @@ class ToolRunner : public Tools {
   const std::map<std::string, Digest>& programs() const { return programs_; }
 
   std::chrono::steady_clock::duration time_left;
+  /// Does the work of a command with HAWK_RUN_IN_STEPS, or gives nothing.
+  std::function<std::optional<Outcome>(const Command&, const RunLimits&)> run_in_steps;
 
  private:
   class Question;

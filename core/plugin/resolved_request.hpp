@@ -15,6 +15,12 @@ struct ResolvedRequest {
   std::map<std::string_view, std::string_view> headers{};
   /// The versions of the immutable include folders, by path.
   std::map<std::string, std::string> versions{};
+  /// If a module has adapted it to a plugin: the request before that, the files that flags were
+  /// read from, and the folders that flags name through links, by the links' names.
+  const ResolvedRequest* as_given = nullptr;
+  Strings flag_files{};
+  std::map<std::string, std::string> flag_dirs{};
+  std::shared_ptr<const Strings> header_names{};  ///< It owns those that the module made up.
 
   unsigned jobs() const;
   /// Where private folders are made. Empty for the system's place.

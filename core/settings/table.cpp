@@ -1,15 +1,9 @@
 #include "core/settings/table.hpp"
 
-#include <array>
-
 namespace hawk::inline core::inline settings {
 
 bool SettingSpec::is_list() const {
   return type == SettingType::list || type == SettingType::archs || adds_up();
-}
-
-bool SettingSpec::is_table() const {
-  return type == SettingType::defines || type == SettingType::versioned_paths;
 }
 
 bool SettingSpec::adds_up() const {
@@ -81,13 +75,6 @@ const SettingsTable& core_settings() {
     return made;
   }();
   return *table;
-}
-
-std::string_view to_string(SettingType type) {
-  constexpr std::array names = {"text",  "boolean", "integer", "path",    "program",
-                                "list",  "choice",  "choice",  "seconds", "size",
-                                "paths", "flags",   "defines", "archs",   "versioned paths"};
-  return names.at(static_cast<std::size_t>(type));
 }
 
 }  // namespace hawk::inline core::inline settings

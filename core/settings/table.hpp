@@ -50,8 +50,6 @@ struct SettingSpec {
   bool has_value_lists = false;
 
   bool is_list() const;
-  /// Whether its items are NAME=VALUE, so that hawk.toml may give it as a table.
-  bool is_table() const;
   /// Whether the layers add up instead of replacing one another.
   bool adds_up() const;
   /// Its name in the environment.
@@ -63,7 +61,5 @@ using SettingsTable = std::map<std::string, SettingSpec, std::less<>>;
 
 /// The settings that the core itself declares.
 const SettingsTable& core_settings();
-
-std::string_view to_string(SettingType type);
 
 }  // namespace hawk::inline core::inline settings

@@ -27,7 +27,7 @@ class LocalCache {
   ~LocalCache();
 
   /// Does nothing if there is no store. The action may run twice, and must not call this
-  /// LocalCache.
+  /// object.
   void read(const std::function<void(const Reader&)>& action);
   Strings keys(std::string_view prefix);
   std::optional<std::string> get(const std::string& key);

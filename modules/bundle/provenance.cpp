@@ -43,6 +43,14 @@ void add_settings(Strings& facts, const ResolvedRequest& resolved, const std::st
   }
 }
 
+// The emit that the settings name, else the best plugin's default. It needs no toolchain.
+std::string wanted_emit(const ResolvedRequest& request, const std::string& target,
+                        bool needs_link) {
+  const auto& emit = request.settings.text(target + ".emit");
+  const Output* output = find_output(preferred_plugin(request, target), emit, needs_link);
+  return output ? output->emit : emit;
+}
+
 std::string state_text(AccessKind kind, const Digest& digest) {
   if (kind == link_kind) return std::string(link_state) + hex(digest);
   if (uses_content(kind)) return (kind == AccessKind::listed ? "names:" : "") + hex(digest);
@@ -111,16 +119,49 @@ std::vector<Input> with_pinned_by_folder(const Record& record, const Roots& root
   return inputs;
 }
 
+std::string line_of(const Input& input) {
+  const auto place = input.root.empty() ? input.path : input.root + "/" + input.path;
+  return state_text(input.kind, input.digest) + " " + place;
+}
+
+// A bundle is asked before any plugin has read the flags, so it knows the request as it was given.
+const ResolvedRequest& as_given(const Plan& plan) {
+  const ResolvedRequest& request = plan.context.request;
+  return request.as_given ? *request.as_given : request;
+}
+
+// Lists a file that a flag leads to by the project's folder or its whole path.
+void place_by_path(Input& input, const std::string& path, const Plan& plan) {
+  const auto in_project = path_below(path, plan.context.request.project_dir);
+  input.root = in_project ? "project" : "";
+  input.path = in_project.value_or(path);
+}
+
+bool is_from_flag(const Root& root, const Plan& plan) {
+  return root.name.starts_with("flag") ||
+         (root.name.starts_with("include") &&
+          !contains(as_given(plan).settings.at("include_dirs").items, root.path));
+}
+
+void add_flag_files(std::set<std::string>& lines, const Plan& plan) {
+  InputChecker files(plan.context.cache(), plan.context.system);
+  for (const auto& path : plan.context.request.flag_files) {
+    Input input;
+    place_by_path(input, path, plan);
+    lines.insert(line_of({AccessKind::read, input.root, input.path, files.digest(path)}));
+  }
+}
+
 void add_inputs(std::set<std::string>& lines, const Step& step, const Record& record) {
   const auto& versions = step.plan.context.request.versions;
   const auto is_users = step.is_users();
-  auto named = paths_in_flags(step.plan.context.request.settings);
+  auto named = paths_in_flags(as_given(step.plan).settings);
   std::ranges::move(paths_in_variables(step), std::back_inserter(named));
   const auto is_named = [&](const std::string& path) {
     return std::ranges::any_of(named,
                                [&](const auto& dir) { return path_below(path, dir).has_value(); });
   };
-  for (const Input& input : with_pinned_by_folder(record, step.roots)) {
+  for (Input input : with_pinned_by_folder(record, step.roots)) {
     const Root* root = find_root(step.roots, input.root);
     // One that was reached by its absolute path, as through a flag or CPATH.
     const bool is_absolute =
@@ -131,17 +172,14 @@ void add_inputs(std::set<std::string>& lines, const Step& step, const Record& re
     const auto path = locate(input, step.roots);
     const auto holds_it = [&](const auto& each) { return stays_in(path, each.first); };
     if (std::ranges::any_of(versions, holds_it)) continue;
-    if (is_absolute) {
-      lines.insert(state_text(input.kind, input.digest) + " " + path);
-      continue;
-    }
-    auto folder = root->name;
-    if (folder == "source") {
+    if (root && is_from_flag(*root, step.plan)) {
+      place_by_path(input, path, step.plan);
+    } else if (input.root == "source") {
       // The source is among the facts, and may come from memory next time.
       if (input.path.empty() || input.path == step.source()->name) continue;
-      folder += std::to_string(step.unit->source);
+      input.root += std::to_string(step.unit->source);
     }
-    lines.insert(state_text(input.kind, input.digest) + " " + folder + "/" + input.path);
+    lines.insert(line_of(input));
   }
 }
 
@@ -207,8 +245,9 @@ std::optional<Provenance> provenance_of(const Job& job) {
     if (!action->record || action->is_uncacheable) return std::nullopt;
     add_inputs(inputs, action->step, *action->record);
   }
+  add_flag_files(inputs, plan);
   auto provenance =
-      describe_request(plan.context.request, plan.request, plan.sources, plan.plugin.target);
+      describe_request(as_given(plan), plan.request, plan.sources, plan.plugin.target);
   provenance.archs = plan.asked_archs;
   provenance.inputs.assign(inputs.begin(), inputs.end());
   return provenance;

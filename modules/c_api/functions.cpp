@@ -1,5 +1,6 @@
 #include "hawk/batch.hpp"
 #include "hawk/bundle.hpp"
+#include "hawk/cache.hpp"
 #include "hawk/runtime.hpp"
 #include "modules/c_api/input.hpp"
 #include "modules/c_api/output.hpp"
@@ -13,6 +14,10 @@ struct hawk_context_t {
 
 struct hawk_batch_t {
   hawk::Batch batch;
+};
+
+struct hawk_cache_t {
+  hawk::Cache cache;
 };
 
 struct hawk_library_t {
@@ -42,6 +47,21 @@ hawk_error_t* give(Output* output, const char* name, const Make& make) noexcept 
 const hawk::Result& result_in(const hawk_result_t* result) {
   return static_cast<const OwnedResult*>(required(result, "result"))->result;
 }
+
+std::string_view bytes_at(const void* bytes, std::size_t length, const char* name) {
+  return length == 0 ? ""
+                     : std::string_view(static_cast<const char*>(required(bytes, name)), length);
+}
+
+class OwnedValue : public hawk_value_t {
+ public:
+  explicit OwnedValue(std::string bytes) : hawk_value_t{}, bytes_(std::move(bytes)) {
+    static_cast<hawk_value_t&>(*this) = {sizeof(hawk_value_t), bytes_.c_str(), bytes_.size()};
+  }
+
+ private:
+  const std::string bytes_;
+};
 
 }  // namespace
 
@@ -109,6 +129,55 @@ hawk_error_t* hawk_bundle_write(const hawk_result_t* result, const char* dir) {
 hawk_error_t* hawk_bundle_read(const char* dir, hawk_result_t** result) {
   return give(result, "result",
               [&] { return new OwnedResult(hawk::bundle::read(required(dir, "dir"))); });
+}
+
+hawk_error_t* hawk_cache_new(const hawk_context_t* context, const char* name_space,
+                             hawk_cache_t** cache) {
+  return give(cache, "cache", [&] {
+    return new hawk_cache_t{
+        {required(context, "context")->context, required(name_space, "name_space")}};
+  });
+}
+
+void hawk_cache_free(hawk_cache_t* cache) {
+  delete cache;
+}
+
+hawk_error_t* hawk_cache_get(const hawk_cache_t* cache, const void* key, size_t key_length,
+                             hawk_value_t** value) {
+  return give(value, "value", [&] {
+    auto found = required(cache, "cache")->cache.get(bytes_at(key, key_length, "key"));
+    return found ? new OwnedValue(std::move(*found)) : nullptr;
+  });
+}
+
+hawk_error_t* hawk_cache_put(const hawk_cache_t* cache, const void* key, size_t key_length,
+                             const void* bytes, size_t length) {
+  return attempt([&] {
+    required(cache, "cache")
+        ->cache.put(bytes_at(key, key_length, "key"), bytes_at(bytes, length, "bytes"));
+  });
+}
+
+hawk_error_t* hawk_cache_get_or_compute(const hawk_cache_t* cache, const void* key,
+                                        size_t key_length, hawk_compute_t compute, void* data,
+                                        hawk_value_t** value) {
+  const auto make = [&] {
+    const void* bytes = nullptr;
+    std::size_t length = 0;
+    if (compute(data, &bytes, &length) != 0)
+      throw hawk::Error(hawk::ErrorKind::cancelled, "compute gave up");
+    return std::string(bytes_at(bytes, length, "what compute gave"));
+  };
+  return give(value, "value", [&] {
+    required(compute, "compute");
+    return new OwnedValue(
+        required(cache, "cache")->cache.get_or_compute(bytes_at(key, key_length, "key"), make));
+  });
+}
+
+void hawk_value_free(hawk_value_t* value) {
+  delete static_cast<OwnedValue*>(value);
 }
 
 hawk_error_t* hawk_load(const hawk_result_t* result, hawk_library_t** library) {

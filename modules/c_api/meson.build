@@ -4,5 +4,5 @@ module = {
     'input.cpp',
     'output.cpp',
   ),
-  'uses': [module_deps['batch'], module_deps['runtime'], config_dep],
+  'uses': [module_deps['batch'], module_deps['cache_admin'], module_deps['runtime'], config_dep],
 }

@@ -1,4 +1,4 @@
 module = {
-  'sources': files('cache_admin.cpp'),
+  'sources': files('cache_admin.cpp', 'values.cpp'),
   'uses': [module_deps['pch']],
 }

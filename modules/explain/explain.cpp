@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "util/machine.hpp"
+
 namespace hawk::explain {
 namespace {
 
@@ -67,7 +69,8 @@ std::vector<Change> compare_inputs(const Miss& miss, const InputSet& record, Inp
   for (const auto& [name, path] : record.pins) {
     const Root* root = find_root(miss.roots, name);
     if (!root || root->path == path) continue;
-    changes.push_back({root->is_toolchain ? "toolchain" : "source", "folder", path, root->path});
+    changes.push_back(
+        {name.starts_with("toolchain") ? "toolchain" : "source", "folder", path, root->path});
   }
   for (const Link& link : record.links) {
     const auto path = locate(link, miss.roots);
@@ -114,15 +117,57 @@ Nearest nearest_state(const Miss& miss, const Digest& key, InputChecker& files) 
   return nearest;
 }
 
+std::string history_of(const Step& step) {
+  return history_prefix({step.plan.plugin.target, step.unit ? "compile" : "link", step.label});
+}
+
+Put step_history(const StepAction& action) {
+  constexpr std::size_t builds_per_history = 64;
+  const Step& step = action.step;
+  return history_record(history_of(step), step.key, step.facts,
+                        step.plan.context.request.project_dir, builds_per_history);
+}
+
+// A link's facts list each object under its source's name, though the source may be the same.
+void blame_objects(const Step& link, std::vector<Change>& changes) {
+  const auto is_object = [&](const Change& change) {
+    const auto is_its_source = [&](std::size_t i) {
+      return link.plan.sources[i].shown == change.name;
+    };
+    return change.what == "source" && std::ranges::any_of(link.plan.compiled, is_its_source);
+  };
+  if (!std::ranges::all_of(changes, is_object)) std::erase_if(changes, is_object);
+  for (Change& change : changes) {
+    if (is_object(change)) change.name = "the object of " + change.name;
+  }
+}
+
 std::vector<Change> explain_step(const StepAction& action, InputChecker& files) {
   const Step& step = action.step;
   const RequestContext& context = step.plan.context;
-  return explain({context.cache(), action.key, step.label, context.request.project_dir, step.roots,
-                  step.facts, step.history_prefix(), step.is_users(), action.unfit},
-                 files);
+  auto changes = explain({context.cache(), action.key, step.label, context.request.project_dir,
+                          step.roots, step.facts, history_of(step), step.is_users(), action.unfit},
+                         files);
+  if (!step.unit) blame_objects(step, changes);
+  return changes;
 }
 
 }  // namespace
+
+std::string history_prefix(const Strings& subject) {
+  Sha256 hash;
+  for (const auto& word : subject) hash.add_field(word);
+  return record_type::history + hash.finish().substr(0, 16);
+}
+
+Put history_record(const std::string& prefix, const Digest& key, std::vector<Fact> facts,
+                   const std::string& project_dir, std::size_t most) {
+  Record history;
+  history.facts = std::move(facts);
+  history.source = project_dir;
+  history.stored_at = nanoseconds_since_1970();
+  return {prefix + key, encode(history), prefix.size(), most};
+}
 
 std::vector<Change> explain(const Miss& miss, InputChecker& files) {
   if (auto same_key = nearest_state(miss, miss.key.digest, files); !same_key.changes.empty()) {
@@ -158,6 +203,6 @@ std::vector<Change> explain(const Miss& miss, InputChecker& files) {
   return std::move(build.changes);
 }
 
-extern constexpr Module module{.explain_miss = explain_step};
+extern constexpr Module module{.explain_miss = explain_step, .history_record = step_history};
 
 }  // namespace hawk::explain

@@ -20,4 +20,10 @@ struct Miss {
 
 std::vector<Change> explain(const Miss& miss, InputChecker& files);
 
+/// The start of the keys of one subject's history records. A build's key follows it.
+std::string history_prefix(const Strings& subject);
+/// The record that lets later misses be compared with this build. `most` are kept for a subject.
+Put history_record(const std::string& prefix, const Digest& key, std::vector<Fact> facts,
+                   const std::string& project_dir, std::size_t most);
+
 }  // namespace hawk::explain

@@ -3,6 +3,7 @@
 #include "exec/installation.hpp"
 #include "hawk/ext.hpp"
 #include "modules/jit/revived_scopes.hpp"
+#include "modules/queries/queries.hpp"
 
 namespace hawk::frontend {
 
@@ -28,7 +29,7 @@ const std::string& home() {
 
 std::map<std::string, std::string> setting_types() {
   std::map<std::string, std::string> types;
-  for (const auto& [name, spec] : builtin_settings()) types[name] = to_string(spec.type);
+  for (const auto& [name, spec] : builtin_settings()) types[name] = type_name(spec.type);
   return types;
 }
 

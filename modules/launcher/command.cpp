@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "modules/launcher/run_outputs.hpp"
+#include "util/machine.hpp"
 
 namespace hawk::launcher {
 namespace {
@@ -36,6 +37,7 @@ class ReadingLaunch : public hawk_launch {
         argv_(c_strings(words)) {
     size = sizeof(hawk_launch);
     argv = argv_.data();
+    cwd = cwd_.c_str();
     relative_path = [](hawk_launch* launch, const char* path) noexcept {
       auto& self = *static_cast<ReadingLaunch*>(launch);
       if (self.base_.empty() || path[0] != '/' || !path_below(path, self.base_)) return path;
@@ -48,7 +50,8 @@ class ReadingLaunch : public hawk_launch {
                                                       to_strings(its.key),
                                                       to_strings(its.sources),
                                                       its.output ? its.output : "",
-                                                      its.uses};
+                                                      its.uses,
+                                                      to_strings(its.movable_folders)};
     };
   }
 
@@ -62,13 +65,9 @@ class ReadingLaunch : public hawk_launch {
 
 // Compilers ask the processor itself what "native" means, and these fields show its answers.
 Digest cpu_digest() {
-  Strings fields = {"vendor_id", "cpu family",      "model",       "model name", "cache size",
-                    "flags",     "CPU implementer", "CPU variant", "CPU part",   "Features"};
-  Sha256 cpu;
-  for (const auto& line : split(read_start("/proc/cpuinfo"), "\n")) {
-    if (std::erase(fields, trim(line.substr(0, line.find(':')))) > 0) cpu.add_field(line);
-  }
-  return cpu.finish();
+  return sha256(join(cpu_lines({"vendor_id", "cpu family", "model", "model name", "cache size",
+                                "flags", "CPU implementer", "CPU variant", "CPU part", "Features"}),
+                     "\n"));
 }
 
 Sha256 start_key(const char* kind, const std::vector<Fact>& facts) {
@@ -123,16 +122,49 @@ WrappedCommand::WrappedCommand(const RequestContext& its_context, const Plugin& 
   if (reading.uses & HAWK_USES_DEVICES) {
     surroundings_.push_back({"toolchain", "devices", join(probe_devices(context, plugin), " ")});
   }
+  choose_roots();
+}
 
-  const auto names_cwd = [&](const std::string& text) { return holds(text, cwd); };
-  const bool can_move = !base_dir(context).empty() && !(reading.uses & HAWK_USES_FOLDER) &&
-                        spelled_cwd() == cwd && std::ranges::none_of(reading.key, names_cwd) &&
-                        std::ranges::none_of(surroundings_, names_cwd, &Fact::value);
-  if (can_move) {
-    roots.push_back({"cwd", cwd, true});
-  } else {
-    surroundings_.push_back({"source", "folder", cwd});
+WrappedCommand::WrappedCommand(const RequestContext& its_context, const Step& its_unit,
+                               const Command& command)
+    : context(its_context),
+      plugin(its_unit.plan.plugin),
+      reading{.pass_through = "", .argv = command.argv},
+      variables(to_variables(command.environment)),
+      unit(&its_unit),
+      cwd(command.cwd),
+      roots(its_unit.roots) {
+  std::ranges::copy_if(its_unit.facts, std::back_inserter(surroundings_), [](const Fact& fact) {
+    return fact.what == "toolchain" || fact.what == "environment";
+  });
+  // The headers from memory are no inputs, and one of them could hide a file that a step read.
+  for (const auto& [name, bytes] : context.request.headers) {
+    surroundings_.push_back({"header", std::string(name), ""});
   }
+}
+
+void WrappedCommand::choose_roots() {
+  is_in_base_dir = !base_dir(context).empty();
+  const auto offer = [&](const std::string& name, const std::string& folder, bool is_offered) {
+    const auto names_it = [&](const std::string& text) { return holds(text, folder); };
+    if (is_offered && !(reading.uses & HAWK_USES_FOLDER) && spelled_cwd() == cwd &&
+        std::ranges::none_of(reading.key, names_it) &&
+        std::ranges::none_of(surroundings_, names_it, &Fact::value)) {
+      roots.push_back({name, folder, true});
+    } else {
+      fixed_folders_.push_back({"source", "folder", folder});
+    }
+  };
+  const auto& movable = reading.movable_folders;
+  offer("cwd", cwd, is_in_base_dir || contains(movable, cwd));
+  for (std::size_t i = 0; i < movable.size(); ++i) {
+    if (movable[i] != cwd) offer("folder" + std::to_string(i), movable[i], is_users()(movable[i]));
+  }
+}
+
+std::string WrappedCommand::stable_name(const std::string& path) const {
+  const bool can_move = path.starts_with('/') && contains(reading.movable_folders, parent_of(path));
+  return can_move ? name_of(path) : shown_path(path, cwd);
 }
 
 // Compilers take the working directory's path from PWD, if that leads there.
@@ -145,10 +177,11 @@ std::string WrappedCommand::spelled_cwd() const {
 
 Digest WrappedCommand::key(InputChecker& checker, std::vector<Fact>& facts) const {
   facts = surroundings_;
+  facts.insert(facts.end(), fixed_folders_.begin(), fixed_folders_.end());
   if (const auto spelled = spelled_cwd(); spelled != cwd) {
     facts.push_back({"environment", "PWD", spelled});
   }
-  Sha256 key = start_key("command 1", facts);
+  Sha256 key = start_key("command 2", facts);
   const auto& compiler = reading.argv.front();
   key.add_field(checker.digest(compiler)).add_field(std::to_string(reading.key.size()));
   facts.push_back({"toolchain", compiler, short_hex(checker.digest(compiler))});
@@ -167,19 +200,28 @@ Digest WrappedCommand::key(InputChecker& checker, std::vector<Fact>& facts) cons
     const auto input = checker.confirm(path, {AccessKind::read, checker.stamp(path)});
     const auto digest = input ? input->digest : Digest();
     key.add_field(digest);
-    facts.push_back({"source", display_path(path, cwd), short_hex(digest)});
+    facts.push_back({"source", stable_name(source), short_hex(digest)});
   }
   return key.finish();
 }
 
 Digest WrappedCommand::step_key(const Strings& words, const std::string& steps_folder) const {
-  Sha256 key = start_key("step 1", surroundings_);
-  key.add_field(roots.empty() ? spelled_cwd() : "");
-  for (const auto& word : words) key.add_field(without_folder(word, steps_folder));
+  Sha256 key = start_key(unit ? "unit's step 1" : "step 2", surroundings_);
+  const bool can_move = unit || (is_in_base_dir && find_root(roots, "cwd"));
+  key.add_field(can_move ? "" : spelled_cwd());
+  for (const auto& word : words) {
+    const auto general = without_folder(word, steps_folder);
+    key.add_field(unit ? replace_all(general, cwd, "\001work\001") : general);
+  }
   return key.finish();
 }
 
+Digest WrappedCommand::shared_key(const std::string& text) const {
+  return start_key("shared 1", surroundings_).add_field(text).finish();
+}
+
 SystemView::PathFilter WrappedCommand::is_users() const {
+  if (unit) return unit->is_users();
   return [this](const std::string& path) {
     const auto lies_in = [&](const char* dir) { return path_below(path, dir).has_value(); };
     return (cwd != "/" && path_below(path, cwd)) ||

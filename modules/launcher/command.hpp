@@ -10,6 +10,7 @@ struct Reading {
   Strings argv{}, key{}, sources{};
   std::string output{};
   std::uint32_t uses = 0;
+  Strings movable_folders{};
 };
 
 /// Asks a plugin about a command line. Empty if the plugin leaves it to another.
@@ -20,11 +21,18 @@ std::optional<Reading> read_command(const RequestContext& context, const Plugin&
 struct WrappedCommand {
   WrappedCommand(const RequestContext& its_context, const Plugin& its_plugin, Reading its_reading,
                  Variables its_variables);
+  /// A command that a plugin runs to compile a unit of a build. Only its steps are cached.
+  WrappedCommand(const RequestContext& its_context, const Step& its_unit, const Command& command);
 
   /// The key of the whole command, which holds its sources' content. `facts` gets it in words.
   Digest key(InputChecker& checker, std::vector<Fact>& facts) const;
   /// The key of a step, from the plugin's words. The path of `folder` in them does not count.
   Digest step_key(const Strings& words, const std::string& folder) const;
+
+  /// The same for a file that commands in any folder share.
+  Digest shared_key(const std::string& text) const;
+  /// A path as it is for every place of the movable folders.
+  std::string stable_name(const std::string& path) const;
 
   /// Tells the user's files from the system's, by their paths.
   SystemView::PathFilter is_users() const;
@@ -34,16 +42,20 @@ struct WrappedCommand {
   const Plugin& plugin;
   const Reading reading;
   const Variables variables;
-  const std::string& cwd = context.system.cwd();
-  const std::string label;  ///< Its first source, for people.
-  const bool has_terminal;
-  /// If the results may serve other working directories, this holds that one, and else nothing.
+  const Step* const unit = nullptr;
+  const std::string cwd = context.system.cwd();
+  const std::string label{};  ///< Its first source, for people.
+  const bool has_terminal = false;
+  /// The folders that are not in the key. A result that depends on one's path pins it.
   Roots roots;
+  bool is_in_base_dir = false;
 
  private:
   std::string spelled_cwd() const;
+  void choose_roots();
 
   std::vector<Fact> surroundings_;  // What the whole command and its steps all have in their keys.
+  std::vector<Fact> fixed_folders_;
 };
 
 /// The path of a source or an output, relative to the working directory if it lies there.

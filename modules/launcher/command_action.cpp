@@ -1,6 +1,7 @@
 #include "modules/launcher/command_action.hpp"
 
 #include "modules/explain/explain.hpp"
+#include "modules/launcher/movable.hpp"
 #include "modules/launcher/run_outputs.hpp"
 #include "modules/launcher/steps.hpp"
 #include "util/format.hpp"
@@ -9,23 +10,19 @@ namespace hawk::launcher {
 
 CommandAction::CommandAction(const WrappedCommand& its_command, Digest digest,
                              std::vector<Fact> facts)
-    : StoredRun(its_command, std::move(digest)), facts_(std::move(facts)) {}
+    : StoredRun(its_command, record_type::entry, std::move(digest)), facts_(std::move(facts)) {}
 
 std::string CommandAction::history_prefix() const {
-  Sha256 subject;
-  subject.add_field("command").add_field(command.label).add_field(command.reading.output);
-  return record_type::history + subject.finish().substr(0, 16);
+  const auto& reading = command.reading;
+  return explain::history_prefix({"command", command.stable_name(reading.sources.front()),
+                                  command.stable_name(reading.output)});
 }
 
 std::vector<Put> CommandAction::records() {
   constexpr std::size_t commands_per_history = 16;
-  Record history;
-  history.facts = facts_;
-  history.source = command.cwd;
-  history.stored_at = result().stored_at;
   auto all = StoredRun::records();
-  const auto prefix = history_prefix();
-  all.push_back({prefix + key.digest, encode(history), prefix.size(), commands_per_history});
+  all.push_back(explain::history_record(history_prefix(), key.digest, facts_, command.cwd,
+                                        commands_per_history));
   return all;
 }
 
@@ -62,17 +59,34 @@ std::optional<Refusal> CommandAction::check_subject(const Run& run) const {
 }
 
 std::optional<Refusal> CommandAction::keep(const Run& run, Record inputs,
-                                           const std::string& work_dir) {
+                                           const std::string& work_dir, bool is_text_free) {
   if (run.status != 0) return Refusal{"compile-failed"};
   if (auto refusal = check_subject(run)) return refusal;
   bool names_cwd = false;
-  auto outputs = collect_outputs(run, {command.cwd, work_dir}, names_cwd);
+  auto outputs = collect_outputs(run, {command.cwd, work_dir, "", named_roots(command)}, names_cwd);
   if (!outputs)
     return Refusal{"special-output", "an output is not a regular file, or is too large"};
   inputs.source = command.label;
   inputs.plugin = command.plugin.name;
-  set_result(std::move(inputs), std::move(*outputs), names_cwd, run.duration);
+  set_result(std::move(inputs), std::move(*outputs), run.duration);
+  pin_by_content(command, is_text_free, result());
   return std::nullopt;
+}
+
+InputSet CommandAction::headers() {
+  InputSet headers;
+  for (Input input : result().inputs) {
+    input.path = locate(input, roots);
+    input.root.clear();
+    const auto is_it = [&](const auto& given) {
+      return absolute_path(given, command.cwd) == input.path;
+    };
+    if (input.kind != AccessKind::read || std::ranges::any_of(command.reading.sources, is_it))
+      continue;
+    input.twin.clear();
+    headers.inputs.push_back(std::move(input));
+  }
+  return headers;
 }
 
 bool CommandAction::compute() {
@@ -106,12 +120,23 @@ bool CommandAction::compute() {
   if (!has_steps)
     add_file_times(command, run.accesses, AccessKind::read, runner.work_dir(), inputs);
   auto refusal = record_run(command, run.accesses, runner.work_dir(), checker, inputs);
-  auto entries = has_steps && !refusal ? steps.new_entries(checker) : std::vector<Action*>();
-  if (!refusal || run.status != 0) refusal = keep(run, std::move(inputs), runner.work_dir());
+  const auto record_step = [&](FileAccesses seen, Record& its_inputs) {
+    return !record_run(command, std::move(seen), runner.work_dir(), checker, its_inputs);
+  };
+  auto entries = has_steps && !refusal ? steps.new_entries(record_step) : std::vector<Action*>();
+  if (!refusal || run.status != 0) {
+    refusal =
+        keep(run, std::move(inputs), runner.work_dir(), has_steps && steps.has_free_folders());
+  }
   if (refusal) {
     event = {Event::passed_through, command.label, refusal->reason, refusal->detail};
   } else {
     entries.push_back(this);
+    if (const auto outcome = steps.precompiled_header().outcome(); !outcome.empty()) {
+      event.detail = "precompiled header: " + outcome;
+      result().facts.push_back({"detail", "", event.detail});
+      steps.precompiled_header().conclude(headers(), !run.output.empty() || !run.errors.empty());
+    }
   }
   if (!entries.empty()) context.actions().publish(entries);
   // It has been stored with its steps, so that they all share one wait for the disk.

@@ -24,7 +24,10 @@ class CommandAction : public StoredRun {
  private:
   std::string history_prefix() const;
   std::optional<Refusal> check_subject(const Run& run) const;
-  std::optional<Refusal> keep(const Run& run, Record inputs, const std::string& work_dir);
+  std::optional<Refusal> keep(const Run& run, Record inputs, const std::string& work_dir,
+                              bool is_text_free);
+  // What the result's tools read beside its sources.
+  InputSet headers();
 
   const std::vector<Fact> facts_;
 };

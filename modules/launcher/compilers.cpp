@@ -67,4 +67,13 @@ Strings to_items(const Variables& variables) {
   return items;
 }
 
+Variables to_variables(const Strings& items) {
+  Variables variables;
+  for (const auto& item : items) {
+    const auto equals = item.find('=');
+    variables[item.substr(0, equals)] = item.substr(equals + 1);
+  }
+  return variables;
+}
+
 }  // namespace hawk::launcher

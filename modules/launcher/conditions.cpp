@@ -31,7 +31,6 @@ std::string terminal_value(const SystemView& system) {
 
 std::string value_of(const SystemView& system, const std::string& name) {
   if (name == terminal_condition) return terminal_value(system);
-  if (name == folder_condition) return system.cwd();
   if (!name.starts_with('/')) return variable_value(system, name);
   const auto file = system.status(name);
   return file ? format_text("{} {}", file->stamp.modified_ns / 1'000'000'000, file->stamp.size)

@@ -6,10 +6,9 @@
 
 namespace hawk::launcher {
 
-/// The names of two conditions. Any other is a file's absolute path, which stands for that file's
+/// The name of one condition. Any other is a file's absolute path, which stands for that file's
 /// time and size, or else the name of a variable.
-inline constexpr const char *terminal_condition = "the terminal",
-                            *folder_condition = "the working directory";
+inline constexpr const char* terminal_condition = "the terminal";
 
 bool is_condition(const Fact& fact);
 /// Makes the record hold only while the condition has the value that it has now.

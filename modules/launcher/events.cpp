@@ -14,6 +14,7 @@
 #include <charconv>
 
 #include "hawk/ext.hpp"
+#include "modules/launcher/interposing.hpp"
 #include "util/limits.hpp"
 #include "util/ownership.hpp"
 
@@ -130,6 +131,14 @@ std::vector<Event> read_events(const std::string& file) {
     if (auto event = parse_event(line)) events.push_back(std::move(*event));
   }
   return events;
+}
+
+void count_event(Session& session, const Event& event) {
+  if (const auto file = session.system.variable(RunLog::variable); !file.empty()) {
+    append_event(file, event);
+  }
+  LocalCache& cache = session.cache({});
+  if (cache.can_store()) EventLog(cache.folder()).add(event);
 }
 
 EventLog::EventLog(const Context& context) : EventLog(cache_folder_of(context)) {}

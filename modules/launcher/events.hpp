@@ -8,6 +8,10 @@
 #include "hawk/context.hpp"
 #include "util/text.hpp"
 
+namespace hawk {
+class Session;
+}
+
 namespace hawk::launcher {
 
 /// What became of one wrapped command.
@@ -17,7 +21,7 @@ struct Event {
 
   Kind kind = miss;
   std::string label{};             ///< Its first source, or else the compiler.
-  std::string reason{}, detail{};  ///< Why it was passed through.
+  std::string reason{}, detail{};  ///< Why it was passed through. Any other may have a detail.
   std::vector<Change> changed{};   ///< Why it was not a hit.
   std::chrono::microseconds saved{};
   std::chrono::system_clock::time_point time = std::chrono::system_clock::now();
@@ -37,6 +41,9 @@ Counters count(const std::vector<Event>& events);
 std::optional<std::uint64_t> append_event(const std::string& file, const Event& event);
 /// Skips any line that is damaged.
 std::vector<Event> read_events(const std::string& file);
+
+/// Adds the event to the cache's log, and to that of any `hawk run` around this process.
+void count_event(Session& session, const Event& event);
 
 /// The events of one cache.
 class EventLog {

@@ -10,11 +10,13 @@
 namespace hawk::launcher {
 namespace {
 
-// LD_PRELOAD cannot name a path that holds a space or a colon.
-std::string preloadable_path(const std::string& file) {
+constexpr const char* jit_folder = "/modules/jit_libraries";
+
+// A list of paths cannot name one that holds a space or a colon.
+std::string listable_path(const std::string& file) {
   if (file.find_first_of(" :") == std::string::npos) return file;
   const auto own = private_folder("/tmp");
-  const auto link = own + "/" + short_hex(sha256(file)) + "/" HAWK_INTERPOSER_FILE;
+  const auto link = own + "/" + short_hex(sha256(file)) + "/" + name_of(file);
   if (own.empty() || !make_folders(parent_of(link)) ||
       (::symlink(file.c_str(), link.c_str()) != 0 && errno != EEXIST)) {
     throw Error(ErrorKind::input, "cannot make a link to " + quote(file) + " in /tmp");
@@ -34,8 +36,16 @@ std::map<std::string, std::string> interposing_variables(const Context& context)
   }
   // This leaves out the interposer of any hawk that is further out.
   auto preloads = split(variables_for("", *session.environment)["LD_PRELOAD"], ":");
-  preloads.push_back(preloadable_path(interposer));
+  preloads.push_back(listable_path(interposer));
   Variables variables = {{"LD_PRELOAD", join(preloads, ":")}, {HAWK_PROGRAM_VARIABLE, own_file()}};
+  variables[HAWK_JIT_VARIABLE] = home() + jit_folder + "/hawk-jit.so";
+  const auto hooks = listable_path(home() + jit_folder + "/python");
+  const auto python_path = session.system.variable("PYTHONPATH");
+  variables["PYTHONPATH"] = python_path.starts_with(hooks)
+                                ? python_path
+                                : hooks + (python_path.empty() ? "" : ":" + python_path);
+  // PyTorch would put any ccache on PATH before hawk, and take its stale hits.
+  variables["TORCH_NO_COMPILER_WRAPPER"] = "1";
   for (const Plugin& plugin : request.plugins.plugins) {
     for (const auto& name : to_strings(plugin.launcher.compilers)) {
       variables[HAWK_COMPILERS_VARIABLE] += name + ":";
@@ -51,6 +61,25 @@ std::map<std::string, std::string> interposing_variables(const Context& context)
         is_path ? join(found->second.items, ":") : value.text();
   }
   return variables;
+}
+
+std::vector<LibraryStatus> jit_libraries(const Context& context) {
+  Session session(context);
+  const auto python = session.system.find_program("python3");
+  if (python.empty()) return {};
+  const Command command{{python, home() + jit_folder + "/python/_hawk_libraries.py"},
+                        to_items(variables_for("", *session.environment)),
+                        session.system.cwd()};
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  const auto outcome = session.services.executor.run(command, {deadline, 0, {}});
+  std::vector<LibraryStatus> libraries;
+  for (const auto& line : split(outcome.output, "\n")) {
+    const auto fields = split(line, "\t");
+    if (fields.size() == 3) libraries.push_back({fields[0] == "ok", fields[1], fields[2]});
+  }
+  if (libraries.empty())
+    libraries.push_back({false, "libraries", python + " has no JIT library that hawk knows"});
+  return libraries;
 }
 
 RunLog::RunLog(const Context& context) {

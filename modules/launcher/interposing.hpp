@@ -11,9 +11,17 @@ class WorkDir;
 
 namespace hawk::launcher {
 
-/// The variables under which each compiler that is started runs through hawk, with the context's
+/// The variables under which each compiler and JIT library runs through hawk, with the context's
 /// own settings.
 std::map<std::string, std::string> interposing_variables(const Context& context);
+
+/// Whether `hawk run` covers a JIT library.
+struct LibraryStatus {
+  bool is_covered;
+  std::string name, message;
+};
+/// The libraries of the python3 on PATH that hawk knows of.
+std::vector<LibraryStatus> jit_libraries(const Context& context);
 
 /// A private file that gets the events of one build, whatever cache each command uses.
 class RunLog {

@@ -3,7 +3,7 @@
 #include "exec/watcher/protocol.h"
 #include "modules/fastpath/self_check.hpp"
 #include "modules/launcher/command_action.hpp"
-#include "modules/launcher/interposing.hpp"
+#include "modules/launcher/movable.hpp"
 #include "modules/launcher/run_outputs.hpp"
 #include "modules/launcher/shortcut.hpp"
 
@@ -28,19 +28,20 @@ std::string require_compiler(const std::string& program, const SystemView& syste
                   : "there is no " + quote(name_of(program)) + " on PATH, other than a cache's");
 }
 
-Launched replay(const Record& entry, const std::string& cwd, Clock::time_point start) {
-  restore_files(entry.blobs, {cwd, ""});
+Launched replay(const Record& entry, const Folders& folders, Clock::time_point start) {
+  restore_files(entry.blobs, folders);
   const auto saved = duration_of(entry) - std::chrono::floor<Duration>(Clock::now() - start);
   return {.event = {.kind = Event::hit, .saved = std::max(saved, Duration())},
-          .out = stdout_of(entry.blobs),
-          .err = stderr_of(entry.blobs)};
+          .out = stdout_of(entry.blobs, folders.movable),
+          .err = stderr_of(entry.blobs, folders.movable)};
 }
 
 // Whatever goes wrong here, the long way reports it or does without.
 std::optional<Launched> replay_shortcut(Session& session, const Strings& argv) try {
   const auto start = Clock::now();
-  const auto entry = take_shortcut(session, argv);
-  return entry ? std::optional(replay(*entry, session.system.cwd(), start)) : std::nullopt;
+  const auto found = take_shortcut(session, argv);
+  if (!found) return std::nullopt;
+  return replay(found->entry, {session.system.cwd(), "", "", found->movable}, start);
 } catch (const std::runtime_error&) {
   return std::nullopt;
 }
@@ -52,14 +53,6 @@ void check_shortcut(const Context& context, const Strings& argv) {
   if ((!event || event->kind != Event::hit) && take_shortcut(again, argv)) {
     throw Stopped({ErrorKind::check, "a fast hit for " + quote(join(argv, " ")) + " is wrong"});
   }
-}
-
-void count_event(Session& session, const Event& event) {
-  if (const auto file = session.system.variable(RunLog::variable); !file.empty()) {
-    append_event(file, event);
-  }
-  LocalCache& cache = session.cache({});
-  if (cache.can_store()) EventLog(cache.folder()).add(event);
 }
 
 // One command line, from the compiler's name to its result.
@@ -108,7 +101,11 @@ class Launcher {
     if (!context_.actions().look_up(*action, checker)) {
       context_.actions().fetch(std::array<Action*, 1>{action.get()}, false);
     }
-    if (action->record) return {Event::hit, command_->label};
+    if (action->record) {
+      const auto& facts = action->result().facts;
+      const auto detail = std::ranges::find(facts, "detail", &Fact::what);
+      return {Event::hit, command_->label, "", detail == facts.end() ? "" : detail->value};
+    }
     return {.label = command_->label, .changed = action->explain_miss()};
   }
 
@@ -134,10 +131,11 @@ class Launcher {
       InputChecker afterwards = command.make_checker();
       action->note_evidence(afterwards);
     }
+    const Roots movable = named_roots(command);
     if (action->source != Action::Source::tier)
-      leave_shortcut(session_, given_, evidence_, action->stored_key);
+      leave_shortcut(session_, given_, evidence_, action->stored_key, movable);
     if (action->source == Action::Source::computation) return std::move(action->computed);
-    return replay(action->result(), command.cwd, start);
+    return replay(action->result(), {command.cwd, "", "", movable}, start);
   }
 
   Launched pass_through(const std::string& reason, const std::string& detail = {}) const {
@@ -145,7 +143,7 @@ class Launcher {
     const auto label =
         source_.empty() ? name_of(compiler) : shown_path(source_, context_.system.cwd());
     return {{Event::passed_through, label, reason, detail},
-            Replacement{compiler, argv_, to_items(variables_)}};
+            Replacement{argv_, to_items(variables_)}};
   }
 
   Session& session_;
@@ -187,7 +185,7 @@ std::optional<Replacement> nested_command(const Strings& argv) {
   if (!environment->find(HAWK_WATCH_VARIABLE)) return std::nullopt;
   Strings words = argv;
   words.front() = require_compiler(without_own_prefix(argv.front()), SystemView(*environment));
-  return Replacement{words.front(), words, to_items(variables_for(words.front(), *environment))};
+  return Replacement{words, to_items(variables_for(words.front(), *environment))};
 }
 
 Strings sample_command(const Context& context, const std::string& name) {

@@ -7,8 +7,7 @@ namespace hawk::launcher {
 
 /// A program to run in hawk's place.
 struct Replacement {
-  std::string path;
-  Strings argv, environment;
+  Strings argv, environment;  ///< The first word is its path.
 };
 
 struct Launched {

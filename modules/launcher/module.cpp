@@ -1,4 +1,4 @@
-#include "hawk/ext.hpp"
+#include "modules/launcher/unit_steps.hpp"
 
 namespace hawk::launcher {
 namespace {
@@ -12,6 +12,6 @@ std::vector<SettingSpec> launcher_settings() {
 
 }  // namespace
 
-extern constexpr Module module{.settings = launcher_settings};
+extern constexpr Module module{.settings = launcher_settings, .help_compile = help_with_steps};
 
 }  // namespace hawk::launcher

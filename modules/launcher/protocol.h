@@ -11,6 +11,24 @@
 /* The names of the compilers that the plugins know, each followed by a colon. */
 #define HAWK_COMPILERS_VARIABLE "_HAWK_COMPILERS"
 
+/* The path of the module that stands in for NVRTC and serves Triton. */
+#define HAWK_JIT_VARIABLE "_HAWK_JIT_MODULE"
+
+/* The functions of NVRTC that the module stands in for. */
+#define HAWK_NVRTC_FUNCTIONS(X)                                                           \
+  X(nvrtcCreateProgram)                                                                   \
+  X(nvrtcDestroyProgram)                                                                  \
+  X(nvrtcAddNameExpression)                                                               \
+  X(nvrtcCompileProgram)                                                                  \
+  X(nvrtcGetLoweredName)                                                                  \
+  X(nvrtcGetPCHCreateStatus)                                                              \
+  X(nvrtcGetPCHHeapSizeRequired)                                                          \
+  X(nvrtcGetProgramLog)                                                                   \
+  X(nvrtcGetProgramLogSize) X(nvrtcGetPTX) X(nvrtcGetPTXSize) X(nvrtcGetCUBIN)            \
+      X(nvrtcGetCUBINSize) X(nvrtcGetLTOIR) X(nvrtcGetLTOIRSize) X(nvrtcGetNVVM)          \
+          X(nvrtcGetNVVMSize) X(nvrtcGetOptiXIR) X(nvrtcGetOptiXIRSize) X(nvrtcGetTileIR) \
+              X(nvrtcGetTileIRSize)
+
 /* Whether the program is the compiler with this name of `length` bytes. It may have a prefix and a
  * version, as x86_64-linux-gnu-g++-13 does. */
 static inline bool hawk_is_compiler(const char* path, const char* compiler, size_t length) {

@@ -1,6 +1,7 @@
 #include "modules/launcher/run_inputs.hpp"
 
 #include "modules/launcher/conditions.hpp"
+#include "modules/launcher/movable.hpp"
 #include "util/file_kinds.hpp"
 #include "util/limits.hpp"
 
@@ -70,17 +71,19 @@ void add_file_times(const WrappedCommand& command, const FileAccesses& seen, Acc
 }
 
 void add_inputs_of(const Record& part, Record& whole) {
-  std::set<std::tuple<std::string, std::string, AccessKind>> known;
-  for (const Input& input : whole.inputs) known.emplace(input.root, input.path, input.kind);
-  for (const Input& input : part.inputs) {
-    if (!known.contains({input.root, input.path, input.kind})) whole.inputs.push_back(input);
-  }
-  whole.links.insert(part.links.begin(), part.links.end());
-  whole.searches.insert(part.searches.begin(), part.searches.end());
+  whole.add_all(part);
   for (const Fact& fact : part.facts) {
     const bool is_new = std::ranges::count(whole.facts, fact.name, &Fact::name) == 0;
     if (is_condition(fact) && is_new) whole.facts.push_back(fact);
   }
+}
+
+Site site_of(const WrappedCommand& command, const std::string& work_dir, Roots roots) {
+  Site site{work_dir, std::move(roots)};
+  for (const auto* name : search_variables) {
+    site.search_paths[name] = split(command.context.system.variable_for_tool(name), ":");
+  }
+  return site;
 }
 
 std::optional<Refusal> record_run(const WrappedCommand& command, FileAccesses seen,
@@ -105,17 +108,9 @@ std::optional<Refusal> record_run(const WrappedCommand& command, FileAccesses se
         return Refusal{"updates-a-file", "it appended to " + quote(path)};
     }
   }
-  for (const auto& [path, access] : seen.paths) {
-    const bool stays_here = access.is_named_absolutely && access.kind != AccessKind::folder;
-    if (!command.roots.empty() && stays_here && path_below(path, command.cwd)) {
-      add_condition(command.context.system, folder_condition, record);
-    }
-  }
+  pin_by_accesses(command, seen, record);
 
-  Site site{work_dir, command.roots};
-  for (const auto* name : search_variables) {
-    site.search_paths[name] = split(command.context.system.variable_for_tool(name), ":");
-  }
+  const Site site = site_of(command, work_dir, command.roots);
   if (auto why = record_inputs(seen, site, checker, record); !why.empty()) {
     return Refusal{"input-changed", std::move(why)};
   }

@@ -11,6 +11,7 @@ struct Refusal {
   std::string detail{};
 };
 
+Site site_of(const WrappedCommand& command, const std::string& work_dir, Roots roots);
 /// Adds the inputs and conditions to `record`, which may have some already.
 std::optional<Refusal> record_run(const WrappedCommand& command, FileAccesses seen,
                                   const std::string& work_dir, InputChecker& checker,

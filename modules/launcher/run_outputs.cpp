@@ -8,7 +8,7 @@
 namespace hawk::launcher {
 namespace {
 
-constexpr char plain_file = 'f', executable_file = 'x', steps_file = 't';
+constexpr char plain_file = 'f', executable_file = 'x', steps_file = 't', marked_file = 'd';
 constexpr std::string_view folder_mark = "\001folder\001";
 
 std::string compress(std::string_view bytes) {
@@ -28,9 +28,23 @@ std::string decompress(std::string_view packed) {
   return bytes;
 }
 
-std::string stream_of(const std::vector<Blob>& blobs, std::string_view name) {
+std::string mark_of(const Root& root) {
+  return "\001" + root.name + "\001/";
+}
+
+std::string stream_of(const std::vector<Blob>& blobs, std::string_view name, const Roots& movable) {
   const auto found = std::ranges::find(blobs, name, &Blob::name);
-  return found == blobs.end() ? "" : found->bytes;
+  return found == blobs.end() ? "" : with_paths(found->bytes, movable);
+}
+
+Blob file_blob(const std::string& path, std::string bytes, bool is_executable,
+               const Folders& folders) {
+  const auto name = display_path(with_marks(path, folders.movable), folders.cwd);
+  if (!folders.steps.empty()) bytes = compress(bytes);
+  if (is_executable) return {executable_file + name, std::move(bytes)};
+  const bool is_text = bytes.find_first_of(std::string_view("\0\1", 2)) == std::string::npos;
+  if (folders.movable.empty() || !is_text) return {plain_file + name, std::move(bytes)};
+  return {marked_file + name, with_marks(std::move(bytes), folders.movable)};
 }
 
 // Tools differ in what they do with a link or a device in an output's place.
@@ -58,6 +72,20 @@ void write_output(const std::string& path, std::string_view bytes, bool is_execu
 
 }  // namespace
 
+std::string with_marks(std::string text, const Roots& movable) {
+  for (const Root& root : movable) {
+    text = replace_all(std::move(text), root.path + "/", mark_of(root));
+  }
+  return text;
+}
+
+std::string with_paths(std::string text, const Roots& movable) {
+  for (const Root& root : movable) {
+    text = replace_all(std::move(text), mark_of(root), root.path + "/");
+  }
+  return text;
+}
+
 std::string without_folder(std::string text, const std::string& folder) {
   return replace_all(std::move(text), folder, folder_mark);
 }
@@ -76,25 +104,24 @@ std::optional<std::vector<Blob>> collect_outputs(const Outcome& run, const Folde
     if (status.st_mode == 0) continue;
     if (std::cmp_greater(status.st_size, limits::image_bytes)) return std::nullopt;
     auto bytes = read_file(path, limits::image_bytes, "the compiler's output");
-    names_cwd |= holds(bytes, folders.cwd);
     if (in_steps) {
       // Only in text can another path take the folder's place.
       const bool is_text = bytes.find('\0') == std::string::npos;
       if (holds(bytes, folder_mark) || (!is_text && holds(bytes, folders.steps)))
         return std::nullopt;
-      blobs.push_back({steps_file + std::string(*in_steps),
-                       compress(without_folder(std::move(bytes), folders.steps))});
+      bytes = without_folder(std::move(bytes), folders.steps);
+      names_cwd |= holds(bytes, folders.cwd);
+      blobs.push_back({steps_file + std::string(*in_steps), compress(bytes)});
     } else {
-      const char kind = status.st_mode & S_IXUSR ? executable_file : plain_file;
-      blobs.push_back(
-          {kind + display_path(path, folders.cwd), is_step ? compress(bytes) : std::move(bytes)});
+      names_cwd |= holds(bytes, folders.cwd);
+      blobs.push_back(file_blob(path, std::move(bytes), status.st_mode & S_IXUSR, folders));
     }
   }
   // A record's first blob is read without a copy.
   std::ranges::stable_sort(blobs, std::greater(),
                            [](const Blob& blob) { return blob.bytes.size(); });
-  blobs.push_back({"1", run.output});
-  blobs.push_back({"2", run.errors});
+  blobs.push_back({"1", with_marks(run.output, folders.movable)});
+  blobs.push_back({"2", with_marks(run.errors, folders.movable)});
   return blobs;
 }
 
@@ -103,13 +130,16 @@ Strings restore_files(const std::vector<Blob>& blobs, const Folders& folders) {
   for (const auto& [name, bytes] : blobs) {
     if (name.size() < 2) continue;
     const char kind = name.front();
-    const auto& path = paths.emplace_back(
-        absolute_path(name.substr(1), kind == steps_file ? folders.steps : folders.cwd));
+    const auto& path =
+        paths.emplace_back(absolute_path(with_paths(name.substr(1), folders.movable),
+                                         kind == steps_file ? folders.steps : folders.cwd));
     if (struct stat status; !is_regular_or_absent(path, status)) {
       throw Error(ErrorKind::input, quote(path) + " is not a regular file");
     }
     if (kind == steps_file) {
       write_output(path, replace_all(decompress(bytes), folder_mark, folders.steps), false);
+    } else if (kind == marked_file) {
+      write_output(path, with_paths(bytes, folders.movable), false);
     } else if (folders.steps.empty()) {
       write_output(path, bytes, kind == executable_file);
     } else {
@@ -119,12 +149,12 @@ Strings restore_files(const std::vector<Blob>& blobs, const Folders& folders) {
   return paths;
 }
 
-std::string stdout_of(const std::vector<Blob>& blobs) {
-  return stream_of(blobs, "1");
+std::string stdout_of(const std::vector<Blob>& blobs, const Roots& movable) {
+  return stream_of(blobs, "1", movable);
 }
 
-std::string stderr_of(const std::vector<Blob>& blobs) {
-  return stream_of(blobs, "2");
+std::string stderr_of(const std::vector<Blob>& blobs, const Roots& movable) {
+  return stream_of(blobs, "2", movable);
 }
 
 }  // namespace hawk::launcher

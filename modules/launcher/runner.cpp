@@ -16,21 +16,43 @@ void remove_partial_outputs(const Command& stopped) {
   }
 }
 
+// The bare compiler has no limits, so hawk's defaults do not apply.
+RunLimits limits_as_set(const ResolvedSettings& settings) {
+  const bool has_timeout = settings.at("timeout").from != Origin::built_in;
+  const auto memory = settings.bytes("max_memory");
+  return {has_timeout ? Clock::now() + settings.duration("timeout") : Clock::time_point::max(),
+          memory ? memory : std::numeric_limits<std::uint64_t>::max(),
+          {}};
+}
+
+// For a trace, such as "cicc" or "g++ -E".
+std::string name_of_step(const Strings& argv) {
+  const bool is_in_shell = argv.size() == 3 && argv[1] == "-c";
+  const auto words = is_in_shell ? split_words(argv[2]).value_or(argv) : argv;
+  const Strings phases = {"-E", "-S", "--dryrun", "-###"};
+  const auto phase = std::ranges::find_first_of(words, phases);
+  return name_of(words.at(0)) + (phase == words.end() ? "" : " " + *phase);
+}
+
+Command::Streams streams_of(const WrappedCommand& command) {
+  if (command.unit) return Command::Streams::merged;
+  return command.has_terminal ? Command::Streams::terminal : Command::Streams::apart;
+}
+
 }  // namespace
 
 Runner::Runner(const WrappedCommand& command)
     : command_(command),
+      limits_(limits_as_set(command.context.settings())),
       jobserver_(command.context.system.variable("MAKEFLAGS")),
-      work_dir_(command.context.request.temp_dir(command.context.system)) {}
-
-// The bare compiler has no limits, so hawk's defaults do not apply.
-RunLimits Runner::limits(std::function<bool()> cancelled) const {
-  const auto& settings = command_.context.settings();
-  const bool has_timeout = settings.at("timeout").from != Origin::built_in;
-  const auto memory = settings.bytes("max_memory");
-  return {has_timeout ? started_ + settings.duration("timeout") : Clock::time_point::max(),
-          memory ? memory : std::numeric_limits<std::uint64_t>::max(), std::move(cancelled)};
+      work_dir_(own_dir_.emplace(command.context.request.temp_dir(command.context.system)).path()) {
 }
+
+Runner::Runner(const WrappedCommand& command, RunLimits limits)
+    : command_(command),
+      limits_(std::move(limits)),
+      jobserver_(""),
+      work_dir_(command.cwd + "/hawk-steps") {}
 
 Run Runner::run(const Strings& argv, const Strings& environment,
                 const std::function<bool()>& is_unwanted) {
@@ -41,14 +63,9 @@ Run Runner::run(const Strings& argv, const Strings& environment,
   variables["TMPDIR"] = own_dir;
   // A cache that poses as the compiler would hide the inputs, and could answer with a stale result.
   variables["CCACHE_DISABLE"] = "1";
-  for (const auto& item : environment) {
-    const auto equals = item.find('=');
-    variables[item.substr(0, equals)] = item.substr(equals + 1);
-  }
-  const Command command{
-      argv,         to_items(variables),
-      command_.cwd, true,
-      own_dir,      command_.has_terminal ? Command::Streams::terminal : Command::Streams::apart};
+  for (auto& [name, value] : to_variables(environment)) variables[name] = std::move(value);
+  const Command command{argv,    to_items(variables), command_.cwd, true,
+                        own_dir, streams_of(command_)};
 
   const std::function<bool()> cancelled = [&] {
     return context.diagnostics.is_cancelled() || (is_unwanted && is_unwanted());
@@ -56,9 +73,13 @@ Run Runner::run(const Strings& argv, const Strings& environment,
   const JobSlots::Slot slot(context.services.job_slots, context.request.jobs(), cancelled);
   const Jobserver::Token token(jobserver_, cancelled);
   if (cancelled()) throw Error(ErrorKind::cancelled, "cancelled");
+  const Span span(context.diagnostics, "step " + name_of_step(argv));
   const auto start = Clock::now();
   try {
-    auto outcome = context.services.executor.run(command, limits(cancelled));
+    auto outcome =
+        context.services.executor.run(command, {limits_.deadline, limits_.memory_bytes, cancelled});
+    // Compilers print their messages and their dry runs to stderr.
+    if (command_.unit) outcome.errors.swap(outcome.output);
     return {std::move(outcome), std::chrono::floor<Duration>(Clock::now() - start)};
   } catch (const Error&) {
     remove_partial_outputs(command);

@@ -16,22 +16,23 @@ struct Run : Outcome {
 class Runner {
  public:
   explicit Runner(const WrappedCommand& command);
+  /// For a unit of a build, whose tools have the build's limits and inherit no descriptors.
+  Runner(const WrappedCommand& command, RunLimits limits);
 
   /// Throws if the tool cannot start, exceeds a limit or is stopped. What it wrote is then removed,
   /// as the tool has no chance to do that.
   Run run(const Strings& argv, const Strings& environment = {},
           const std::function<bool()>& is_unwanted = {});
 
-  const std::string& work_dir() const { return work_dir_.path(); }
+  const std::string& work_dir() const { return work_dir_; }
 
  private:
-  RunLimits limits(std::function<bool()> cancelled) const;
-
   const WrappedCommand& command_;
+  const RunLimits limits_;
   Jobserver jobserver_;
-  WorkDir work_dir_;
+  std::optional<WorkDir> own_dir_;
+  std::string work_dir_;
   std::atomic<int> runs_ = 0;
-  const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };
 
 /// Whether the error is that of a limit which the user has set, or of a cancelled call.

@@ -7,6 +7,8 @@
 namespace hawk::launcher {
 namespace {
 
+constexpr std::uint8_t key_tag = 1, name_tag = 2, path_tag = 3;
+
 std::string question_for(const Strings& argv) {
   Sha256 question;
   question.add_field("command");
@@ -29,19 +31,32 @@ std::optional<Record> decode_without_inputs(std::string value) try {
 
 }  // namespace
 
-std::optional<Record> take_shortcut(Session& session, const Strings& argv) {
-  const auto key = fastpath::find_answer(session, question_for(argv));
+std::optional<Replay> take_shortcut(Session& session, const Strings& argv) {
+  const auto answer = fastpath::find_answer(session, question_for(argv));
+  if (!answer) return std::nullopt;
+  std::string key;
+  Roots movable;
+  for (FieldReader field(*answer); field.next();) {
+    if (field.tag() == key_tag) key = field.text();
+    if (field.tag() == name_tag) movable.push_back({std::string(field.text()), ""});
+    if (field.tag() == path_tag && !movable.empty()) movable.back().path = field.text();
+  }
   LocalCache& cache = session.cache({});
-  auto value = key ? cache.get(*key) : std::nullopt;
-  auto record = value ? decode_without_inputs(std::move(*value)) : std::nullopt;
-  if (!key || !record || !unmet_conditions(session.system, *record).empty()) return std::nullopt;
-  cache.touch(*key);
-  return record;
+  auto record = decode_without_inputs(cache.get(key).value_or("?"));
+  if (!record || !unmet_conditions(session.system, *record).empty()) return std::nullopt;
+  cache.touch(key);
+  return Replay{std::move(*record), std::move(movable)};
 }
 
 void leave_shortcut(Session& session, const Strings& argv, const Evidence& evidence,
-                    const std::string& entry_key) {
-  fastpath::keep_answer(session, question_for(argv), evidence, entry_key);
+                    const std::string& entry_key, const Roots& movable) {
+  FieldWriter answer;
+  answer.text(key_tag, entry_key);
+  for (const Root& root : movable) {
+    answer.text(name_tag, root.name);
+    answer.text(path_tag, root.path);
+  }
+  fastpath::keep_answer(session, question_for(argv), evidence, answer.take());
 }
 
 }  // namespace hawk::launcher

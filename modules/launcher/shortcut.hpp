@@ -5,10 +5,16 @@
 
 namespace hawk::launcher {
 
-/// Returns the entry that the command had, if nothing that led to it has changed. It has no inputs.
-std::optional<Record> take_shortcut(Session& session, const Strings& argv);
+/// What it takes to write a command's outputs again.
+struct Replay {
+  Record entry;  ///< It has no inputs.
+  Roots movable;
+};
+
+/// Returns what the command had, if nothing that led to it has changed.
+std::optional<Replay> take_shortcut(Session& session, const Strings& argv);
 /// It is stored when the session ends.
 void leave_shortcut(Session& session, const Strings& argv, const Evidence& evidence,
-                    const std::string& entry_key);
+                    const std::string& entry_key, const Roots& movable);
 
 }  // namespace hawk::launcher

@@ -1,5 +1,6 @@
 #include "modules/launcher/steps.hpp"
 
+#include "modules/launcher/movable.hpp"
 #include "modules/launcher/run_inputs.hpp"
 #include "modules/launcher/run_outputs.hpp"
 
@@ -31,6 +32,7 @@ Steps::Steps(const WrappedCommand& command, Runner& runner)
       argv_(c_strings(command.reading.argv)) {
   size = sizeof(hawk_launch);
   argv = argv_.data();
+  cwd = command.cwd.c_str();
   relative_path = [](hawk_launch*, const char* path) { return path; };
   set_reading = [](hawk_launch*, const hawk_reading*) {};
   folder = folder_.c_str();
@@ -63,6 +65,11 @@ Steps::Steps(const WrappedCommand& command, Runner& runner)
       return 1;
     });
   };
+  prepare = [](hawk_launch* launch, const hawk_preparation* wanted) {
+    return serve(launch, 0,
+                 [&](Steps& self) { return self.prepare_file(read_struct(wanted)) ? 1 : 0; });
+  };
+  free_folders = [](hawk_launch* launch) { static_cast<Steps*>(launch)->has_free_folders_ = true; };
 }
 
 std::optional<Run> Steps::run_all() {
@@ -79,7 +86,8 @@ const hawk_step* Steps::lend(Run ran, std::unique_ptr<StoredRun> found) {
   if ((ran.output + ran.errors).find('\0') != std::string::npos) return nullptr;
   const std::lock_guard lock(mutex_);
   add_file_times(command_, ran.accesses, AccessKind::file, runner_.work_dir(), known_inputs_);
-  whole_.accesses.add_all(ran.accesses);
+  const auto apart = preparing_.find(std::this_thread::get_id());
+  (apart == preparing_.end() ? whole_.accesses : apart->second).add_all(ran.accesses);
   Result& result = results_.emplace_back(Result{{}, std::move(ran), std::move(found)});
   static_cast<hawk_step&>(result) = {sizeof(hawk_step), result.run.status,
                                      result.run.output.c_str(), result.run.errors.c_str()};
@@ -94,10 +102,13 @@ const hawk_step* Steps::run_step(const hawk_command& tool,
 }
 
 const hawk_step* Steps::find_step(const Strings& key) {
-  auto entry = std::make_unique<StoredRun>(command_, command_.step_key(key, folder_));
+  auto entry = std::make_unique<StoredRun>(command_, step_type, command_.step_key(key, folder_));
   ActionCache& actions = command_.context.actions();
   InputChecker checker = command_.make_checker();
-  if (!actions.look_up(*entry, checker)) actions.fetch(std::array<Action*, 1>{entry.get()}, true);
+  // A unit's steps stay on this machine, so that a miss asks the remote for one entry alone.
+  if (!actions.look_up(*entry, checker) && !command_.unit) {
+    actions.fetch(std::array<Action*, 1>{entry.get()}, true);
+  }
   if (!entry->record) return nullptr;
   Run replayed;
   replayed.output = stdout_of(entry->result().blobs);
@@ -107,6 +118,7 @@ const hawk_step* Steps::find_step(const Strings& key) {
 
 void Steps::restore_step(const Result& step) {
   if (!step.found) return;
+  const Span span(command_.context.diagnostics, "restore a step");
   const Record& record = step.found->result();
   const auto paths = restore_files(record.blobs, {command_.cwd, runner_.work_dir(), folder_});
   const std::lock_guard lock(mutex_);
@@ -121,17 +133,59 @@ void Steps::store_step(const Result& step, const Strings& key, const Strings& co
   if (step.found || step.run.status != 0 || !command_.context.cache().can_store()) return;
   bool names_cwd = false;
   auto outputs = collect_outputs(step.run, {command_.cwd, runner_.work_dir(), folder_}, names_cwd);
-  if (!outputs) return;
+  // A unit's working directory is never used again.
+  if (!outputs || (names_cwd && command_.unit)) return;
   Strings paths;
   for (const auto& path : covered) paths.push_back(absolute_path(path, command_.cwd));
-  auto entry = std::make_unique<StoredRun>(command_, command_.step_key(key, folder_));
+  auto entry = std::make_unique<StoredRun>(command_, step_type, command_.step_key(key, folder_));
   const std::lock_guard lock(mutex_);
   finished_.push_back(
       {step.run, std::move(entry), std::move(*outputs), names_cwd, std::move(paths)});
   whole_.duration += step.run.duration;
 }
 
-std::vector<Action*> Steps::new_entries(InputChecker& checker) {
+bool Steps::prepare_file(const hawk_preparation& wanted) {
+  // A unit's plugin has had its chance through hawk_call.
+  if (command_.unit) return false;
+  if (!wanted.key || !wanted.file || !wanted.make) {
+    precompiled_header_.decline(wanted.why_not);
+    return false;
+  }
+  // Most files of a build begin in their own way, and a note of each would only fill the cache.
+  constexpr std::chrono::seconds slow(3);
+  return precompiled_header_
+      .prepare({.context = command_.context,
+                .key = command_.shared_key(wanted.key),
+                .roots = {{"cwd", command_.cwd, true}},
+                .path = absolute_path(wanted.file, folder_),
+                .make = [&](const Strings&) { return make_file(wanted); },
+                .slow = slow})
+      .has_value();
+}
+
+std::optional<pch::Made> Steps::make_file(const hawk_preparation& wanted) {
+  std::unique_lock lock(mutex_);
+  const auto apart = preparing_.try_emplace(std::this_thread::get_id()).first;
+  lock.unlock();
+  const bool is_made = wanted.make(nullptr, wanted.data, nullptr) != 0;
+  lock.lock();
+  const FileAccesses seen = std::move(preparing_.extract(apart).mapped());
+  if (failure_) return std::nullopt;
+  lock.unlock();
+
+  InputSet inputs;
+  for (const auto& [path, access] : seen.paths) {
+    if (!access.is_named_absolutely && path_below(path, command_.cwd)) {
+      inputs.pins["cwd"] = command_.cwd;
+    }
+  }
+  InputChecker checker = command_.make_checker();
+  const bool is_known =
+      record_inputs(seen, site_of(command_, runner_.work_dir(), {}), checker, inputs).empty();
+  return pch::Made{is_made && is_known && seen.read_with_clock.empty(), std::move(inputs)};
+}
+
+std::vector<Action*> Steps::new_entries(const Recorder& record) {
   std::vector<Action*> entries;
   for (Finished& step : finished_) {
     FileAccesses seen = step.run.accesses;
@@ -143,9 +197,10 @@ std::vector<Action*> Steps::new_entries(InputChecker& checker) {
     if (!seen.read_with_clock.empty() || std::ranges::any_of(seen.paths, is_unexplained)) continue;
     Record inputs;
     add_file_times(command_, seen, AccessKind::file, runner_.work_dir(), inputs);
-    if (record_run(command_, std::move(seen), runner_.work_dir(), checker, inputs)) continue;
-    step.entry->set_result(std::move(inputs), std::move(step.outputs), step.names_cwd,
-                           step.run.duration);
+    if (!record(std::move(seen), inputs)) continue;
+    const Root* root = find_root(command_.roots, "cwd");
+    if (step.names_cwd && root && command_.is_in_base_dir) pin(*root, inputs);
+    step.entry->set_result(std::move(inputs), std::move(step.outputs), step.run.duration);
     entries.push_back(step.entry.get());
   }
   return entries;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <list>
+#include <thread>
 
 #include "modules/launcher/runner.hpp"
+#include "modules/pch/pch_cache.hpp"
 
 namespace hawk::launcher {
 
@@ -20,10 +22,14 @@ class Steps : hawk_launch {
   const Record& known_inputs() const { return known_inputs_; }
   std::size_t restored_count() const { return restored_count_; }
   Duration saved() const { return saved_; }
+  bool has_free_folders() const { return has_free_folders_; }
+  pch::PchCache& precompiled_header() { return precompiled_header_; }
 
+  /// Adds what a step's result rests on. Returns false if that cannot be stored.
+  using Recorder = std::function<bool(FileAccesses seen, Record& inputs)>;
   /// The entries of the steps that ran. Call it only once the inputs of all steps are confirmed,
   /// since a step's key stands for files that it has no record of.
-  std::vector<Action*> new_entries(InputChecker& checker);
+  std::vector<Action*> new_entries(const Recorder& record);
 
  private:
   struct Result : hawk_step {
@@ -45,6 +51,8 @@ class Steps : hawk_launch {
   const hawk_step* find_step(const Strings& key);
   void restore_step(const Result& step);
   void store_step(const Result& step, const Strings& key, const Strings& covered);
+  bool prepare_file(const hawk_preparation& wanted);
+  std::optional<pch::Made> make_file(const hawk_preparation& wanted);
 
   const WrappedCommand& command_;
   Runner& runner_;
@@ -59,6 +67,10 @@ class Steps : hawk_launch {
   std::size_t restored_count_ = 0;
   Duration saved_{};
   std::optional<Error> failure_;
+  bool has_free_folders_ = false;
+  pch::PchCache precompiled_header_;
+  // While a thread makes a prepared file, what its tools use is that file's and not the command's.
+  std::map<std::thread::id, FileAccesses> preparing_;
 };
 
 }  // namespace hawk::launcher

@@ -2,16 +2,22 @@
 
 #include "modules/launcher/conditions.hpp"
 #include "modules/launcher/run_outputs.hpp"
+#include "util/machine.hpp"
 
 namespace hawk::launcher {
 namespace {
 
 constexpr const char* duration_fact = "microseconds";
 
+Digest layout_of(const WrappedCommand& command) {
+  if (command.unit) return command.unit->layout;
+  return sha256(command.cwd + "\n" + join(command.reading.movable_folders, "\n")).substr(0, 8);
+}
+
 }  // namespace
 
-StoredRun::StoredRun(const WrappedCommand& its_command, Digest digest)
-    : RecordAction({record_type::entry, std::move(digest), sha256(its_command.cwd).substr(0, 8)},
+StoredRun::StoredRun(const WrappedCommand& its_command, char type, Digest digest)
+    : RecordAction({type, std::move(digest), layout_of(its_command)},
                    {.max_wait = its_command.context.settings().duration("timeout")},
                    its_command.roots, its_command.context.cache()),
       command(its_command) {}
@@ -38,17 +44,19 @@ std::vector<Put> StoredRun::records() {
   return all;
 }
 
-void StoredRun::set_result(Record inputs, std::vector<Blob> outputs, bool names_cwd,
-                           Duration duration) {
+void StoredRun::set_result(Record inputs, std::vector<Blob> outputs, Duration duration) {
   Record& made = record.emplace(std::move(inputs));
   made.blobs = std::move(outputs);
-  if (names_cwd && !roots.empty()) add_condition(command.context.system, folder_condition, made);
-  if (!stdout_of(made.blobs).empty() || !stderr_of(made.blobs).empty()) {
+  const bool has_printed = !stdout_of(made.blobs).empty() || !stderr_of(made.blobs).empty();
+  if (has_printed && !command.unit) {
     add_condition(command.context.system, terminal_condition, made);
   }
-  made.facts.push_back({duration_fact, "", std::to_string(duration.count())});
-  made.stored_at =
-      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  set_duration(made, duration);
+  made.stored_at = nanoseconds_since_1970();
+}
+
+void set_duration(Record& record, Duration duration) {
+  record.facts.push_back({duration_fact, "", std::to_string(duration.count())});
 }
 
 Duration duration_of(const Record& record) {

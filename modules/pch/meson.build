@@ -1,3 +1,3 @@
 module = {
-  'sources': files('pch_cache.cpp', 'prepared_files.cpp'),
+  'sources': files('module.cpp', 'pch_cache.cpp', 'prepared_files.cpp'),
 }

@@ -1,17 +1,11 @@
-// Files that plugins make once for many units, such as precompiled headers.
-//
-// A file is made only where it is likely to save time: when many units of one call want it, or
-// after slow compiles that wanted it and whose headers have not changed since. Its inputs are
-// watched like a unit's, are checked before every use, and become inputs of each unit that uses it.
-//
-// The file's record holds its inputs. The record's facts are the fixed defines and one of three
-// outcomes: how often the file was wanted, its name and stamp, or that it was refused.
+#include "modules/pch/pch_cache.hpp"
+
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "hawk/ext.hpp"
 #include "modules/pch/prepared_files.hpp"
+#include "util/format.hpp"
 
 namespace hawk::pch {
 namespace {
@@ -20,179 +14,146 @@ using Clock = std::chrono::steady_clock;
 
 // A record's key is this letter, followed by a hash of what the file depends on.
 constexpr char pch_type = 'p';
+// Headers that take less than this gain nothing.
+constexpr std::chrono::milliseconds quick_to_make(100);
 
-// A compile that is faster than this has too little to gain from a prepared file.
-constexpr std::chrono::milliseconds slow(100);
+constexpr const char* refused = "the headers are too small, or give other results when precompiled";
 
-Fact refusal() {
-  return {"refused", "", ""};
+PreparedFiles files_of(const LocalCache& cache) {
+  return {cache.folder(), cache.max_bytes()};
 }
 
-// The misses of one call that have one source, and could share a file.
-struct PchGroup {
-  std::size_t count = 0;
-  Strings defines;  // The defines that every unit in the group has.
-};
-
-PchGroup group_of(const StepAction& action) {
-  const Step& own = action.step;
-  PchGroup group{0, own.plan.context.settings().at("defines").items};
-  for (const StepAction* other : action.batch) {
-    const Step& step = other->step;
-    if (!step.unit || step.pch_key != own.pch_key || step.source()->digest != own.source()->digest)
-      continue;
-    ++group.count;
-    const auto& defines = step.plan.context.settings().at("defines").items;
-    std::erase_if(group.defines, [&](const auto& each) { return !contains(defines, each); });
-  }
-  return group;
-}
-
-class PchCache : public Preparer {
- public:
-  explicit PchCache(Compile compile) : compile_(std::move(compile)) {}
-
-  std::optional<Strings> prepare(const hawk_preparation& wanted) override;
-  InputSet inputs() const override { return used_.value_or(Record()); }
-  void conclude(const Record& unit) override;
-
- private:
-  // What the cache knows of the file.
-  struct State {
-    Record record;
-    bool is_current = false;
-    Strings fixed{};  // The defines whose value has never changed.
-    std::size_t wants = 0;
-    std::string file{};  // The path is set only if the file exists, is intact and suits this unit.
-    bool is_refused = false;
-  };
-
-  State read_state() const;
-  void write_state(Record record, const Strings& fixed, const Fact& outcome) const;
-  bool pays(const State& state) const;
-  void make(const hawk_preparation& wanted, Strings fixed);
-
-  const Compile compile_;
-  const RequestContext& context_ = compile_.context;
-  const Step& step_ = compile_.action.step;
-  PchGroup group_;
-  const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  std::string key_, link_;
-  bool is_unmet_ = false;
-  std::optional<Record> used_;
-};
-
-PchCache::State PchCache::read_state() const {
-  LocalCache& cache = context_.cache();
-  const auto& defines = context_.settings().at("defines").items;
-  auto record = decode(cache.get(key_).value_or("?"));
-  if (!record) return {{}, false, defines};
-  State state{std::move(*record)};
-  InputChecker files(cache, context_.system);
-  state.is_current = files.is_current(state.record, step_.roots);
-  bool has_fixed_defines = true;
-  for (const auto& [what, name, value] : state.record.facts) {
-    if (what == "define" && contains(defines, value)) state.fixed.push_back(value);
-    if (what == "define" && !contains(defines, value)) has_fixed_defines = false;
-    if (what == "wanted" && state.is_current)
-      state.wants = std::strtoul(value.c_str(), nullptr, 10);
-    if (what == "refused") state.is_refused = state.is_current && has_fixed_defines;
-    if (what != "file" || !state.is_current) continue;
-    const auto file = PreparedFiles(cache.folder(), cache.max_bytes()).path(name);
-    if (has_fixed_defines && files.stamp(file).bytes() == value) state.file = file;
-  }
-  return state;
-}
-
-void PchCache::write_state(Record record, const Strings& fixed, const Fact& outcome) const {
-  record.facts.clear();
-  for (const auto& define : fixed) record.facts.push_back({"define", "", define});
-  record.facts.push_back(outcome);
-  context_.cache().put({{key_, encode(record)}});
-}
-
-// Making the file takes about as long as three compiles, and the other jobs run without it
-// meanwhile. The number of future units is estimated from the units in this call, or from the
-// earlier ones that wanted the file.
-bool PchCache::pays(const State& state) const {
-  return state.file.empty() && !state.is_refused &&
-         std::max(state.wants, group_.count - 1) >= 2 + (4 * (compile_.action.threads - 1));
-}
-
-std::optional<Strings> PchCache::prepare(const hawk_preparation& wanted) {
-  LocalCache& cache = context_.cache();
-  if (!key_.empty() || !wanted.key || !wanted.file || !wanted.make || !cache.can_store()) return {};
-  // The files are not synced to the disk, and so are not trusted after a reboot.
-  key_ = pch_type + Sha256()
-                        .add(step_.pch_key)
-                        .add(step_.layout)
-                        .add_field(context_.system.boot_identity())
-                        .add(wanted.key)
-                        .finish();
-  group_ = group_of(compile_.action);
-  auto state = read_state();
-  if (pays(state)) {
-    const auto lock = cache.try_lock(sha256(key_));
-    if (!lock) return std::nullopt;
-    if (state = read_state(); pays(state)) make(wanted, state.fixed);
-    state = read_state();
-  } else {
-    is_unmet_ = state.file.empty() && !state.is_refused;
-  }
-  link_ = absolute_path(wanted.file, compile_.work_dir);
-  ::unlink(link_.c_str());
-  if (state.file.empty() || ::symlink(state.file.c_str(), link_.c_str()) != 0) return std::nullopt;
-  const Span span(context_.diagnostics, std::string("use ") + wanted.file);
-  cache.touch(key_);
-  used_ = std::move(state.record);
-  return state.fixed;
-}
-
-void PchCache::make(const hawk_preparation& wanted, Strings fixed) {
-  const Span span(context_.diagnostics, std::string("prepare ") + wanted.file);
-  LocalCache& cache = context_.cache();
-  std::erase_if(fixed, [&](const auto& each) { return !contains(group_.defines, each); });
-  const auto start = Clock::now();
-  auto made = compile_.make(wanted, fixed);
-  if (!made) return;
-
-  std::optional<Stamp> stamp;
-  const auto name =
-      hex(key_.substr(1, 16)) + "-" + std::to_string(start.time_since_epoch().count());
-  if (made->is_usable && Clock::now() - start >= slow) {
-    stamp = PreparedFiles(cache.folder(), cache.max_bytes())
-                .keep(absolute_path(wanted.file, compile_.work_dir), name);
-  }
-  write_state({std::move(made->inputs)}, fixed,
-              stamp ? Fact{"file", name, std::string(stamp->bytes())} : refusal());
-}
-
-void PchCache::conclude(const Record& unit) {
-  if (used_ && !status_of(link_)) return write_state(*used_, read_state().fixed, refusal());
-  // A unit with warnings does not count, because a plugin would compile it without the prepared
-  // file to get the exact warning text.
-  if (!is_unmet_ || !unit.log.empty() || Clock::now() - started_ < slow) return;
-  // Whoever holds the lock may be making the file.
-  const auto lock = context_.cache().try_lock(sha256(key_));
-  const auto state = read_state();
-  if (!lock || !state.file.empty()) return;
-  Record headers{static_cast<const InputSet&>(unit)};
-  std::erase_if(headers.inputs, [&](const Input& input) {
-    return input.root == "source" && input.path.starts_with(step_.source()->name);
-  });
-  write_state(std::move(headers), state.fixed, {"wanted", "", std::to_string(state.wants + 1)});
-}
-
-std::uint64_t trim_files(const std::string& folder, std::uint64_t max_bytes) {
-  return PreparedFiles(folder, max_bytes).trim();
-}
-
-std::unique_ptr<Preparer> make_preparer(Compile compile) {
-  return std::make_unique<PchCache>(std::move(compile));
+const std::string& mode_of(const RequestContext& context) {
+  return context.settings().text("precompiled_headers");
 }
 
 }  // namespace
 
-extern constexpr Module module{.make_preparer = make_preparer, .trim_files = trim_files};
+PchCache::State PchCache::read_state() const {
+  LocalCache& cache = client().context.cache();
+  auto record = decode(cache.get(key_).value_or("?"));
+  if (!record) return {.fixed = client().defines};
+  State state{std::move(*record)};
+  InputChecker files(cache, client().context.system);
+  const bool is_current = files.is_current(state.record, client().roots);
+  bool suits = is_current;
+  for (const auto& [what, name, value] : state.record.facts) {
+    const bool is_shared = contains(client().defines, value);
+    if (what == "define" && is_shared) state.fixed.push_back(value);
+    if (what == "define" && !is_shared) suits = false;
+    if (what == "wanted" && is_current) state.wants = number_after(value, "");
+    if (what == "unkept") state.unkept_bytes = number_after(value, "");
+    if (what == "refused") state.is_refused = suits;
+    if (what == "printed") state.has_printed = true;
+    if (what == "file" && suits) state.file = files_of(cache).find(name, value);
+  }
+  return state;
+}
+
+void PchCache::write_state(InputSet inputs, const Strings& fixed, std::vector<Fact> facts) const {
+  Record record{std::move(inputs)};
+  for (const auto& define : fixed) record.facts.push_back({"define", "", define});
+  std::ranges::move(facts, std::back_inserter(record.facts));
+  client().context.cache().put({{key_, encode(record)}});
+}
+
+// Making the file takes about as long as three compiles, and the other jobs run without it
+// meanwhile. The number of future compiles is estimated from those in this call, or from the
+// earlier ones that wanted the file.
+std::string PchCache::why_not_make() const {
+  if (state_.is_refused) return refused;
+  if (state_.unkept_bytes && !files_of(client().context.cache()).has_room(state_.unkept_bytes)) {
+    return format_text("cache.max_size leaves no room for its {} MiB", state_.unkept_bytes >> 20);
+  }
+  const bool pays = state_.unkept_bytes || mode_of(client().context) == "always" ||
+                    std::max(state_.wants, client().others) >= 2 + (4 * (client().threads - 1));
+  return pays ? "" : "too few slow compiles have wanted it; precompiled_headers = always makes it";
+}
+
+std::optional<Strings> PchCache::prepare(Client given) {
+  if (client_) return std::nullopt;
+  const RequestContext& context = given.context;
+  LocalCache& cache = context.cache();
+  if (mode_of(context) == "never" || !cache.can_store()) {
+    why_not_ = cache.can_store() ? "precompiled_headers is never" : "the cache cannot keep it";
+    return std::nullopt;
+  }
+  // The files are not synced to the disk, and so are not trusted after a reboot.
+  key_ = pch_type + Sha256().add(given.key).add(context.system.boot_identity()).finish();
+  client_.emplace(std::move(given));
+  state_ = read_state();
+  if (state_.file.empty() && why_not_make().empty()) {
+    const auto lock = cache.try_lock(sha256(key_));
+    if (!lock) {
+      why_not_ = "another compile is making it";
+      return std::nullopt;
+    }
+    if (state_ = read_state(); state_.file.empty() && why_not_make().empty()) make();
+    state_ = read_state();
+  }
+  ::unlink(client().path.c_str());
+  if (state_.file.empty()) {
+    why_not_ = why_not_make();
+  } else if (state_.has_printed) {
+    why_not_ = "the last such compile printed a message";
+  } else {
+    is_offered_ = ::symlink(state_.file.c_str(), client().path.c_str()) == 0;
+  }
+  if (!is_offered_) {
+    if (why_not_.empty()) why_not_ = "it could not be made";
+    return std::nullopt;
+  }
+  const Span span(context.diagnostics, "use " + name_of(client().path));
+  cache.touch(key_);
+  return state_.fixed;
+}
+
+void PchCache::make() {
+  const Span span(client().context.diagnostics, "prepare " + name_of(client().path));
+  Strings fixed = state_.fixed;
+  std::erase_if(fixed, [&](const auto& each) { return !contains(client().shared_defines, each); });
+  const auto start = Clock::now();
+  auto made = client().make(fixed);
+  if (!made) return;
+
+  Fact outcome{"refused", "", ""};
+  const auto status = status_of(client().path);
+  if (made->is_usable && status && Clock::now() - start >= quick_to_make) {
+    const auto name =
+        hex(key_.substr(1, 16)) + "-" + std::to_string(start.time_since_epoch().count());
+    const auto version = files_of(client().context.cache()).keep(client().path, name);
+    outcome = version ? Fact{"file", name, *version}
+                      : Fact{"unkept", "", std::to_string(status->st_size)};
+  }
+  write_state(std::move(made->inputs), fixed, {outcome});
+}
+
+std::string PchCache::outcome() const {
+  if (!is_offered_) return why_not_.empty() ? "" : "not used: " + why_not_;
+  return status_of(client().path) ? "used" : "not used: the compile printed a message with it";
+}
+
+void PchCache::conclude(InputSet headers, bool has_printed) {
+  if (!client_) return;
+  if (is_offered_ && status_of(client().path)) return PreparedFiles::note_use(state_.file);
+  // Only a plain compile's messages are exact. If it had none, the file was at fault.
+  if (is_offered_ && !has_printed) {
+    return write_state(state_.record, state_.fixed, {{"refused", "", ""}});
+  }
+  if (!state_.file.empty()) {
+    if (has_printed == state_.has_printed) return;
+    auto facts = state_.record.facts;
+    std::erase_if(facts, [](const Fact& fact) { return fact.what != "file"; });
+    if (has_printed) facts.push_back({"printed", "", ""});
+    return write_state(state_.record, state_.fixed, std::move(facts));
+  }
+  const bool is_slow = Clock::now() - started_ >= client().slow;
+  if (has_printed || !is_slow || state_.is_refused || state_.unkept_bytes) return;
+  // Whoever holds the lock may be making the file.
+  const auto lock = client().context.cache().try_lock(sha256(key_));
+  const auto state = read_state();
+  if (!lock || !state.file.empty()) return;
+  write_state(std::move(headers), state.fixed, {{"wanted", "", std::to_string(state.wants + 1)}});
+}
 
 }  // namespace hawk::pch

@@ -1,6 +1,8 @@
 // The Context methods that report its settings, plugins and devices. They build nothing.
 #include "modules/queries/queries.hpp"
 
+#include <array>
+
 namespace hawk {
 namespace {
 
@@ -17,7 +19,7 @@ Setting to_setting(const Resolved& resolved) {
   return {to_value(spec, resolved.items),
           resolved.from,
           resolved.where,
-          std::string(to_string(spec.type)),
+          std::string(type_name(spec.type)),
           to_value(spec, spec.default_value.empty() ? Strings{} : Strings{spec.default_value}),
           spec.choices,
           spec.effect != Effect::none || is_keyed,
@@ -57,6 +59,13 @@ Strings read_archs(Session& session, const std::string& target, const std::strin
   const auto resolved = session.resolve(request, evidence);
   return choose_archs(session.context_for(resolved, evidence), preferred_plugin(resolved, target))
       .items;
+}
+
+std::string_view type_name(SettingType type) {
+  constexpr std::array names = {"text",  "boolean", "integer", "path",    "program",
+                                "list",  "choice",  "choice",  "seconds", "size",
+                                "paths", "flags",   "defines", "archs",   "versioned paths"};
+  return names.at(static_cast<std::size_t>(type));
 }
 
 std::string Context::opt_level(std::string_view level) const {

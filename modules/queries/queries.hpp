@@ -8,4 +8,7 @@ namespace hawk {
 Strings read_archs(Session& session, const std::string& target, const std::string& text,
                    Evidence* evidence = nullptr);
 
+/// What `Setting::type` calls the type.
+std::string_view type_name(SettingType type);
+
 }  // namespace hawk

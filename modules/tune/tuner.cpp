@@ -26,12 +26,8 @@ void check_allowed(const ResolvedSettings& settings) {
 
 std::string cpu_identity() {
   // Ignore cgroup v1 limits, as existing keys do, so that stored results stay valid.
-  std::string identity = std::to_string(threads_for(usable_cores(false)));
-  Strings fields = {"model name", "cpu family", "model", "CPU implementer", "CPU part"};
-  for (const auto& line : split(read_start("/proc/cpuinfo"), "\n")) {
-    if (std::erase(fields, trim(line.substr(0, line.find(':')))) > 0) identity += line;
-  }
-  return identity;
+  return std::to_string(threads_for(usable_cores(false))) +
+         join(cpu_lines({"model name", "cpu family", "model", "CPU implementer", "CPU part"}), "");
 }
 
 bool can_specialize_warps(const std::string& arch) {
@@ -158,10 +154,11 @@ class Tuner {
 
   // The default config's key covers the sources, the toolchain and the settings that affect a
   // build.
-  Digest key_of(const ResolvedSettings& settings, const Space& space,
-                const Entry& of_default) const {
+  Digest key_of(const ResolvedSettings& settings, const Space& space, const Entry& of_default,
+                bool is_earlier = false) const {
     Sha256 key;
     key.add_field(of_default.key);
+    if (!is_earlier && has_new_bytes(of_default)) key.add_field("revised");
     key.add_field(space.identity())
         .add_field(workload_.kernel)
         .add_field(join(workload_.command, "\n"));
@@ -191,8 +188,8 @@ class Tuner {
     return std::nullopt;
   }
 
-  // Adopts the winner from the latest earlier plugin version that has one. A new version may
-  // compile the same source to different bytes, so the config is adopted even if its binary has
+  // Adopts the latest winner that an earlier hawk or plugin stored under another key. A new version
+  // may compile the same source to different bytes, so the config is adopted even if its binary has
   // changed.
   std::optional<Tuned> inherit(const RequestContext& resolved, const Space& space,
                                const std::string& plugin_name, SearchAction& search) const {
@@ -206,9 +203,12 @@ class Tuner {
       stored = rebuild(found);
       return stored.has_value();
     };
-    for (const auto& version : earlier_versions(plugin->api.version)) {
+    Strings versions = earlier_versions(plugin->api.version);
+    versions.insert(versions.begin(), plugin->api.version);
+    for (const auto& version : versions) {
       SearchAction earlier(
-          resolved, key_of(resolved.settings(), space, explain_default(resolved, space, version)),
+          resolved,
+          key_of(resolved.settings(), space, explain_default(resolved, space, version), true),
           is_buildable);
       if (earlier.find() || earlier.has_met_winner()) break;
     }

@@ -39,6 +39,10 @@ Strings earlier_versions(std::string_view version) {
   return versions;
 }
 
+bool has_new_bytes(const Entry& entry) {
+  return entry.plugin == "nvcc" && contains({"object", "shared", "executable"}, entry.emit);
+}
+
 bool is_digest_of(const Digest& digest, const Result& result) {
   const Entry& entry = result.artifacts.front().entries.begin()->second;
   return digest == sha256(entry.binary) ||

@@ -11,6 +11,10 @@ namespace hawk::tuning {
 /// whole number.
 Strings earlier_versions(std::string_view version);
 
+/// Whether hawk 0.1 may have given other bytes under the same key. It made the internal names in
+/// nvcc's objects from the source's content.
+bool has_new_bytes(const Entry& entry);
+
 /// Whether `digest` is that of the result's binary, as this hawk or an earlier one packed it.
 bool is_digest_of(const Digest& digest, const Result& result);
 

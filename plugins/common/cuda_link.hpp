@@ -20,6 +20,14 @@ inline constexpr hawk_setting device_link_setting = {
     "Link device code across sources and libraries; with lto, also optimise across them. By "
     "default on for several device sources.",
     device_link_choices};
+inline constexpr hawk_setting ptxas_setting = {
+    sizeof(hawk_setting),
+    "cuda.ptxas",
+    HAWK_TYPE_PROGRAM,
+    HAWK_EFFECT_LINK,
+    nullptr,
+    "The ptxas that assembles a lone .ptx source, for PTX that is newer than the toolkit.",
+    nullptr};
 inline constexpr const char* prebuilt_extensions[] = {".ltoir", ".ptx", ".cubin", ".fatbin",
                                                       ".o",     ".a",   nullptr};
 

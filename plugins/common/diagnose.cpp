@@ -34,6 +34,8 @@ constexpr auto symptoms = std::to_array<Symptom>({
     {"unsupported gnu version", ErrorKind::toolchain, "set nvcc.host_compiler to an older g++"},
     {"unsupported gpu architecture", ErrorKind::toolchain,
      "the toolkit is older than the arch, or has dropped it; install one that has it"},
+    {"unsupported .version", ErrorKind::toolchain,
+     "the PTX is newer than the toolkit; set cuda.ptxas to a ptxas that knows its version"},
     {"cannot find rocm device library", ErrorKind::toolchain,
      "install ROCm's device libraries, or name their folder with --hip-device-lib-path in "
      "hipcc.flags"},

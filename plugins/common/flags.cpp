@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plugins/launch/command_line.hpp"
 #include "util/files.hpp"
 
 namespace hawk::plugin {
@@ -15,6 +16,18 @@ Strings pieces_of(const Strings& flags) {
     pieces += split(is_passed_on ? flag.substr(flag.find('=') + 1) : flag, ", \"");
   }
   return pieces;
+}
+
+bool writes_side_file(const std::string& flag) {
+  constexpr std::string_view words =
+      "-MD -MMD -keep --keep -gsplit-dwarf -fstack-usage -aux-info --serialize-diagnostics";
+  constexpr std::string_view starts =
+      "-MF -MJ -Map --generate-dependencies-with --generate-nonsystem-dependencies-with "
+      "--dependency-output --dependency-file -keep-dir --keep-dir -save-temps --save-temps -fdump- "
+      "-fcallgraph-info -ftime-trace -fsave-optimization-record -fdevice-time-trace "
+      "--fdevice-time-trace --create-pch -create-pch";
+  const bool is_report = flag.starts_with("-fopt-info") && holds(flag, "=") && !holds(flag, "=std");
+  return is_report || is_listed(flag, words) || starts_as_listed(flag, starts);
 }
 
 }  // namespace
@@ -67,15 +80,16 @@ void check_flags(const Host& host, const std::string& plugin, const Strings& arc
     const auto flags = host.list(setting);
     refuse_flags(flags, setting, arch_flags, "the setting " + arch_setting);
     refuse_flags(flags, setting, {"-o", "--output-file"}, "--out");
-  }
-  const auto flags = host.list(plugin + ".flags");
-  for (std::size_t i = 0; i < flags.size() && !host.text("opt_level").empty(); ++i) {
-    const bool is_level = flags[i].starts_with("-O") && !holds(flags[i], "fc");
-    const bool is_passed_on =
-        i > 0 && (flags[i - 1].starts_with("-X") || flags[i - 1].ends_with("-options"));
-    if (!is_level || is_passed_on) continue;
-    host.warn("opt-level-ignored",
-              quote(flags[i]) + " in " + plugin + ".flags overrides opt_level");
+    for (const auto& flag : pieces_of(flags)) {
+      if (!writes_side_file(flag)) continue;
+      throw SettingError(
+          setting, quote(flag) +
+                       " writes a file beside the output, which hawk does "
+                       "not keep; " +
+                       (flag.starts_with("-M") || holds(flag, "dependenc") ? "use --depfile, or run"
+                                                                           : "run") +
+                       " the compiler's own command line under hawk");
+    }
   }
 }
 

@@ -19,8 +19,8 @@ Strings without_language(const Strings& flags);
 /// the user to use `instead`.
 void refuse_flags(const Strings& flags, const std::string& setting, const Strings& owned,
                   const std::string& instead);
-/// Refuses arch and output flags in `<plugin>.flags` and `<plugin>.link_flags`. Warns if an -O flag
-/// overrides opt_level.
+/// Refuses the flags in `<plugin>.flags` and `<plugin>.link_flags` that name an output, write a
+/// further file, or name an arch and have not been turned into the setting.
 void check_flags(const Host& host, const std::string& plugin, const Strings& arch_flags,
                  const std::string& arch_setting);
 

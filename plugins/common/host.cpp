@@ -78,9 +78,14 @@ std::optional<Strings> Host::prepare(const std::string& key, const char* file,
       return 0;
     }
   };
-  const hawk_preparation wanted{sizeof wanted, key.c_str(), file, call_make, &make};
+  const hawk_preparation wanted{sizeof wanted, key.c_str(), file, call_make, &make, nullptr};
   const auto* fixed = call_->prepare(call_, &wanted);
   return fixed ? std::optional(to_strings(fixed)) : std::nullopt;
+}
+
+void Host::decline_to_prepare(const std::string& why) const {
+  const hawk_preparation none{sizeof none, nullptr, nullptr, nullptr, nullptr, why.c_str()};
+  call_->prepare(call_, &none);
 }
 
 void Host::set_toolchain(const Found& found) const {

@@ -71,6 +71,8 @@ class Host {
   /// file.
   std::optional<Strings> prepare(const std::string& key, const char* file,
                                  std::function<bool(const Strings&)> make) const;
+  /// Tells hawk why the compile can use no prepared file.
+  void decline_to_prepare(const std::string& why) const;
   /// Tells hawk that a prepared file was of no use.
   void do_without(const char* file) const { remove_tree(work_file(file)); }
 

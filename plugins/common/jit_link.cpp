@@ -7,10 +7,12 @@
 #include "plugins/common/cuda_link.hpp"
 #include "plugins/common/cuda_packages.hpp"
 #include "plugins/common/flags.hpp"
+#include "plugins/common/host_compiler.hpp"
 #include "plugins/common/jit_link_main.hpp"
 #include "plugins/common/layout.hpp"
 #include "plugins/common/libraries.hpp"
 #include "plugins/common/paths.hpp"
+#include "plugins/launch/command_line.hpp"
 
 namespace hawk::plugin::cuda {
 namespace {
@@ -159,11 +161,43 @@ class JitLinker {
   bool is_lto_ = false;
 };
 
-}  // namespace
+// One PTX file needs no link, and so no nvJitLink that knows its version.
+class Assembler {
+ public:
+  Assembler(const Host& host, const hawk_join& join, const JitLink& setup)
+      : host_(host), join_(join), flags_(setup.compile_flags) {
+    const auto name = host.text(ptxas_setting.name);
+    ptxas_ = host.find_program(name);
+    if (ptxas_.empty()) refuse_missing_program(ptxas_setting.name, name);
+  }
 
-void link_images(const Host& host, const hawk_join& join, const JitLink& setup) {
+  std::string machine_code(const gpu::CudaArch& arch, bool /*is_wanted*/) const {
+    Strings argv = {ptxas_, "-arch=" + arch.name(), join_.files[0], "-o", "assembled.cubin"};
+    for (const auto& option : code_options(host_, flags_)) {
+      if (option.starts_with("-Xptxas=")) argv.push_back(option.substr(option.find('=') + 1));
+      if (option == "-g" || starts_as_listed(option, "-lineinfo -maxrregcount"))
+        argv.push_back(option);
+    }
+    const auto reply = host_.run(argv);
+    conclude_link(host_, "ptxas", reply, flags_);
+    auto cubin = host_.read_output("assembled.cubin");
+    add_linked_kernels(host_, arch, cubin, spills_of(join_, arch.name(), reply.output));
+    return cubin;
+  }
+
+  std::string ptx(const gpu::CudaArch& /*arch*/, bool /*has_machine_code*/) const {
+    return {join_.blobs[0]->data, join_.blobs[0]->length};
+  }
+
+ private:
+  const Host& host_;
+  const hawk_join& join_;
+  const Strings& flags_;
+  std::string ptxas_;
+};
+
+void make_images(const Host& host, const hawk_join& join, const auto& linker) {
   using enum gpu::CudaArch::Form;
-  const JitLinker linker(host, join, setup);
   const auto names = to_strings(join.images);
   Strings code;
   code.reserve(names.size());
@@ -177,6 +211,17 @@ void link_images(const Host& host, const hawk_join& join, const JitLink& setup) 
   }
   const std::string emit = join.emit;
   host.add_blob(emit, emit == "fatbin" ? gpu::write_fatbin(images) : code.front());
+}
+
+}  // namespace
+
+void link_images(const Host& host, const hawk_join& join, const JitLink& setup) {
+  const bool is_lone_ptx =
+      !join.blobs[1] && join.blobs[0]->name == std::string_view("prebuilt.ptx");
+  if (is_lone_ptx && !host.text(ptxas_setting.name).empty()) {
+    return make_images(host, join, Assembler(host, join, setup));
+  }
+  make_images(host, join, JitLinker(host, join, setup));
 }
 
 }  // namespace hawk::plugin::cuda

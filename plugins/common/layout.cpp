@@ -46,6 +46,9 @@ Layout::Layout(const Host& host, const hawk_unit& unit, const Strings& user_flag
     for (auto& dir : include_dirs) dir = through_link(host, dir);
     project = through_link(host, project);
   }
+  for (const auto& word : flags) {
+    if (const auto link = link_of(host, word); !link.empty()) add_unique(flag_dirs, link);
+  }
   flags = anchor_paths(host, flags, project);
 }
 
@@ -68,12 +71,23 @@ Strings Layout::path_flags(bool for_gcc) const {
   // hawk would then not notice if a link on the original path were pointed elsewhere.
   if (for_gcc) maps.emplace_back("-fno-canonical-system-headers");
   Strings dirs = include_dirs;
+  dirs += flag_dirs;
   dirs.push_back(source.substr(0, source.find('/', source.find('/') + 1)));
   for (const auto& dir : dirs) {
     if (dir.starts_with('/')) continue;
     maps += {"-ffile-prefix-map=" + dir + "/=", "-ffile-prefix-map=./" + dir + "/="};
   }
   return maps;
+}
+
+Strings Layout::flags_for(bool is_compiled_as_c) const {
+  const auto language = language_of(flags);
+  const bool is_in_c = language.empty() ? is_compiled_as_c : language == "c";
+  Strings own = flags;
+  std::erase_if(own, [&](const std::string& flag) {
+    return flag.starts_with("-std=") && holds(flag, "++") == is_in_c;
+  });
+  return own;
 }
 
 std::string Layout::write_wrapper(const Host& host, const char* extension,

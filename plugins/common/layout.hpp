@@ -31,6 +31,8 @@ struct Layout {
   /// Returns flags for gcc or clang that keep the names of hawk's links out of __FILE__, and the
   /// work folder out of the output.
   Strings path_flags(bool for_gcc) const;
+  /// The user's flags, without any that chooses a standard of the other language.
+  Strings flags_for(bool is_compiled_as_c) const;
   bool is_c() const { return source.ends_with(".c"); }
 
   /// Writes the wrapper and returns its name, which is safe in a shell. The wrapper includes the
@@ -45,6 +47,7 @@ struct Layout {
   std::string work_dir;
   std::string source;
   Strings include_dirs;
+  Strings flag_dirs;  ///< The links through which the flags name folders.
   Strings defines;
   Strings flags;
   Strings name_expressions;

@@ -74,6 +74,11 @@ class Anchor {
  private:
   std::string path(std::string_view flag, const std::string& given) const {
     if (given.starts_with('/')) return given;
+    if (const auto link = link_of(host_, given); !link.empty()) {
+      // With debug information, the project has its real path, and so must this folder.
+      if (!project_.starts_with('/')) return given;
+      return through_link(host_, link) + given.substr(link.size());
+    }
     auto in_project = project_ + "/" + given;
     // A forced include that is not in the project is looked for on the include path.
     if (flag.empty() || flag == "-include" || flag == "-imacros" || flag == "--pre-include") {
@@ -118,6 +123,12 @@ std::string through_link(const Host& host, const std::string& dir) {
   const bool is_link =
       ::readlink(host.work_file(dir).c_str(), target.data(), target.size() - 1) > 0;
   return is_link && !std::strpbrk(target.data(), "\"\\\n") ? target.data() : dir;
+}
+
+std::string link_of(const Host& host, const std::string& path) {
+  auto start = path.substr(0, path.find('/', path.find('/') + 1));
+  const bool may_be_one = holds(start, "/") && !start.starts_with('/') && !holds(start, ".");
+  return may_be_one && !link_text(host.work_file(start)).empty() ? start : "";
 }
 
 Strings expand_response_files(const Host& host, const Strings& flags, const char* project_dir) {

@@ -9,6 +9,9 @@ namespace hawk::plugin {
 /// The real path behind one of hawk's links. Using it ties the result to that folder.
 std::string through_link(const Host& host, const std::string& dir);
 
+/// The link of hawk's that the path starts with, or "".
+std::string link_of(const Host& host, const std::string& path);
+
 /// Replaces each @FILE with the words in the file. `project_dir` may be null if there is no @FILE.
 Strings expand_response_files(const Host& host, const Strings& flags, const char* project_dir);
 /// Resolves the relative paths in the flags against `project_dir`.

@@ -6,9 +6,9 @@
 
 namespace hawk::plugin {
 
-/// The #include lines at the start of a source, with only comments before and between them.
+/// The #include lines at the start of a source, with the #define lines among them.
 struct Prefix {
-  std::string includes;   ///< There is one #include on each line, and no comments.
+  std::string includes;   ///< There is one directive on each line.
   std::size_t bytes = 0;  ///< The source's length through the line of the last #include.
 };
 

@@ -35,12 +35,12 @@ class Command {
     (is_bare_clang(argv_.front()) || std::ranges::all_of(words, is_plain) ? argv_ : in_file_) +=
         words;
   }
-  Reply run() {
+  Reply run(std::uint32_t flags = 0) {
     if (!in_file_.empty()) {
       write_response_file(host_, "clang.cfg", in_file_);
       argv_.insert(argv_.begin() + 1, {"--config", "./clang.cfg"});
     }
-    return host_.run(argv_, amd_platform());
+    return host_.run(argv_, amd_platform(), flags);
   }
 
  private:

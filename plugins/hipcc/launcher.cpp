@@ -10,7 +10,7 @@ namespace hawk::plugin::hipcc {
 namespace {
 
 std::optional<Reading> read_command(const Launch& launch) {
-  const auto command = parse_gcc_command(launch.argv());
+  const auto command = parse_gcc_command(launch.argv(), launch.word_reader());
   const auto is_hip_source = [](const std::string& input) { return input.ends_with(".hip"); };
   const auto name = name_of(command.compiler);
   const bool is_hipcc = holds(name, "hipcc");

@@ -5,6 +5,7 @@
 #include "gpu/offload_bundle.hpp"
 #include "plugins/common/device_link.hpp"
 #include "plugins/common/diagnose.hpp"
+#include "plugins/common/flag_reader.hpp"
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/common/layout.hpp"
@@ -60,6 +61,10 @@ void plan_units(const Host& host, const hawk_request& request, const Strings& ar
   for (const auto& arch : archs) host.add_unit(0, "codeobject", {arch});
 }
 
+void read_flags(const Host& /*host*/, hawk_flags* flags) {
+  read_gcc_flags(flags, "--offload-arch= --amdgpu-target= --cuda-gpu-arch=", "hip.arch");
+}
+
 void plan(const Host& host, const hawk_request* request) {
   check_flags(host, "hipcc", {"--offload-arch", "--amdgpu-target", "--cuda-gpu-arch"}, "hip.arch");
   auto flags = host.list("hipcc.flags");
@@ -90,10 +95,10 @@ void compile(const Host& host, const hawk_unit* unit) {
   if (!is_object) command.add({"--cuda-device-only", "--no-gpu-bundle-output"});
   command.add_text(layout.includes_and_defines());
   command.add_text(layout.path_flags(false));
-  command.add_text(layout.flags);
+  command.add_text(layout.flags_for(false));
   const auto wrapper = layout.write_wrapper(host, ".hip", "__attribute__((device, used)) void* ");
   command.add({"-c", "-x", "hip", wrapper, "-o", "unit.o"});
-  const auto reply = command.run();
+  const auto reply = command.run(HAWK_RUN_IN_STEPS);
   conclude(host, "hipcc", {reply.status, layout.tidy_log(reply.output)});
 
   const auto output = host.read_output("unit.o");
@@ -167,6 +172,7 @@ extern "C" __global__ void sample(float* x, int n) {
     .pack = operation<pack>,
     .link = operation<link_output>,
     .prebuilt_extensions = object_extensions,
+    .read_flags = hit_operation<read_flags>,
 };
 
 }  // namespace

@@ -26,7 +26,8 @@ bool is_unit_id(const std::string& word) {
 bool can_run_in_steps(const CommandLine& command) {
   const auto is_plain = [](const Option& option) {
     return option.name.empty() || is_plain_flag(option.name) ||
-           starts_as_listed(option.name, "--offload-arch= --amdgpu-target= --rocm- --hip-");
+           is_listed(option.name, "--cuda-device-only --no-gpu-bundle-output") ||
+           starts_as_listed(option.name, "--offload-arch= --amdgpu-target= --rocm- --hip- -cuid=");
   };
   // Until ROCm 6, hipcc itself was a Perl script.
   const auto first_line = split(read_start(command.compiler).substr(0, 100) + "\n.", "\n").front();
@@ -140,30 +141,35 @@ const hawk_step& run_clang(const Launch& launch, const Job& job, const std::stri
   for (std::size_t i = 1; i < argv.size(); ++i) {
     if (is_listed(argv[i - 1], "-D -U")) defines.push_back(argv[i - 1] + argv[i]);
   }
-  return compile_by_text(launch,
-                         {.compile = argv,
-                          .preprocess = preprocess += {"-E"},
-                          .source = argv.back(),
-                          .name = name,
-                          .key = key,
-                          .defines = defines,
-                          .covered = job.reads,
-                          .has_debug_info = has_debug_info,
-                          .word = id == argv.end() ? "" : *id,
-                          // Debug information may be compressed.
-                          .depends_on_word =
-                              [&] {
-                                return has_debug_info ||
-                                       may_hold_unit_id(read_step_file(value_of_flag(argv, "-o")));
-                              }},
-                         is_unwanted);
+  return compile_by_text(
+      launch,
+      {.compile = argv,
+       .preprocess = preprocess += {"-E"},
+       .source = argv.back(),
+       .name = name,
+       .key = key,
+       .defines = defines,
+       .covered = job.reads,
+       .has_debug_info = has_debug_info,
+       .word = id == argv.end() ? "" : *id,
+       // Debug information may be compressed.
+       .depends_on_word =
+           [&] {
+             return has_debug_info ||
+                    may_hold_unit_id(read_step_file(launch.path(value_of_flag(argv, "-o"))));
+           }},
+      is_unwanted);
 }
 
 }  // namespace
 
 int run_steps(const Launch& launch) {
-  expect(can_run_in_steps(parse_gcc_command(launch.argv())));
-  auto asked_id = std::async(std::launch::async, real_unit_id, launch);
+  expect(can_run_in_steps(parse_gcc_command(launch.argv(), launch.word_reader())));
+  const auto argv = launch.argv();
+  const auto given_id = std::ranges::find_if(argv, is_unit_id);
+  auto asked_id = std::async(std::launch::async, [&] {
+    return given_id == argv.end() ? real_unit_id(launch) : *given_id;
+  });
   auto jobs = dry_run(launch);
   const auto id = asked_id.get();
   for (Job& job : jobs) {

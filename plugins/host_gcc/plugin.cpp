@@ -3,6 +3,7 @@
 
 #include "gpu/kernels.hpp"
 #include "plugins/common/diagnose.hpp"
+#include "plugins/common/flag_reader.hpp"
 #include "plugins/common/flags.hpp"
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/common/layout.hpp"
@@ -23,9 +24,12 @@ std::string find_compiler(const Host& host) {
     return path;
   }
   auto words = split(cxx, " ");
-  // Drop a ccache or sccache prefix, since hawk already caches the result.
-  std::erase_if(words, [](const auto& word) { return word.ends_with("ccache"); });
-  for (const auto& name : {cxx.empty() ? "g++" : cxx, join(words, " ")}) {
+  // A launcher or a cache before the compiler would only hide what the compiler reads.
+  std::erase_if(words, [](const auto& word) {
+    return is_listed(name_of(word), "ccache sccache hawk env distcc icecc");
+  });
+  const bool is_hawks = name_of(cxx) == "hawk-c++";
+  for (const auto& name : {cxx.empty() ? "g++" : is_hawks ? "c++" : cxx, join(words, " ")}) {
     if (auto path = host.find_program(name); !path.empty()) return path;
   }
   throw Error(ErrorKind::toolchain,
@@ -69,6 +73,10 @@ void add_features(const Host& host, Strings flags) {
   host.add_detail("features", join(cpu_features_in(macros), " "));
 }
 
+void read_flags(const Host& /*host*/, hawk_flags* flags) {
+  read_gcc_flags(flags, "-march=", "host.arch");
+}
+
 void plan(const Host& host, const hawk_request* request) {
   check_flags(host, "host_gcc", {"-march"}, "host.arch");
   for (const auto& flag : host.list("host_gcc.flags")) {
@@ -109,7 +117,8 @@ void compile(const Host& host, const hawk_unit* unit) {
   argv += layout.includes();
   argv += layout.path_flags(is_gcc(host));
   Strings options = argv;
-  options += layout.flags;
+  const auto flags = layout.flags_for(layout.is_c());
+  options += flags;
   argv += define_flags(layout.defines);
   // Let .incbin find files beside the source. By default it looks in the working directory.
   argv += {"-Xassembler", "-I" + parent_of(layout.source)};
@@ -119,14 +128,14 @@ void compile(const Host& host, const hawk_unit* unit) {
         {"-fprofile-prefix-path=" + layout.work_dir, "-dumpbase", "./" + name_of(layout.source)};
   }
   argv += {"-x", layout.is_c() ? "c" : "c++"};
-  argv += layout.flags;
+  argv += flags;
   const auto input =
       layout.name_expressions.empty()
           ? layout.source
           : layout.write_wrapper(host, ".cpp", "__attribute__((visibility(\"hidden\"))) void* ");
   argv += {"-c", input, "-o", "unit.o"};
   const auto quick = gcc::compile_precompiled(host, layout, options, argv);
-  const auto reply = quick ? *quick : host.run(argv);
+  const auto reply = quick ? *quick : host.run(argv, {}, HAWK_RUN_IN_STEPS);
   conclude(host, "the compiler", {reply.status, layout.tidy_log(reply.output)});
 
   const auto object = host.read_output("unit.o");
@@ -197,6 +206,7 @@ extern "C" void sample(float* x, int n) {
     .pack = nullptr,
     .link = operation<link>,
     .prebuilt_extensions = object_extensions,
+    .read_flags = hit_operation<read_flags>,
 };
 
 }  // namespace

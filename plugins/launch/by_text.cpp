@@ -14,11 +14,12 @@ namespace {
 struct Text {
   Strings key;
   Strings users_files;  // The key stands for these, unless their comments count.
+  Strings defines_of_headers{};
 };
 
-// Returns each file that the text came from, and whether the key can stand for it.
-std::map<std::string, bool> files_in(std::string_view text, const std::string& source) {
-  std::map<std::string, bool> files = {{source, true}};
+// Returns each header that the text came from, and whether the key can stand for it.
+std::map<std::string, bool> headers_in(std::string_view text) {
+  std::map<std::string, bool> files;
   for (const LineMarker& marker : line_markers(text)) {
     if (!marker.names_file() || !marker.flags.starts_with(" 1")) continue;
     // A name that is escaped cannot be opened as it is.
@@ -64,17 +65,23 @@ std::optional<Text> preprocess(const Launch& launch, const TextCompile& job,
   const hawk_step& step = launch.run(argv += {"-o", file}, {}, is_unwanted);
   if (step.status != 0) return std::nullopt;
   const auto text = read_step_file(file);
+  if (is_free_of_folder(text, job.source)) launch.free_folders();
   Text made{job.key, {}};
   Defines defines(job.defines);
   Sha256 layout;
-  for (const auto& [path, is_users] : files_in(text, job.source)) {
-    if ((!is_users && !defines.has_unnamed()) || !status_of(path)) continue;
-    const auto content = read_step_file(path);
+  const auto read = [&](const std::string& path, bool is_users) {
+    if ((!is_users && !defines.has_unnamed()) || !status_of(launch.path(path))) return;
+    const auto content = read_step_file(launch.path(path));
     defines.note(content);
-    if (!is_users) continue;
+    if (!is_users) return;
     made.users_files.push_back(path);
     layout.add_field(path).add_field(without_trailing_comments(content));
+  };
+  for (const auto& [path, is_users] : headers_in(text)) {
+    if (path != job.source) read(path, is_users);
   }
+  made.defines_of_headers = defines.named();
+  read(job.source, true);
   made.key += defines.named();
   made.key += {hex(sha256(text)), hex(layout.finish()), step.out, step.err};
   // Clang's debug information holds a checksum of each file, and an assembler may read any of them.
@@ -102,7 +109,20 @@ const hawk_step& compile_by_text(const Launch& launch, const TextCompile& job,
       return launch.restore(found);
     }
   }
-  const hawk_step& step = early ? early->wait() : launch.run(job.compile, {}, is_unwanted);
+  const hawk_step* ran = nullptr;
+  const auto quicker = text && job.quicker
+                           ? job.quicker(text->defines_of_headers, [&] { early.reset(); })
+                           : Strings();
+  if (!quicker.empty()) {
+    early.reset();
+    ran = &launch.run(quicker, {}, is_unwanted);
+    if (ran->status != 0 || !is_silent(*ran)) {
+      job.reject_quicker();
+      ran = nullptr;
+    }
+  }
+  if (!ran) ran = early ? &early->wait() : &launch.run(job.compile, {}, is_unwanted);
+  const hawk_step& step = *ran;
   if (!text || step.status != 0) return step;
   Strings covered = job.covered;
   if (is_silent(step)) covered += text->users_files;

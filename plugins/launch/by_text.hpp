@@ -25,6 +25,11 @@ struct TextCompile {
   /// A further word for the key of a result that `depends_on_word`.
   std::string word{};
   std::function<bool()> depends_on_word{};
+  /// Optional. From the defines that the headers name, it may give a quicker command that does the
+  /// same. If that fails or prints anything, it is rejected, and `compile` is run after all.
+  std::function<Strings(const Strings& defines_of_headers, const std::function<void()>& stop_early)>
+      quicker{};
+  std::function<void()> reject_quicker{};
 };
 
 const hawk_step& compile_by_text(const Launch& launch, const TextCompile& job,

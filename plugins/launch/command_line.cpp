@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "util/limits.hpp"
-
 namespace hawk::plugin {
 namespace {
 
@@ -17,10 +15,35 @@ bool any_listed(std::string_view list, const Test& test) {
   return false;
 }
 
-// The watch does not see into these, and what comes through a pipe cannot be read twice.
-bool is_stream(const std::string& path) {
-  return path == "-" || path.starts_with("/proc/") ||
-         (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"));
+void respell(Option& option, const std::string& value) {
+  std::string& word = option.words.back();
+  word.replace(word.size() - option.value.size(), option.value.size(), value);
+  option.value = value;
+}
+
+// Puts a mark in the place of the folders of the first input and of the output.
+Strings mark_folders(const std::string& cwd, CommandLine& command) {
+  Strings folders = {cwd};
+  for (const auto& file : {command.inputs().front(), command.value("-o")}) {
+    const bool is_plain = absolute_path(file, "/") == file && !holds(file, "/..");
+    if (is_plain && parent_of(file) != "/" && is_shell_safe(file))
+      add_unique(folders, parent_of(file));
+  }
+  // Where a depfile's lines break depends on the lengths of its paths.
+  const bool has_depfile = command.has({"-MD", "-MMD"});
+  for (Option& option : command.options) {
+    const bool names_file = option.name.empty() || is_listed(option.name, "-o -MF -MT -MQ");
+    const auto folder = parent_of(option.value);
+    const auto found = std::ranges::find(folders, folder);
+    if (!names_file || !option.value.starts_with('/') || found == folders.end() ||
+        !is_shell_safe(folder)) {
+      continue;
+    }
+    const auto length = has_depfile ? " of " + std::to_string(folder.size()) + " bytes" : "";
+    respell(option, "<folder " + std::to_string(found - folders.begin()) + length + ">/" +
+                        name_of(option.value));
+  }
+  return folders;
 }
 
 }  // namespace
@@ -59,14 +82,8 @@ bool starts_as_listed(std::string_view word, std::string_view list) {
   return any_listed(list, [&](std::string_view item) { return word.starts_with(item); });
 }
 
-Strings words_in_file(const std::string& path) {
-  expect(!is_stream(path));
-  const auto words = split_words(read_file(path, limits::source_bytes, "the response file"));
-  expect(words.has_value());
-  return words.value_or(Strings());
-}
-
-Reading start_reading(const Launch& launch, CommandLine command, std::string_view path_flags) {
+Reading start_reading(const Launch& launch, CommandLine command, std::string_view path_flags,
+                      bool is_movable) {
   Reading reading;
   bool is_respelled = false;
   for (Option& option : command.options) {
@@ -77,15 +94,21 @@ Reading start_reading(const Launch& launch, CommandLine command, std::string_vie
     if (!is_path || holds(option.value, ",")) continue;
     const auto relative = launch.relative_path(option.value);
     if (relative == option.value) continue;
-    std::string& word = option.words.back();
-    word.replace(word.size() - option.value.size(), option.value.size(), relative);
-    option.value = relative;
+    respell(option, relative);
     is_respelled = true;
   }
-  reading.key = command.words_without({});
-  reading.argv = is_respelled ? reading.key : launch.argv();
+  reading.argv = is_respelled ? command.words_without({}) : launch.argv();
   reading.sources = command.inputs();
   reading.output = command.value("-o");
+  if (is_movable && !reading.sources.empty()) {
+    reading.movable_folders = mark_folders(launch.cwd(), command);
+  }
+  // This is the number of nvcc's threads.
+  const auto has_no_effect = [](const Option& each) {
+    return each.name == "-t" && !each.value.empty();
+  };
+  std::erase_if(command.options, has_no_effect);
+  reading.key = command.words_without({});
   return reading;
 }
 

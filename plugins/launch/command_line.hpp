@@ -30,12 +30,11 @@ bool is_listed(std::string_view word, std::string_view list);
 /// Whether the word starts with one of them.
 bool starts_as_listed(std::string_view word, std::string_view list);
 
-/// The words in a response file. Throws if it cannot be read.
-Strings words_in_file(const std::string& path);
-
 /// Fills in the parts of a reading that all compilers share. Paths in the inputs and in the flags
-/// that `path_flags` lists are spelled as launcher.base_dir wants.
-Reading start_reading(const Launch& launch, CommandLine command, std::string_view path_flags);
+/// that `path_flags` lists are spelled as launcher.base_dir wants. `is_movable` says that folders
+/// can reach the result only through the preprocessed text.
+Reading start_reading(const Launch& launch, CommandLine command, std::string_view path_flags,
+                      bool is_movable);
 
 /// Whether the program is a script that does anything but hand over to another.
 bool is_script_with_own_work(const std::string& program);

@@ -19,7 +19,7 @@ constexpr std::string_view flags_before_value =
 constexpr std::string_view flags_with_path = "-I -isystem -iquote -idirafter -include -imacros";
 constexpr int most_response_files = 100;
 
-Strings expand(const Strings& words, int& files_left) {
+Strings expand(const Strings& words, const WordReader& read, int& files_left) {
   Strings expanded;
   for (const auto& word : words) {
     if (!word.starts_with('@')) {
@@ -27,7 +27,7 @@ Strings expand(const Strings& words, int& files_left) {
       continue;
     }
     expect(--files_left >= 0);
-    expanded += expand(words_in_file(word.substr(1)), files_left);
+    expanded += expand(read(word.substr(1)), read, files_left);
   }
   return expanded;
 }
@@ -61,10 +61,10 @@ bool respell_prefix_maps(const Launch& launch, Strings& key) {
 
 }  // namespace
 
-CommandLine parse_gcc_command(const Strings& argv) {
+CommandLine parse_gcc_command(const Strings& argv, const WordReader& read) {
   static const Strings joined = split(flags_with_value, " ");
   int files_left = most_response_files;
-  const auto words = expand({argv.begin() + 1, argv.end()}, files_left);
+  const auto words = expand({argv.begin() + 1, argv.end()}, read, files_left);
   CommandLine command{argv.front(), {}};
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
@@ -144,10 +144,25 @@ bool has_hidden_options() {
       [](const char* name) { return std::getenv(name) != nullptr; });
 }
 
-Reading read_gcc_command(const Launch& launch, const CommandLine& command) {
-  Reading reading = start_reading(launch, command, flags_with_path);
+bool is_gcc_program(const std::string& path) {
+  const auto name = name_of(real_path(path));
+  return (holds(name, "gcc") || holds(name, "g++") || holds(name, "-gnu-c")) &&
+         !holds(name, "clang") && !read_start(path).starts_with("#!");
+}
+
+bool has_only_plain_options(const CommandLine& command) {
+  const auto is_plain = [](const Option& each) {
+    const bool is_for_incbin = each.name == "-Xassembler" && each.value.starts_with("-I");
+    return each.name.empty() || is_for_incbin || is_plain_flag(each.name);
+  };
+  return std::ranges::all_of(command.options, is_plain) && !has_hidden_options();
+}
+
+Reading read_gcc_command(const Launch& launch, const CommandLine& command, bool is_movable) {
+  Reading reading = start_reading(launch, command, flags_with_path, is_movable);
   // Clang checks a precompiled header by the times of its sources, which a hit would not have.
-  if (makes_precompiled_header(command)) reading.pass_through = "precompiled-header";
+  if (makes_precompiled_header(command) && !is_gcc_program(command.compiler))
+    reading.pass_through = "precompiled-header";
   bool has_debug_info = false;
   for (const Option& option : command.options) {
     const auto& flag = option.name.starts_with("-X") ? option.value : option.name;

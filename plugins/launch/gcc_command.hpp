@@ -12,8 +12,12 @@ namespace hawk::plugin {
       "CC_PRINT_OPTIONS", "CC_PRINT_HEADERS", "CLANG_NO_DEFAULT_CONFIG"
 
 /// It takes the words of each @FILE in its place. Throws if one cannot be read.
-CommandLine parse_gcc_command(const Strings& argv);
-Reading read_gcc_command(const Launch& launch, const CommandLine& command);
+CommandLine parse_gcc_command(const Strings& argv, const WordReader& read);
+Reading read_gcc_command(const Launch& launch, const CommandLine& command, bool is_movable = false);
+/// Whether the program is gcc itself, and not clang or a script under its name.
+bool is_gcc_program(const std::string& path);
+/// Whether every option is an input or a plain flag, and no variable adds others.
+bool has_only_plain_options(const CommandLine& command);
 
 /// Why a command with this flag is passed through, or "".
 std::string why_pass_through(std::string_view flag);

@@ -11,9 +11,12 @@ struct Reading {
   Strings argv{}, key{}, sources{};
   std::string output{};
   std::uint32_t uses = 0;
+  Strings movable_folders{};
 };
 
 using IsUnwanted = std::function<bool()>;
+/// Gives the words in a file of flags. Throws if it cannot be read.
+using WordReader = std::function<Strings(const std::string& path)>;
 
 /// The services of a hawk_launch. Any exception in run_steps() makes hawk run the command whole.
 class Launch {
@@ -21,6 +24,10 @@ class Launch {
   explicit Launch(hawk_launch* launch) : launch_(launch) {}
 
   Strings argv() const { return to_strings(launch_->argv); }
+  std::string cwd() const { return launch_->cwd; }
+  /// The absolute path of a file that the command names.
+  std::string path(std::string_view given) const { return absolute_path(given, cwd()); }
+  WordReader word_reader() const;
   std::string relative_path(const std::string& path) const {
     return launch_->relative_path(launch_, path.c_str());
   }
@@ -37,11 +44,17 @@ class Launch {
   const hawk_step& restore(const hawk_step* step) const;
   void store(const hawk_step& step, const Strings& key, const Strings& covered) const;
   void print(const char* out, const char* err) const { launch_->print(launch_, out, err); }
+  /// Whether the file is now in the folder. `make` returns whether it made it.
+  bool prepare(const std::string& key, const char* file, std::function<bool()> make) const;
+  void decline_to_prepare(const std::string& why) const;
+  void free_folders() const { launch_->free_folders(launch_); }
 
  private:
   hawk_launch* launch_;
 };
 
+/// Whether the watch cannot see into the file, or what comes through it cannot be read twice.
+bool is_stream(const std::string& path);
 /// Ends an attempt at steps, unless the condition holds.
 void expect(bool is_understood);
 inline bool is_silent(const hawk_step& step) {
@@ -58,7 +71,7 @@ void read_operation(hawk_launch* given) noexcept {
     if (const std::optional<Reading> reading = function(launch)) launch.set_reading(*reading);
   } catch (const std::exception&) {
     const hawk_reading unreadable{
-        sizeof unreadable, "unreadable-options", nullptr, nullptr, nullptr, nullptr, 0};
+        sizeof unreadable, "unreadable-options", nullptr, nullptr, nullptr, nullptr, 0, nullptr};
     given->set_reading(given, &unreadable);
   }
 }

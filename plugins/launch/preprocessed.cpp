@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "util/files.hpp"
+
 namespace hawk::plugin {
 namespace {
 
@@ -67,6 +69,18 @@ std::vector<LineMarker> line_markers(std::string_view text) {
     if (const auto marker = read_line_marker(line)) markers.push_back(*marker);
   }
   return markers;
+}
+
+bool is_free_of_folder(std::string_view text, const std::string& source) {
+  if (!source.starts_with('/')) return true;
+  // These give the path of the file that calls them, long after preprocessing.
+  if (holds(text, "__builtin_FILE") || holds(text, "__builtin_source_location")) return false;
+  const auto folder = parent_of(source);
+  for (auto at = text.find(folder); at != nowhere; at = text.find(folder, at + 1)) {
+    const auto start = text.rfind('\n', at) + 1;
+    if (!read_line_marker(text.substr(start, text.find('\n', at) - start))) return false;
+  }
+  return true;
 }
 
 // If this takes some code for a comment, the preprocessed text still shows any change to it.

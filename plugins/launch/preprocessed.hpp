@@ -23,6 +23,10 @@ struct LineMarker {
 std::optional<LineMarker> read_line_marker(std::string_view line);
 std::vector<LineMarker> line_markers(std::string_view text);
 
+/// Whether the text would be the same, but for its line markers, if the source were in another
+/// folder.
+bool is_free_of_folder(std::string_view text, const std::string& source);
+
 /// Returns a source without the comments that end its lines. Every token keeps its line and column.
 /// Comments that may mark a case as falling through are kept too, since compilers read them.
 std::string without_trailing_comments(std::string_view source);

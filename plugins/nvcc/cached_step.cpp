@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "plugins/common/flags.hpp"
 #include "util/sha256.hpp"
 
 namespace hawk::plugin::nvcc {
@@ -17,6 +18,17 @@ std::string kind_of_file(const std::string& name, const std::string& stem) {
     if (!starts_as_listed(part, "compute_ sm_")) kind += "." + part;
   }
   return kind;
+}
+
+// An id starts with a checksum of the source's path and the length of its name: "00185d55_4_k_cu".
+bool holds_module_id(std::string_view text) {
+  constexpr std::size_t digits = 8;
+  for (auto at = text.find('_', digits); at < text.size() - 1; at = text.find('_', at + 1)) {
+    const bool follows_checksum =
+        text.substr(at - digits, digits).find_first_not_of("0123456789abcdef") == text.npos;
+    if (follows_checksum && std::isdigit(static_cast<unsigned char>(text[at + 1]))) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -48,7 +60,27 @@ const hawk_step* CachedStep::find() {
   key_ = recipe_.key;
   key_.push_back(text_);
   for (const auto& name : step_.reads) key_.push_back(hex(sha256(read_step_file(path_of(name)))));
-  return launch_.find(key_);
+  if (!may_ignore_id_) return launch_.find(key_);
+  key_without_id_ = key_;
+  auto& text = key_without_id_[recipe_.key.size()];
+  for (const auto& path : values_of(split(text_, " "), "orig_src_path_name")) {
+    for (const auto* flag : {"--orig_src_path_name ", "--orig_src_path_name="}) {
+      text = replace_all(text, flag + path + " ", "");
+    }
+  }
+  const hawk_step* found = launch_.find(key_without_id_);
+  return found ? found : launch_.find(key_);
+}
+
+bool CachedStep::is_free_of_id() const {
+  const auto id_file = recipe_.stem + ".module_id";
+  const auto outputs = values_of(split_words(text_).value_or(Strings()), "o");
+  if (!may_ignore_id_ || !contains(step_.writes, id_file) || outputs.size() != 1 ||
+      !outputs.front().ends_with(".ptx") || holds(text_, "--device-c") || holds(text_, "lto")) {
+    return false;
+  }
+  const auto ptx = read_step_file(launch_.path(outputs.front()));
+  return !holds_module_id(ptx) && !holds(ptx, ".file");
 }
 
 const hawk_step& CachedStep::restore(const hawk_step* found) const {
@@ -65,7 +97,7 @@ const hawk_step& CachedStep::adopt(const hawk_step* equal_run) const {
   if (equal_run->status != 0) return *equal_run;
   Strings covered;
   for (const auto& name : step_.reads) covered += {path_of(name), launch_.file(name)};
-  launch_.store(*equal_run, key_, covered);
+  launch_.store(*equal_run, is_free_of_id() ? key_without_id_ : key_, covered);
   give_back_names();
   return *equal_run;
 }

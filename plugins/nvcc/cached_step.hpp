@@ -19,6 +19,10 @@ class CachedStep {
   /// The path by which the tool knows one of nvcc's files.
   std::string path_of(const std::string& name) const { return launch_.file(names_.at(name)); }
 
+  /// For cicc when there is no host code. PTX that does not hold the module id then serves for any
+  /// path that the id is made from.
+  void ignore_unused_module_id() { may_ignore_id_ = true; }
+
   /// Call it once all that the step reads has been made. Returns null if the cache lacks it.
   const hawk_step* find();
   /// Each of these ends the step, and leaves its files under nvcc's names.
@@ -27,6 +31,7 @@ class CachedStep {
   const hawk_step& adopt(const hawk_step* equal_run) const;
 
  private:
+  bool is_free_of_id() const;
   void give_back_names() const;
 
   const Launch& launch_;
@@ -34,7 +39,8 @@ class CachedStep {
   const DryStep& step_;
   std::map<std::string, std::string> names_;  // From nvcc's to the role's.
   std::string text_;
-  Strings key_;
+  Strings key_, key_without_id_;
+  bool may_ignore_id_ = false;
 };
 
 }  // namespace hawk::plugin::nvcc

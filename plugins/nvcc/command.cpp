@@ -85,9 +85,18 @@ Command::Command(const Host& host) : host_(host) {
   }
   const auto level = "-" + host.text("opt_level");
   argv_ = {nvcc_path(host), "-ccbin", compiler, level};
-  // -G turns the optimiser off, and ptxas then refuses any level.
+  // ptxas warns if it gets two levels.
   const auto flags = user_flags(host);
-  if (!contains(flags, "-G") && !contains(flags, "--device-debug")) add({"-Xptxas", level});
+  const auto names_level = [](const Strings& words) {
+    return std::ranges::any_of(words, [](const std::string& word) {
+      return (word.size() == 3 && word.starts_with("-O")) || word.starts_with("--opt-level");
+    });
+  };
+  const auto for_ptxas =
+      join(values_of(flags, "Xptxas"), ",") + "," + join(values_of(flags, "ptxas-options"), ",");
+  // -G turns the optimiser off, and ptxas then refuses any level.
+  const bool is_debug = contains(flags, "-G") || contains(flags, "--device-debug");
+  if (!is_debug && !names_level(split(for_ptxas, ", "))) add({"-Xptxas", level});
 }
 
 void Command::add_user_flags(const Strings& flags, const std::string& setting) {
@@ -131,7 +140,7 @@ void Command::add_archs(const Strings& archs) {
   }
 }
 
-Reply Command::run(const Strings& environment) {
+Reply Command::run(const Strings& environment, std::uint32_t flags) {
   if (!for_host_.empty()) {
     write_response_file(host_, "host.rsp", for_host_);
     add({"-Xcompiler", "@host.rsp"});
@@ -143,7 +152,7 @@ Reply Command::run(const Strings& environment) {
     add({"-Xlinker", "@link.rsp"});
   }
   auto variables = no_hidden_flags();
-  return host_.run(argv_, variables += environment);
+  return host_.run(argv_, variables += environment, flags);
 }
 
 }  // namespace hawk::plugin::nvcc

@@ -31,7 +31,7 @@ class Command {
   /// Adds the user's flags. Throws if one is neither plain nor meant for the host compiler.
   void add_user_flags(const Strings& flags, const std::string& setting);
   void add_archs(const Strings& archs);
-  Reply run(const Strings& environment = {});
+  Reply run(const Strings& environment = {}, std::uint32_t flags = 0);
 
  private:
   const Host& host_;

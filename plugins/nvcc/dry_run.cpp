@@ -82,8 +82,10 @@ Recipe ask_for_recipe(const Launch& launch, const CommandLine& command) {
   Recipe recipe{source.substr(0, source.rfind('.'))};
   // --threads would reorder the steps, and send their messages to files.
   Strings argv = launch.argv();
-  if (command.has({"-t"})) argv = parse_command(argv).words_without({"-t"});
-  expect(!parse_with_variables(argv).has({"-t"}));
+  if (command.has({"-t", "-keep"})) {
+    argv = parse_nvidia_command(argv, launch.word_reader()).words_without({"-t", "-keep"});
+  }
+  expect(!parse_with_variables(launch, argv).has({"-t"}));
   const hawk_step& listing =
       launch.run(argv += {"--dryrun", "--keep", "--keep-dir", launch.folder()});
   expect(listing.status == 0 && !listing.out[0]);

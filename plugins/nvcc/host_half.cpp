@@ -104,7 +104,11 @@ class HostHalf {
     before_source_ = step.text.substr(0, at);
     after_source_ = step.text.substr(at + source_.size() + 2);
     has_debug_info_ = std::ranges::any_of(command.options, is_debug_flag, &Option::name);
-    records_lines_ = has_debug_info_ || holds(before_source_, "-fsanitize");
+    flags_ = command.words_without({"", "-o"});
+    records_lines_ = has_debug_info_ || holds(join(flags_, " "), "-fsanitize");
+    for (const auto& word : split_words(step.text).value_or(Strings())) {
+      if (word.starts_with('@')) response_files_.push_back(word.substr(1));
+    }
   }
 
   const hawk_step& compile(const IsUnwanted& is_unwanted) {
@@ -138,6 +142,7 @@ class HostHalf {
     const auto text = replace_all(before_source_, compile_flags, " -S -x c++ ") + source_ + " -o " +
                       assembly_file_;
     Strings exact = recipe_.key;
+    exact += flags_;
     exact += {text, fatbin_source};
     Strings ranked = exact;
     exact += {"exact", code, stub};
@@ -149,8 +154,9 @@ class HostHalf {
     if (!found) found = launch_.find(exact);
     if (found) return launch_.restore(found);
     const hawk_step& step = run(text, is_unwanted);
+    Strings covered = {source_, stub_file, fatbin_file_};
     launch_.store(step, counts_lines || !is_silent(step) ? exact : ranked,
-                  {source_, stub_file, fatbin_file_});
+                  covered += response_files_);
     return step;
   }
 
@@ -160,6 +166,7 @@ class HostHalf {
   const std::string fatbin_file_ = launch_.file(recipe_.stem + ".fatbin.c");
   const std::string assembly_file_ = launch_.file("hawk-host.s");
   std::string before_source_, after_source_;
+  Strings flags_, response_files_;  // The flags include those in the files.
   bool has_debug_info_ = false, records_lines_ = false;
 };
 
@@ -179,7 +186,8 @@ std::string with_kept_names(const Launch& launch, const std::string& host_compil
 
 const hawk_step& compile_host_half(const Launch& launch, const Recipe& recipe, const DryStep& step,
                                    const IsUnwanted& is_unwanted) {
-  const auto command = parse_gcc_command(split_words(step.text).value_or(Strings{""}));
+  const auto command =
+      parse_gcc_command(split_words(step.text).value_or(Strings{""}), launch.word_reader());
   const auto is_plain = [](const Option& each) {
     return each.name.empty() || (is_plain_flag(each.name) && !each.name.starts_with("-M"));
   };

@@ -1,10 +1,12 @@
 // nvcc's own command line, and its steps, each cached by itself.
 #include <algorithm>
+#include <filesystem>
 #include <list>
 
 #include "plugins/common/host_compiler.hpp"
 #include "plugins/launch/early_step.hpp"
 #include "plugins/launch/gcc_command.hpp"
+#include "plugins/launch/preprocessed.hpp"
 #include "plugins/launch/step_graph.hpp"
 #include "plugins/nvcc/cached_step.hpp"
 #include "plugins/nvcc/depfile.hpp"
@@ -24,7 +26,7 @@ bool holds_process_id(const std::string& module_id) {
 class Replay {
  public:
   explicit Replay(const Launch& launch)
-      : launch_(launch), command_(parse_with_variables(launch.argv())) {
+      : launch_(launch), command_(parse_with_variables(launch, launch.argv())) {
     expect(is_shown_by_dry_run(command_) && !is_script_with_own_work(command_.compiler));
     recipe_ = ask_for_recipe(launch, command_);
     for (const DryStep& step : recipe_.steps) {
@@ -38,10 +40,23 @@ class Replay {
     const int status = graph_.run(launch_);
     // nvcc has words of its own for a step that a signal has ended, or that cannot be run.
     expect(status < 126 || status == 255);
-    return status;
+    if (status != 0) return status;
+    const auto is_free = [&](const std::string& file) {
+      return is_free_of_folder(read_step_file(file), command_.inputs().front());
+    };
+    if (!cudafe_ && std::ranges::all_of(texts_, is_free)) launch_.free_folders();
+    if (command_.has({"-keep"})) hand_over_kept_files();
+    return 0;
   }
 
  private:
+  void hand_over_kept_files() const {
+    for (const auto& [name, maker] : makers_) {
+      if (status_of(launch_.file(name)))
+        std::filesystem::rename(launch_.file(name), launch_.path(name));
+    }
+  }
+
   std::size_t add(const DryStep& step) {
     switch (step.tool) {
       case DryStep::preprocessor:
@@ -129,7 +144,11 @@ class Replay {
 
   std::size_t add_cicc(const DryStep& step) {
     const auto role = word_after(step.text, " -arch ");
-    if (!cudafe_) return add_cached(step, role);
+    if (!cudafe_) {
+      const auto index = add_cached(step, role);
+      cached_.back().ignore_unused_module_id();
+      return index;
+    }
     auto needs = makers_of(step);
     std::ranges::replace(needs, *cudafe_, cudafe_look_up_);
     return graph_.add(std::move(needs), [this, &cached = make_cached(step, role),

@@ -7,106 +7,11 @@
 namespace hawk::plugin::nvcc {
 namespace {
 
-// Each item is a long name and a short one, or a name that is both.
-constexpr std::string_view plain_with_value =
-    "output-file:o pre-include:include library:l define-macro:D undefine-macro:U include-path:I "
-    "system-include:isystem library-path:L compiler-bindir:ccbin cudart cudadevrt optimize:O "
-    "Ofast-compile:Ofc dopt ftemplate-backtrace-limit ftemplate-depth x std machine:m "
-    "compiler-options:Xcompiler linker-options:Xlinker ptxas-options:Xptxas nvlink-options:Xnvlink "
-    "fatbin-options:Xfatbin Xcudafe Xcicc static-global-template-stub threads:t "
-    "device-entity-has-hidden-visibility dependency-output:MF dependency-target-name:MT "
-    "gpu-architecture:arch gpu-code:code generate-code:gencode relocatable-device-code:rdc "
-    "maxrregcount ftz prec-div prec-sqrt fmad default-stream Werror diag-error diag-suppress "
-    "diag-warn brief-diagnostics:brief-diag jump-table-density:jtd device-stack-protector "
-    "compress-mode frandom-seed";
-constexpr std::string_view plain_alone =
-    "compile:c device-c:dc device-w:dw cubin fatbin ptx link shared debug:g device-debug:G m64 "
-    "generate-line-info:lineinfo generate-dependencies-with-compile:MD "
-    "generate-nonsystem-dependencies-with-compile:MMD generate-dependency-targets:MP "
-    "allow-unsupported-compiler no-exceptions:noeh expt-relaxed-constexpr extended-lambda "
-    "expt-extended-lambda forward-unknown-to-host-compiler forward-unknown-to-host-linker "
-    "forward-unknown-opts use_fast_math extra-device-vectorization disable-warnings:w restrict "
-    "Wreorder Wdefault-stream-launch Wmissing-launch-bounds Wext-lambda-captures-this "
-    "Wno-deprecated-declarations Wno-deprecated-gpu-targets resource-usage:res-usage no-compress "
-    "display-error-number:err-no no-display-error-number:no-err-no";
-constexpr std::string_view others_with_value =
-    "options-file:optf output-directory:odir archiver-binary:arbin libdevice-directory:ldir "
-    "target-directory:target-dir optimization-info:opt-info archive-options:Xarchive split-compile "
-    "split-compile-extended fdevice-time-trace keep-dir time run-args entries:e "
-    "host-linker-script:hls sanitize";
-constexpr std::string_view others_alone =
-    "preprocess:E generate-dependencies:M generate-nonsystem-dependencies:MM run dryrun verbose:v "
-    "keep save-temps clean-targets:clean help:h version:V list-gpu-code:code-ls "
-    "list-gpu-arch:arch-ls fdevice-syntax-only dlink-time-opt:dlto device-link:dlink lib lto ltoir "
-    "optix-ir objdir-as-tempdir:objtemp";
-constexpr int most_options_files = 100;
-
-// Returns the flag's short name, or "" if it is not in the list.
-std::string find_flag(std::string_view flag, std::string_view list) {
-  const bool is_long = flag.starts_with("--");
-  flag.remove_prefix(is_long ? 2 : 1);
-  while (!list.empty()) {
-    const auto item = list.substr(0, list.find(' '));
-    const auto colon = item.find(':');
-    const auto short_name = item.substr(colon + 1);
-    if (flag == (is_long ? item.substr(0, colon) : short_name))
-      return "-" + std::string(short_name);
-    list.remove_prefix(std::min(item.size() + 1, list.size()));
-  }
-  return {};
-}
-
-std::string find_flag(std::string_view flag, std::string_view plain, std::string_view others) {
-  const auto name = find_flag(flag, plain);
-  return name.empty() ? find_flag(flag, others) : name;
-}
-
-// Takes the option that starts at `at`.
-Option take_option(const Strings& words, std::size_t& at) {
-  const std::string& word = words[at++];
-  if (!word.starts_with('-') || word == "-") return {"", word, {word}};
-  if (auto name = find_flag(word, plain_alone, others_alone); !name.empty())
-    return {name, "", {word}};
-  const auto equals = word.find('=');
-  auto name = find_flag(word.substr(0, equals), plain_with_value, others_with_value);
-  if (!name.empty() && equals != word.npos) return {name, word.substr(equals + 1), {word}};
-  // -Werror with no kind is the host compiler's.
-  const bool has_value = at < words.size() && (name != "-Werror" || !words[at].starts_with('-'));
-  if (!name.empty() && has_value) {
-    const std::string& value = words[at++];
-    return {name, value, {word, value}};
-  }
-  const bool is_threads =
-      word.starts_with("-t") && word.find_first_not_of("0123456789", 2) == word.npos;
-  if (is_threads || starts_as_listed(word, "-I -D -U -L -l -O"))
-    return {word.substr(0, 2), word.substr(2), {word}};
-  return {word, "", {word}};
-}
-
-void add_options(const Strings& words, CommandLine& command, int& files_left) {
-  for (std::size_t at = 0; at < words.size();) {
-    auto option = take_option(words, at);
-    if (option.name != "-optf") {
-      command.options.push_back(std::move(option));
-      continue;
-    }
-    for (const auto& file : split(option.value, ",")) {
-      expect(--files_left >= 0);
-      add_options(words_in_file(file), command, files_left);
-    }
-  }
-}
-
 Strings words_of_variable(const char* name) {
   const char* value = std::getenv(name);
   const auto words = split_words(value ? value : "");
   expect(words.has_value());
   return words.value_or(Strings());
-}
-
-bool is_nvccs_own(const std::string& name) {
-  return !find_flag(name, plain_alone, others_alone).empty() ||
-         !find_flag(name, plain_with_value, others_with_value).empty();
 }
 
 // The flags that an option hands to the host compiler.
@@ -125,22 +30,22 @@ std::string why_nvcc_passes(const std::string& name) {
 
 }  // namespace
 
-CommandLine parse_command(const Strings& argv) {
-  CommandLine command{argv.front(), {}};
-  int files_left = most_options_files;
-  add_options({argv.begin() + 1, argv.end()}, command, files_left);
-  return command;
-}
-
-CommandLine parse_with_variables(Strings argv) {
+CommandLine parse_with_variables(const Launch& launch, Strings argv) {
   const auto first = words_of_variable("NVCC_PREPEND_FLAGS");
   argv.insert(argv.begin() + 1, first.begin(), first.end());
-  return parse_command(argv += words_of_variable("NVCC_APPEND_FLAGS"));
+  return parse_nvidia_command(argv += words_of_variable("NVCC_APPEND_FLAGS"), launch.word_reader());
 }
 
 Reading read_command(const Launch& launch) {
-  Reading reading = start_reading(launch, parse_command(launch.argv()), "-I -isystem -include");
-  const auto command = parse_with_variables(launch.argv());
+  const auto command = parse_with_variables(launch, launch.argv());
+  // The internal names of device code are made from the source's path. Only a JIT library's
+  // command, whose path is new each time, can do with those of another folder.
+  const auto inputs = command.inputs();
+  const bool is_movable = command.has({"-cubin", "-ptx", "-fatbin"}) && inputs.size() == 1 &&
+                          inputs.front().starts_with('/') && is_shown_by_dry_run(command) &&
+                          !is_script_with_own_work(command.compiler);
+  Reading reading = start_reading(launch, parse_nvidia_command(launch.argv(), launch.word_reader()),
+                                  "-I -isystem -include", is_movable);
   // The output's folder goes before its name.
   if (command.has({"-odir"})) reading.output.clear();
   for (const Option& option : command.options) {
@@ -171,8 +76,9 @@ Reading read_command(const Launch& launch) {
 
 bool is_shown_by_dry_run(const CommandLine& command) {
   return std::ranges::all_of(command.options, [](const Option& option) {
+    // Only a unit of a build comes here with -keep.
     const auto& name = option.name;
-    if (name.empty() || !find_flag(name, plain_alone, plain_with_value).empty()) return true;
+    if (name.empty() || is_plain_nvcc_flag(name) || name == "-keep") return true;
     return !is_nvccs_own(name) && is_plain_flag(name);
   });
 }

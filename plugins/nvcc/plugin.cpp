@@ -3,6 +3,7 @@
 
 #include "gpu/kernels.hpp"
 #include "gpu/ptx.hpp"
+#include "plugins/common/cuda_flags.hpp"
 #include "plugins/common/cuda_link.hpp"
 #include "plugins/common/cuda_packages.hpp"
 #include "plugins/common/diagnose.hpp"
@@ -28,10 +29,8 @@ void check_user_flags(const Host& host) {
   const Strings arch_flags = {"-arch", "--gpu-architecture", "-gencode", "--generate-code",
                               "-code", "--gpu-code"};
   check_flags(host, "nvcc", arch_flags, "cuda.arch");
-  refuse_flags(host.list("nvcc.flags"), "nvcc.flags", {"-ccbin", "--compiler-bindir"},
-               "the setting nvcc.host_compiler");
   auto flags = user_flags(host);
-  refuse_flags(flags, "nvcc.flags", {"-dlto", "--dlink-time-opt"},
+  refuse_flags(flags, "NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS", {"-dlto", "--dlink-time-opt"},
                "cuda.device_link = lto, or --emit ltoir");
   refuse_flags(flags, "NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS", arch_flags,
                "the setting cuda.arch");
@@ -125,14 +124,19 @@ void compile(const Host& host, const hawk_unit* unit) {
   const bool is_c = kind == host_object && layout.is_c(), is_object = kind.ends_with("object");
 
   Command command(host);
-  if (!is_c) command.add({"-std=" + host.text("std")});
-  command.add_for_host(layout.includes_and_defines());
+  const auto own_flags = layout.flags_for(is_c);
+  if (!is_c && values_of(own_flags, "std").empty()) command.add({"-std=" + host.text("std")});
+  command.add_for_host(layout.includes());
+  // nvcc gives its own -D only to the preprocessor, so that an unused one changes no later step.
+  command.add_user_flags(define_flags(layout.defines), "defines");
   command.add_for_host(layout.path_flags(is_gcc(host)));
   command.add_archs(archs);
   if (kind != host_object) {
     // nvcc derives the names in an anonymous namespace from this path, which by default would hold
-    // the work folder.
-    const auto path = "/" + layout.source_id(host) + "/" + stem + ".cu";
+    // the work folder. They need to differ between sources only in a device link. An object's stay
+    // the same across edits, so that its host code can be reused.
+    const bool is_apart = kind == "object" && !cuda::is_relocatable(layout.flags);
+    const auto path = "/" + (is_apart ? "source" : layout.source_id(host)) + "/" + stem + ".cu";
     command.add({"--keep", "-Xptxas", "-v", "-Xcicc", "--orig_src_path_name," + path, "-Xcudafe",
                  "--orig_src_path_name=" + path});
   }
@@ -142,10 +146,10 @@ void compile(const Host& host, const hawk_unit* unit) {
     command.add({"--frandom-seed=s" + layout.source_id(host)});
   }
   command.add(phase_flags(kind));
-  command.add_user_flags(layout.flags, "nvcc.flags");
+  command.add_user_flags(own_flags, "nvcc.flags");
   const auto* extension = kind != host_object ? ".cu" : is_c ? ".c" : ".cpp";
   command.add({layout.write_wrapper(host, extension, "__device__ void* ")});
-  const auto reply = command.run();
+  const auto reply = command.run({}, HAWK_RUN_IN_STEPS);
   conclude(host, "nvcc",
            {reply.status, layout.tidy_log(cuda::without_ptxas_report(reply.output, layout.flags))});
 
@@ -228,6 +232,7 @@ constexpr const hawk_setting* settings[] = {&path_setting,
                                             &split_setting,
                                             &cuda::ptx_fallback_setting,
                                             &cuda::device_link_setting,
+                                            &cuda::ptxas_setting,
                                             nullptr};
 
 constexpr hawk_plugin declaration = {
@@ -253,6 +258,7 @@ constexpr hawk_plugin declaration = {
     .pack = operation<pack>,
     .link = operation<link_output>,
     .prebuilt_extensions = cuda::prebuilt_extensions,
+    .read_flags = hit_operation<cuda::read_nvcc_flags>,
 };
 
 }  // namespace

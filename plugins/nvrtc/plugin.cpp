@@ -1,5 +1,6 @@
 // CUDA through NVRTC, which needs no host compiler and takes no optimisation level.
 #include "gpu/kernels.hpp"
+#include "plugins/common/cuda_flags.hpp"
 #include "plugins/common/cuda_link.hpp"
 #include "plugins/common/cuda_packages.hpp"
 #include "plugins/common/diagnose.hpp"
@@ -9,6 +10,7 @@
 #include "plugins/common/ptxas_report.hpp"
 #include "plugins/nvrtc/locate.hpp"
 #include "plugins/nvrtc/precompiled.hpp"
+#include "plugins/nvrtc/standard_headers.hpp"
 #include "plugins/nvrtc/worker.hpp"
 #include "util/files.hpp"
 
@@ -16,6 +18,8 @@ namespace hawk::plugin::nvrtc {
 namespace {
 
 using gpu::CudaArch;
+
+constexpr const char* optix_ir = "optixir";
 
 // These are indexes into the toolchain's notes. The include folders start at `note_count`.
 enum Note { library_note, builtins_note, root_note, trouble_note, note_count };
@@ -40,16 +44,21 @@ void find_toolchain(const Host& host) {
                       notes += around.include_dirs});
 }
 
+void plan_optix_ir(const Host& host, hawk_request request) {
+  request.emit = "ptx";
+  const auto arch = cuda::plan_images(host, request).begin()->name();
+  host.add_unit(0, optix_ir, {arch});
+}
+
 void plan(const Host& host, const hawk_request* request) {
   check_flags(host, "nvrtc", {"-arch", "--gpu-architecture"}, "cuda.arch");
-  refuse_flags(host.list("nvrtc.flags"), "nvrtc.flags", {"-dlto", "--dlink-time-opt"},
-               "cuda.device_link = lto, or --emit ltoir");
   const auto notes = host.notes();
   Strings folders;
   for (std::size_t i = note_count; i < notes.size(); ++i) {
     folders.push_back(display_path(notes[i], notes[root_note]));
   }
   host.add_detail("headers", join(folders, " "));
+  if (request->emit == std::string_view(optix_ir)) return plan_optix_ir(host, *request);
   if (cuda::plan_linked_images(host, *request, host.list("nvrtc.link_flags"), false)) return;
   cuda::plan_units(host, cuda::plan_images(host, *request));
 }
@@ -59,7 +68,8 @@ Strings options_for(const Host& host, const Layout& layout, const CudaArch& arch
   const auto notes = host.notes();
   const bool is_lto = arch.form == CudaArch::Form::lto;
   Strings options = {"-arch=" + (is_lto ? arch.as(CudaArch::Form::ptx) : arch).name(),
-                     "-std=" + host.text("std"), is_lto ? "-dlto" : "--ptxas-options=-v"};
+                     is_lto ? "-dlto" : "--ptxas-options=-v"};
+  if (values_of(layout.flags, "std").empty()) options.push_back("-std=" + host.text("std"));
   // NVRTC's own cache would start the driver and lose the log. Without a seed, names in an
   // anonymous namespace differ from run to run.
   if (cuda::cuda_version(host) >= 129) {
@@ -67,19 +77,35 @@ Strings options_for(const Host& host, const Layout& layout, const CudaArch& arch
   }
   options += layout.includes();
   options += more;
-  options += layout.flags;
+  options += layout.flags_for(false);
   for (std::size_t i = note_count; i < notes.size(); ++i) options.push_back("-I" + notes[i]);
   return options;
 }
 
+// The options that give the worker the headers whose names can be no file's.
+Strings named_headers(const Host& host, const Layout& layout) {
+  Strings options;
+  while (!layout.include_dirs.empty()) {
+    const auto file = layout.include_dirs.front() + "/hawk-named/" + std::to_string(options.size());
+    if (!status_of(host.work_file(file + ".name"))) break;
+    options.push_back(header_option + file);
+  }
+  return options;
+}
+
+std::string missing_header(const std::string& log) {
+  const auto words = split(word_after(log, "open source file "), "\"");
+  return words.empty() ? "" : words.front();
+}
+
 [[noreturn]] void refuse_missing_header(const Host& host, const std::string& log) {
-  const auto header = split(word_after(log, "open source file "), "\"").at(0);
+  const auto header = missing_header(log);
   const auto trouble = host.notes().at(trouble_note);
   const bool is_cudas = header.starts_with("cu") || header.starts_with("crt/") ||
                         header.starts_with("nv") || header.starts_with("thrust/") ||
                         header == "mma.h";
   std::string hint =
-      "add its folder with -I or include_dirs. NVRTC has no standard headers: use "
+      "add its folder with -I or include_dirs. NVRTC has few standard headers: use "
       "<cuda/std/...>, or the plugin nvcc";
   if (is_cudas) {
     hint = (trouble.empty() ? "if it is CUDA's, its package is missing" : trouble) + "; " +
@@ -104,24 +130,35 @@ void compile(const Host& host, const hawk_unit* unit) {
   const bool is_for_link = unit->kind == std::string_view(cuda::relocatable_kind);
   auto flags = host.list("nvrtc.flags");
   if (is_for_link && !cuda::is_relocatable(flags)) flags.emplace_back("-rdc=true");
+  const bool is_for_optix = unit->kind == std::string_view(optix_ir);
+  if (is_for_optix) flags.emplace_back("--optix-ir");
   const Layout layout(host, *unit, flags);
   const std::string name = unit->archs[0];
   const auto arch = CudaArch::from_name(name).value_or(CudaArch{});
   const auto notes = host.notes();
+  Strings last_options = named_headers(host, layout);
   const Runner run = [&](const std::string& text, const Strings& names, const Strings& more) {
     Strings argv = {helper_path("worker"),       "compile",     notes[library_note],
                     notes[builtins_note],        layout.source, text,
                     std::to_string(names.size())};
     argv += names;
-    return host.run(argv += options_for(host, layout, arch, more));
+    argv += options_for(host, layout, arch, more);
+    return host.run(argv += last_options);
   };
   const bool can_precompile = cuda::cuda_version(host) >= 129 && arch.form != CudaArch::Form::lto;
   const auto quick = can_precompile ? compile_precompiled(host, layout, run) : std::nullopt;
-  const auto reply =
-      quick ? *quick : run(layout.source, layout.name_expressions, define_flags(layout.defines));
+  const auto compile_plainly = [&] {
+    return run(layout.source, layout.name_expressions, define_flags(layout.defines));
+  };
+  auto reply = quick ? *quick : compile_plainly();
+  if (reply.status != done && is_standard_header(missing_header(reply.output))) {
+    last_options.push_back("-I" + write_standard_headers(host));
+    reply = compile_plainly();
+  }
   conclude_compile(host, {reply.status, cuda::without_ptxas_report(reply.output, layout.flags)});
 
   if (status_of(host.work_file(clock_file))) host.uncacheable("it names __DATE__ or __TIME__");
+  if (is_for_optix) return host.add_blob(name, host.read_output("unit.optixir"));
   if (is_for_link) {
     cuda::add_relocatable(host, name, "unit.cubin", reply.output);
   } else {
@@ -140,8 +177,10 @@ void link(const Host& host, const hawk_join* join) {
 }
 
 constexpr const char* extensions[] = {".cu", nullptr};
+constexpr hawk_output optix_output = {sizeof(hawk_output), optix_ir, optix_ir, 0};
 constexpr const hawk_output* outputs[] = {&cuda::fatbin_output, &cuda::cubin_output,
-                                          &cuda::ptx_output, &cuda::ltoir_output, nullptr};
+                                          &cuda::ptx_output,    &cuda::ltoir_output,
+                                          &optix_output,        nullptr};
 constexpr hawk_setting path_setting = {sizeof(hawk_setting),
                                        "nvrtc.path",
                                        HAWK_TYPE_PATH,
@@ -151,7 +190,8 @@ constexpr hawk_setting path_setting = {sizeof(hawk_setting),
                                        "default the usual places are searched.",
                                        nullptr};
 constexpr const hawk_setting* settings[] = {&path_setting, &cuda::ptx_fallback_setting,
-                                            &cuda::device_link_setting, nullptr};
+                                            &cuda::device_link_setting, &cuda::ptxas_setting,
+                                            nullptr};
 
 constexpr hawk_plugin declaration = {
     .size = sizeof(hawk_plugin),
@@ -161,7 +201,7 @@ constexpr hawk_plugin declaration = {
     .version = "1",
     .target = "cuda",
     .priority = 10,
-    .flags = HAWK_PLUGIN_NAMES_ITS_INPUTS,
+    .flags = HAWK_PLUGIN_NAMES_ITS_INPUTS | HAWK_PLUGIN_TAKES_ANY_HEADER_NAME,
     .extensions = extensions,
     .outputs = outputs,
     .settings = settings,
@@ -176,6 +216,7 @@ constexpr hawk_plugin declaration = {
     .pack = operation<cuda::pack>,
     .link = operation<link>,
     .prebuilt_extensions = cuda::prebuilt_extensions,
+    .read_flags = hit_operation<cuda::read_nvrtc_flags>,
 };
 
 }  // namespace

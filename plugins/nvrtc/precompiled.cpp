@@ -18,10 +18,26 @@ constexpr const char* text_file = "text.cu";
 bool is_harmless(const std::string& flag) {
   const auto name = flag.substr(0, flag.find('=')).erase(0, flag.find_first_not_of('-'));
   if (flag.size() > 2 && contains({"-D", "-U", "-I"}, flag.substr(0, 2))) return true;
-  return contains({"use_fast_math", "ftz", "prec-sqrt", "prec-div", "fmad", "maxrregcount",
-                   "Xptxas", "ptxas-options", "extra-device-vectorization", "restrict",
-                   "default-device", "device-as-default-execution-space", "device-int128", "Ofc",
-                   "Ofast-compile", "w", "disable-warnings", "diag-suppress"},
+  return contains({"use_fast_math",
+                   "ftz",
+                   "prec-sqrt",
+                   "prec-div",
+                   "fmad",
+                   "maxrregcount",
+                   "Xptxas",
+                   "ptxas-options",
+                   "extra-device-vectorization",
+                   "restrict",
+                   "default-device",
+                   "device-as-default-execution-space",
+                   "device-int128",
+                   "Ofc",
+                   "Ofast-compile",
+                   "w",
+                   "disable-warnings",
+                   "diag-suppress",
+                   "std",
+                   "expt-relaxed-constexpr"},
                   name);
 }
 
@@ -64,10 +80,14 @@ std::optional<Reply> without_note(const Reply& reply, std::string_view verb) {
 
 std::optional<Reply> compile_precompiled(const Host& host, const Layout& layout,
                                          const Runner& run) {
-  if (!std::ranges::all_of(layout.flags, is_harmless)) return std::nullopt;
   const auto source = layout.read_source(host);
   const auto prefix = find_prefix(source, true);
   if (prefix.includes.empty()) return std::nullopt;
+  const auto harmful = std::ranges::find_if_not(layout.flags, is_harmless);
+  if (harmful != layout.flags.end()) {
+    host.decline_to_prepare(quote(*harmful) + " might change what it gives");
+    return std::nullopt;
+  }
   const auto start = prefix.includes + "#pragma nv_hdrstop\n";
 
   const auto make = [&](const Strings& fixed) {

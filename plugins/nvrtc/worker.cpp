@@ -7,6 +7,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <list>
 #include <span>
 #include <string>
 #include <vector>
@@ -42,6 +44,14 @@ std::string read_rest(std::FILE* file) {
   std::string text, block(1 << 16, '\0');
   while (const auto got = std::fread(block.data(), 1, block.size(), file))
     text.append(block, 0, got);
+  return text;
+}
+
+std::string read(const std::string& name, const char* shown) {
+  std::FILE* file = std::fopen(name.c_str(), "r");
+  if (!file) quit(source_refused, std::string("error: cannot open ") + shown);
+  auto text = read_rest(file);
+  std::fclose(file);
   return text;
 }
 
@@ -83,16 +93,24 @@ void describe() {
 }
 
 WorkerStatus compile(const char* source, const char* text_file,
-                     const std::vector<const char*>& names,
-                     const std::vector<const char*>& options) {
-  std::FILE* file = std::fopen(text_file, "r");
-  if (!file) quit(source_refused, std::string("error: cannot open ") + source);
-  const auto text = read_rest(file);
-  std::fclose(file);
-  for (const char* option : options) note_macros(option);
+                     const std::vector<const char*>& names, const std::vector<const char*>& words) {
+  const auto text = read(text_file, source);
+  std::vector<const char*> options, headers, header_names;
+  std::list<std::string> kept;
+  for (const char* word : words) {
+    note_macros(word);
+    if (!std::string_view(word).starts_with(header_option)) {
+      options.push_back(word);
+      continue;
+    }
+    const std::string file = word + std::strlen(header_option);
+    headers.push_back(kept.emplace_back(read(file, word)).c_str());
+    header_names.push_back(kept.emplace_back(read(file + ".name", word)).c_str());
+  }
 
   Program program = nullptr;
-  call("nvrtcCreateProgram", &program, text.c_str(), source, 0, nullptr, nullptr);
+  call("nvrtcCreateProgram", &program, text.c_str(), source, static_cast<int>(headers.size()),
+       headers.data(), header_names.data());
   for (const char* name : names) call("nvrtcAddNameExpression", program, name);
   const int status =
       call("nvrtcCompileProgram", program, static_cast<int>(options.size()), options.data());
@@ -104,6 +122,7 @@ WorkerStatus compile(const char* source, const char* text_file,
   write("unit.ptx", output(program, "PTX", true));
   write("unit.cubin", output(program, "CUBIN", false));
   write("unit.ltoir", output(program, "LTOIR", false));
+  write("unit.optixir", output(program, "OptiXIR", false));
   std::string lowered;
   for (const char* name : names) {
     const char* symbol = "";

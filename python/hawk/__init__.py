@@ -13,6 +13,7 @@ from hawk.exc import Error
 
 if TYPE_CHECKING:
     from hawk import artifact, compile, results, tensorcore
+    from hawk._cache import Cache
     from hawk._inspect import inspect
     from hawk._runtime import Function, Library, load
     from hawk._sources import Source
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 __version__ = _native.version()
 __all__ = [
+    "Cache",
     "Error",
     "Function",
     "Kernel",
@@ -49,6 +51,7 @@ __all__ = [
 # A process that only calls a kernel need not wait for these.
 _SUBMODULES = ("artifact", "compile", "results", "tensorcore")
 _HOMES = {
+    "Cache": "_cache",
     "Function": "_runtime",
     "Library": "_runtime",
     "Source": "_sources",

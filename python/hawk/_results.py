@@ -2,9 +2,26 @@
 
 from __future__ import annotations
 
+import functools
+import os
+import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+_writing = threading.Lock()
+
+
+@functools.cache
+def _private_folder(owner: int) -> str:
+    """A folder that goes when this process ends, and not when a forked child does."""
+    import atexit
+    import shutil
+    import tempfile
+
+    folder = tempfile.mkdtemp(prefix="hawk-")
+    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+    return folder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +71,19 @@ class Entry:
     changed: list[Change]
     kernels: list[KernelInfo]
     log: str
+
+    def unique_path(self) -> Path:
+        """A file that holds the binary and is named by its content, so that the loader never takes
+        it for an earlier version. It lasts until the process ends."""
+        import hashlib
+
+        name = hashlib.sha256(self.binary).hexdigest()[:32]
+        path = Path(_private_folder(os.getpid()), name + (".so" if self.emit == "shared" else ""))
+        with _writing:
+            if not path.exists():
+                path.write_bytes(self.binary)
+                path.chmod(0o700)
+        return path
 
 
 @dataclass(frozen=True, kw_only=True)

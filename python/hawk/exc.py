@@ -82,6 +82,10 @@ class CacheUnavailable(BaseWarning):
     """The cache cannot be read or written."""
 
 
+class FlagsIgnored(BaseWarning):
+    """The host compiler's flags do not reach a source that a device's compiler takes."""
+
+
 class NoPtxFallback(BaseWarning):
     """Linked device code holds no PTX, so later GPUs cannot run it."""
 

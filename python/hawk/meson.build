@@ -18,6 +18,7 @@ package_files = [
   '__init__.py',
   '__main__.py',
   '_arrays.py',
+  '_cache.py',
   '_calling.py',
   '_inspect.py',
   '_kernel.py',

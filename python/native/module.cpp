@@ -17,6 +17,7 @@ NB_MODULE(_native, module) {
              [] { return nb::steal(PyUnicode_DecodeFSDefault(hawk::frontend::home().c_str())); });
   bind_settings(module);
   bind_builds(module);
+  bind_cache(module);
   bind_calls(module);
   bind_tensorcore(module);
 }

@@ -40,6 +40,7 @@ void run_unlocked(const std::function<void(const BuildOptions&)>& work);
 
 void bind_settings(nb::module_& module);
 void bind_builds(nb::module_& module);
+void bind_cache(nb::module_& module);
 void bind_calls(nb::module_& module);
 void bind_tensorcore(nb::module_& module);
 

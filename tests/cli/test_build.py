@@ -15,12 +15,13 @@ MAGIC = {
     "fatbin": b"\x50\xed\x55\xba",
     "ptx": b"//",
     "ltoir": b"\xed\x43\x4e\x7f",
+    "optixir": b"\xed\x43\x4e\x7f",
     "codeobject": b"__CLANG_OFFLOAD_BUNDLE__",
 }
 EMITS = {
     "host_gcc": ["shared", "object", "executable"],
     "nvcc": ["fatbin", "cubin", "ptx", "ltoir", "object", "shared", "executable"],
-    "nvrtc": ["fatbin", "cubin", "ptx", "ltoir"],
+    "nvrtc": ["fatbin", "cubin", "ptx", "ltoir", "optixir"],
     "hipcc": ["codeobject", "object", "shared", "executable"],
 }
 
@@ -73,7 +74,8 @@ def test_every_output(ws, plugin):
         outcome = ws.build(plugin.file, *plugin.args, "--emit", emit)
         assert ws.output(outcome).startswith(MAGIC.get(emit, b"\x7fELF")), emit
         assert (outcome.warnings, outcome.entry["log"]) == ([], "")
-        assert emit == "ltoir" or "k" in [kernel["name"] for kernel in outcome.entry["kernels"]]
+        kernels = [kernel["name"] for kernel in outcome.entry["kernels"]]
+        assert emit in ("ltoir", "optixir") or "k" in kernels
         if emit == "executable":
             assert subprocess.run([ws.dir / outcome.entry["path"]], check=False).returncode == 7
 

@@ -34,9 +34,9 @@ def test_an_unknown_arch_lists_the_known_ones(ws, plugin):
     assert all(part in message for part in (unknown, "hawk.toml:2", plugin.arch))
 
 
-def test_an_arch_flag_names_the_setting(ws, plugin):
+def test_an_arch_flag_that_conflicts_names_the_setting(ws, plugin):
     ws.write(plugin.file, plugin.source("1"))
-    flag = {"host": "-march=x", "cuda": "-arch=sm_80", "hip": "--offload-arch=gfx90a"}[
+    flag = {"host": "-march=x", "cuda": "-arch=sm_90", "hip": "--offload-arch=gfx900"}[
         plugin.target
     ]
     message = ws.fails(2, "setting", "build", plugin.file, *plugin.args, "--flag", flag)["message"]

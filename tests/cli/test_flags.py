@@ -72,8 +72,13 @@ def test_flags_that_must_build(ws, name, flag):
 @pytest.mark.parametrize(
     ("name", "flag", "mend"),
     [
-        ("nvrtc", "-dlto", "--emit ltoir"),
-        ("nvcc", "-dlto", "--emit ltoir"),
+        ("nvrtc", "-arch=sm_90", "give only one of them"),
+        ("nvcc", "-gencode=arch=compute_75,code=sm_80", "name compute_80"),
+        ("nvcc", "--generate-dependencies-with-compile", "--depfile"),
+        ("nvcc", "-Xcompiler=-Wall,-save-temps", "beside the output"),
+        ("hipcc", "--offload-arch=gfx900", "give only one of them"),
+        ("host_gcc", "-MMD", "--depfile"),
+        ("host_gcc", "-Wl,-Map=k.map", "beside the output"),
         ("host_gcc", "--coverage", "=DIR"),
     ],
 )
@@ -97,6 +102,9 @@ def test_a_profile_is_made_and_used(ws):
     )
 
 
-def test_a_level_among_the_flags_warns(ws):
+def test_a_level_among_the_flags_warns_only_against_one_that_was_set(ws):
     ws.write("k.cpp", "")
-    assert ws.build("k.cpp", "--flag=-O0").warnings == ["opt-level-ignored"]
+    assert (
+        ws.build("k.cpp", "--flag=-O0").warnings == ws.build("k.cpp", "--flag=-Os").warnings == []
+    )
+    assert ws.build("k.cpp", "-O2", "--flag=-O0").warnings == ["opt-level-ignored"]

@@ -149,7 +149,9 @@ enum { /* hawk_command.flags */
        /* Like HAWK_RUN_REMEMBER, but only for this machine and until it reboots. */
        HAWK_RUN_ABOUT_MACHINE = 2,
        /* For a tool that answers by failing: any exit counts as status 0, unless by a signal. */
-       HAWK_RUN_IGNORE_STATUS = 4
+       HAWK_RUN_IGNORE_STATUS = 4,
+       /* Since 1.1, for compile(): hawk may have the plugin's run_steps() do the command's work. */
+       HAWK_RUN_IN_STEPS = 8
 };
 
 /* A tool to run. It starts in the work folder, with no shell and an allow-listed environment. */
@@ -172,6 +174,7 @@ typedef struct hawk_preparation {
    * values of `fixed_defines`, which are some of the unit's, and of no others. */
   int (*make)(hawk_call*, void* data, hawk_strings fixed_defines);
   void* data;
+  const char* why_not; /* since 1.1: with no key, why the compile can use no such file */
 } hawk_preparation;
 
 enum { /* the kinds of failure */
@@ -240,13 +243,32 @@ struct hawk_call {
   void (*rank_last)(hawk_call*);
 };
 
+/* Since 1.1: the user's <name>.flags, of which some may mean what a setting means. */
+typedef struct hawk_flags hawk_flags;
+struct hawk_flags {
+  size_t size;
+  hawk_strings words;
+  /* The text of a file of further flags, or NULL if the service failed. */
+  const char* (*read_file)(hawk_flags*, const char* path);
+  /* Gives a setting the value, or adds it to a list. Returns 0 if the flag must stay a flag. */
+  int (*imply)(hawk_flags*, const char* setting, const char* value);
+  /* A name for a folder that is the same wherever the folder is. It is a link in the work folder.
+   */
+  const char* (*movable_path)(hawk_flags*, const char* folder);
+  /* Adds a word to the flags that later operations see. */
+  void (*keep)(hawk_flags*, const char* word);
+};
+
 /* ---- The plugin ------------------------------------------------------------------------------ */
 
 enum { /* hawk_plugin.flags */
        HAWK_PLUGIN_ACCEPTS_OPT_LEVEL = 1,
        /* The operations that run on hits learn of files and variables only through the services,
         * or name them with depend(). hawk then skips them while none of that changes. */
-       HAWK_PLUGIN_NAMES_ITS_INPUTS = 2
+       HAWK_PLUGIN_NAMES_ITS_INPUTS = 2,
+       /* Since 1.1: a header from memory whose name can be no file's is given as hawk-named/N in
+        * the first include folder, and its name is in hawk-named/N.name. N counts from 0. */
+       HAWK_PLUGIN_TAKES_ANY_HEADER_NAME = 4
 };
 
 /* Everything in it lives as long as the library. hawk itself adds the settings <target>.arch,
@@ -288,6 +310,8 @@ typedef struct hawk_plugin {
   void (*link)(hawk_call*, const hawk_join*);
 
   hawk_strings prebuilt_extensions; /* of sources that link() takes as they are, such as ".o" */
+  /* Since 1.1, and optional: runs first if there are flags, and on hits too. */
+  void (*read_flags)(hawk_call*, hawk_flags*);
 } hawk_plugin;
 
 /* The one symbol that a plugin must export. */
@@ -318,6 +342,9 @@ typedef struct hawk_reading {
   hawk_strings sources; /* the files that it compiles or links */
   const char* output;   /* the file that it must write; NULL if the compiler names it */
   uint32_t uses;
+  /* Optional: folders that `key` leaves out, as it does the working directory. The result serves
+   * in other such folders only after free_folders(). */
+  hawk_strings movable_folders;
 } hawk_reading;
 
 /* A step that has run, or that the cache has. */
@@ -330,11 +357,12 @@ typedef struct hawk_step {
 
 typedef struct hawk_launch hawk_launch;
 
-/* What hawk lends to the operations of a hawk_launcher. All but the first four fields are only for
+/* What hawk lends to the operations of a hawk_launcher. All but the first five fields are only for
  * run_steps(), which may use them from several threads. */
 struct hawk_launch {
   size_t size;
   hawk_strings argv; /* argv[0] is an absolute path */
+  const char* cwd;   /* where it runs, which need not be where the plugin does */
   /* The path as launcher.base_dir wants it spelled. */
   const char* (*relative_path)(hawk_launch*, const char* path);
   void (*set_reading)(hawk_launch*, const hawk_reading*);
@@ -352,6 +380,10 @@ struct hawk_launch {
   void (*store)(hawk_launch*, const hawk_step*, hawk_strings key, hawk_strings covered);
   /* Adds to what the command prints. */
   void (*print)(hawk_launch*, const char* out, const char* err);
+  /* Like hawk_call's, but the file is in `folder`, and make() gets no call and no defines. */
+  int (*prepare)(hawk_launch*, const hawk_preparation*);
+  /* Says that the preprocessed text does not depend on the paths of the movable folders. */
+  void (*free_folders)(hawk_launch*);
 };
 
 typedef struct hawk_launcher {

@@ -202,6 +202,39 @@ hawk_error_t* hawk_bundle_write(const hawk_result_t* result, const char* dir);
 /* Gives the binaries of a bundle, each checked against its checksum. */
 hawk_error_t* hawk_bundle_read(const char* dir, hawk_result_t** result);
 
+/* ---- Values under your own keys -------------------------------------------------------------- */
+
+/* Bytes that are checked, evicted and shared as builds are. A key must stand for all that its value
+ * depends on. A fault of the cache is a miss, and no error. */
+typedef struct hawk_cache_t hawk_cache_t;
+
+/* A value. A NUL follows it, which `length` does not count. */
+typedef struct hawk_value_t {
+  size_t size;
+  const char* data;
+  size_t length;
+} hawk_value_t;
+
+/* Sets *bytes and *length and returns 0, or returns nonzero to give up. The bytes stay the
+ * caller's, and must last until hawk_cache_get_or_compute returns. */
+typedef int (*hawk_compute_t)(void* data, const void** bytes, size_t* length);
+
+/* Caches with different namespaces share no keys. */
+hawk_error_t* hawk_cache_new(const hawk_context_t* context, const char* name_space,
+                             hawk_cache_t** cache);
+void hawk_cache_free(hawk_cache_t* cache);
+/* Sets *value to NULL if there is none. */
+hawk_error_t* hawk_cache_get(const hawk_cache_t* cache, const void* key, size_t key_length,
+                             hawk_value_t** value);
+hawk_error_t* hawk_cache_put(const hawk_cache_t* cache, const void* key, size_t key_length,
+                             const void* bytes, size_t length);
+/* However many threads, processes and machines lack the key, one of them calls `compute`. If that
+ * gives up, the error's kind is HAWK_ERROR_CANCELLED. */
+hawk_error_t* hawk_cache_get_or_compute(const hawk_cache_t* cache, const void* key,
+                                        size_t key_length, hawk_compute_t compute, void* data,
+                                        hawk_value_t** value);
+void hawk_value_free(hawk_value_t* value);
+
 /* ---- Calling host code ----------------------------------------------------------------------- */
 
 /* The code of a result. */

@@ -1,14 +1,44 @@
-// Maintenance of a Context's cache. These functions are safe to call while builds are running.
+// A Context's cache: values under a caller's own keys, and maintenance. All of it is safe to call
+// while builds are running.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "hawk/context.hpp"
+
+namespace hawk {
+
+/// Bytes under keys of the caller's own, which are checked, evicted and shared as builds are. A key
+/// must stand for all that its value depends on. A fault of the cache turns into a miss, and into
+/// one of `warnings` if that is given. It is safe from several threads.
+class Cache {
+ public:
+  /// Caches with different names share no keys. `settings` go over the context's.
+  Cache(Context context, std::string name_space, Settings settings = {});
+
+  std::optional<std::string> get(std::string_view key,
+                                 std::vector<Warning>* warnings = nullptr) const;
+  void put(std::string_view key, std::string_view value,
+           std::vector<Warning>* warnings = nullptr) const;
+  /// However many threads, processes and machines lack the key, one of them calls `compute`. If
+  /// that throws, so does this, and the next one tries.
+  std::string get_or_compute(std::string_view key, const std::function<std::string()>& compute,
+                             const BuildOptions& options = {},
+                             std::vector<Warning>* warnings = nullptr) const;
+
+ private:
+  Context context_;
+  std::string name_space_;
+  Settings settings_;
+};
+
+}  // namespace hawk
 
 namespace hawk::cache {
 

@@ -1,0 +1,3 @@
+module = {
+  'sources': files('implied_settings.cpp', 'module.cpp'),
+}
