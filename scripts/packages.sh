@@ -133,6 +133,16 @@ install_wheels() {
   echo "$*" >"$folder/requirements"
 }
 
+# Every JIT library that hawk is tried under. They take 6 GB.
+install_jit_libraries() {
+  install_wheels jit-all torch==2.16.0 triton==3.9.0 apache-tvm-ffi==0.1.16 cuda-core==1.3.1 \
+    cuda-bindings==13.5.1 cupy-cuda13x==14.2.0 numba-cuda==0.30.4 setuptools \
+    click einops nvidia-ml-py packaging portalocker requests tabulate tqdm
+  # Its other requirements serve only kernels that need a GPU.
+  [[ -d $deps/jit-all/flashinfer ]] || PIP_ROOT_USER_ACTION=ignore "$python" -m pip install -q --no-deps \
+    --target "$deps/jit-all" flashinfer-python==0.7.8
+}
+
 # install_conda FOLDER PACKAGE...
 install_conda() {
   local folder=$deps/$1

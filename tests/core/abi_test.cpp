@@ -28,7 +28,7 @@ TEST_CASE("the offsets of hawk_plugin are pinned") {
   CHECK(are_words_from(
       48, {AT(extensions), AT(outputs), AT(settings), AT(environment), AT(fallback_arch),
            AT(sample), AT(find_toolchain), AT(parse_archs), AT(probe), AT(plan), AT(compile),
-           AT(pack), AT(link), AT(prebuilt_extensions)}));
+           AT(pack), AT(link), AT(prebuilt_extensions), AT(read_flags)}));
 }
 
 TEST_CASE("the offsets of hawk_call are pinned") {
@@ -67,7 +67,14 @@ TEST_CASE("the offsets of the arguments are pinned") {
   CHECK_WORDS(hawk_join, AT(size), AT(emit), AT(images), AT(blobs), AT(files), AT(project_dir));
   CHECK_WORDS(hawk_kernel, AT(size), AT(name), AT(symbol), AT(arch), AT(registers),
               AT(shared_bytes), AT(spill_bytes));
-  CHECK_WORDS(hawk_preparation, AT(size), AT(key), AT(file), AT(make), AT(data));
+  CHECK_WORDS(hawk_preparation, AT(size), AT(key), AT(file), AT(make), AT(data), AT(why_not));
+  CHECK_WORDS(hawk_flags, AT(size), AT(words), AT(read_file), AT(imply), AT(movable_path),
+              AT(keep));
+  CHECK_WORDS(hawk_reading, AT(size), AT(pass_through), AT(argv), AT(key), AT(sources), AT(output),
+              AT(uses), AT(movable_folders));
+  CHECK_WORDS(hawk_launch, AT(size), AT(argv), AT(cwd), AT(relative_path), AT(set_reading),
+              AT(folder), AT(run), AT(find), AT(restore), AT(store), AT(print), AT(prepare),
+              AT(free_folders));
   CHECK_WORDS(hawk_command, AT(size), AT(argv), AT(environment), AT(flags));
 }
 
@@ -80,8 +87,9 @@ TEST_CASE("the constants are pinned") {
   CHECK(Numbers{HAWK_ARCHS_NAMED, HAWK_ARCHS_PROBED, HAWK_ARCHS_DEFAULT} == Numbers{0, 1, 2});
   CHECK(Numbers{HAWK_FAIL_COMPILE, HAWK_FAIL_SETTING, HAWK_FAIL_INPUT, HAWK_FAIL_TOOLCHAIN} ==
         Numbers{0, 1, 2, 3});
-  CHECK(Numbers{HAWK_RUN_REMEMBER, HAWK_RUN_ABOUT_MACHINE, HAWK_RUN_IGNORE_STATUS} ==
-        Numbers{1, 2, 4});
+  CHECK(Numbers{HAWK_RUN_REMEMBER, HAWK_RUN_ABOUT_MACHINE, HAWK_RUN_IGNORE_STATUS,
+                HAWK_RUN_IN_STEPS} == Numbers{1, 2, 4, 8});
   CHECK(Numbers{HAWK_OUTPUT_LINKED, HAWK_OUTPUT_LINKABLE} == Numbers{1, 2});
-  CHECK(Numbers{HAWK_PLUGIN_ACCEPTS_OPT_LEVEL, HAWK_PLUGIN_NAMES_ITS_INPUTS} == Numbers{1, 2});
+  CHECK(Numbers{HAWK_PLUGIN_ACCEPTS_OPT_LEVEL, HAWK_PLUGIN_NAMES_ITS_INPUTS,
+                HAWK_PLUGIN_TAKES_ANY_HEADER_NAME} == Numbers{1, 2, 4});
 }

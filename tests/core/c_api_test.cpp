@@ -201,4 +201,37 @@ TEST_CASE_FIXTURE(FromC, "C's bad arguments are errors that name them") {
   refuses(build(later.request), "sets a field");
 }
 
+TEST_CASE_FIXTURE(FromC, "values are kept under a caller's own keys") {
+  hawk_cache_t* cache = nullptr;
+  hawk_value_t* value = nullptr;
+  fails(hawk_cache_new(hawk, "", &cache), HAWK_ERROR_USAGE, "namespace");
+  succeeds(hawk_cache_new(hawk, "mine", &cache));
+  succeeds(hawk_cache_get(cache, "a\0b", 3, &value));
+  CHECK(value == nullptr);
+
+  const hawk_compute_t give_up = [](void*, const void**, size_t*) { return 1; };
+  const hawk_compute_t compute = [](void* text, const void** bytes, size_t* length) {
+    *bytes = text;
+    *length = 3;
+    return 0;
+  };
+  const auto take = [&] {
+    std::string bytes(value->data, value->length);
+    hawk_value_free(value);
+    return bytes;
+  };
+  std::string text = "new";
+  fails(hawk_cache_get_or_compute(cache, "a\0b", 3, give_up, nullptr, &value), HAWK_ERROR_CANCELLED,
+        "gave up");
+  for (const auto function : {compute, give_up}) {
+    succeeds(hawk_cache_get_or_compute(cache, "a\0b", 3, function, text.data(), &value));
+    CHECK(take() == "new");
+  }
+  succeeds(hawk_cache_put(cache, "a\0b", 3, nullptr, 0));
+  succeeds(hawk_cache_get(cache, "a\0b", 3, &value));
+  CHECK(take().empty());
+  fails(hawk_cache_put(cache, nullptr, 1, "", 0), HAWK_ERROR_USAGE, "key is NULL");
+  hawk_cache_free(cache);
+}
+
 }  // namespace hawk::test
