@@ -148,3 +148,28 @@ def edits_of(source: str, command: list[str]) -> None:
 def edits() -> None:
     for source, command in commands("nvcc").items():
         edits_of(source, command)
+
+
+def edits_under_build() -> None:
+    if not has_plugin("nvcc"):
+        return
+    source = Path("thrust.cu")
+    original = source.read_text()
+    ours = [HAWK, "build", str(source), "--emit", "object", "--arch", "sm_90"]
+    bare = ["nvcc", "-arch=sm_90", "-O3", "-std=c++17", "-Xcompiler=-fPIC", "-c", str(source)]
+
+    def with_unused_define() -> float:
+        return milliseconds([*ours, f"-DU{next(serial_numbers)}"])
+
+    def with_edited_kernel() -> float:
+        index = f"(threadIdx.x + {next(serial_numbers)})"
+        source.write_text(original.replace("threadIdx.x", index, 1))
+        return milliseconds(ours)
+
+    output(*ours)
+    edited, defined, alone = medians(
+        EDIT_ROUNDS, with_edited_kernel, with_unused_define, timer(bare)
+    )
+    share(f"`hawk build` with an unused `-D`, {source}", defined, "nvcc", alone, 0.2)
+    share(f"`hawk build` after a kernel's body, {source}", edited, "nvcc", alone, 0.55)
+    source.write_text(original)

@@ -10,6 +10,7 @@ from pathlib import Path
 import calls
 import hits
 import inspection
+import jit
 import launcher
 import misses
 import remote
@@ -20,6 +21,10 @@ PARTS = {
     "launcher-hits": launcher.hits,
     "launcher-cold": launcher.cold,
     "launcher-edits": launcher.edits,
+    "build-edits": launcher.edits_under_build,
+    "extensions": jit.extensions,
+    "cuda-extension": jit.cuda_extension,
+    "nvrtc": jit.nvrtc,
     "ccache": hits.against_ccache,
     "sccache": hits.against_sccache,
     "depfile": hits.with_a_depfile,
