@@ -109,7 +109,14 @@ std::vector<Change> compare_inputs(const Miss& miss, const InputSet& record, Inp
 
 Nearest nearest_state(const Miss& miss, const Digest& key, InputChecker& files) {
   Nearest nearest;
-  for (const auto& state : miss.cache.keys(record_type::entry + key + miss.key.layout)) {
+  auto states = miss.cache.keys(record_type::entry + key + miss.key.layout);
+  if (states.empty()) {
+    // A library that compiles in a new temporary folder each time never has the same layout twice.
+    constexpr std::size_t most_compared = 4;
+    states = miss.cache.keys(record_type::entry + key);
+    states.resize(std::min(states.size(), most_compared));
+  }
+  for (const auto& state : states) {
     if (const auto record = fetch(miss.cache, state); record && (record->source == miss.label)) {
       nearest.offer(compare_inputs(miss, *record, files), record->stored_at, key);
     }

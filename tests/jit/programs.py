@@ -99,6 +99,8 @@ def cupy_nvcc(_):
 
 def numba_cuda(_):
     os.environ["NUMBA_CUDA_NVRTC_EXTRA_SEARCH_PATHS"] = INCLUDE
+    # Its .pth file does this where it is installed, but not on PYTHONPATH.
+    import _numba_cuda_redirector  # noqa: F401
     from numba.cuda.cudadrv import nvrtc
 
     code, _ = nvrtc.compile(KERNEL, "k.cu", (9, 0), ltoir=True)
