@@ -87,10 +87,10 @@ module_folders = [
   'old_plugins',
   'remote',
   'launcher',
+  'tensorcore',
   'tune',
   'jit',
   'frontend',
-  'tensorcore',
   'c_api',
 ]
 subdir('headers')

@@ -41,6 +41,7 @@ PARTS = {
     "fused": calls.fused_kernel,
     "start": calls.first_result,
     "tune": tuning.gemm,
+    "search": tuning.measured_spaces,
     "sim": simulator.against_sgemm,
 }
 

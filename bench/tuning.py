@@ -1,9 +1,13 @@
-"""The autotuner on examples/gemm: what it gains, and what a partial search loses."""
+"""The autotuner: what it gains on examples/gemm, and what a partial search loses."""
 
+import gzip
 import os
 import random
 import statistics
+import subprocess
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy
@@ -13,6 +17,7 @@ from measure import BUILD, amount, faster, row
 import hawk
 
 SIZE, SEEDS = 512, range(5)
+REPLAYS, GOALS = 30, {100: 0.95, 200: 0.98}
 
 
 def gemm() -> None:
@@ -54,3 +59,26 @@ def gemm() -> None:
         "1.1",
         max(ours) <= 1.1,
     )
+
+
+def at_random(table: bytes, budget: int) -> float:
+    times = [float(line.rpartition(b",")[2] or "inf") for line in table.splitlines()[1:]]
+    found = (min(random.Random(seed).sample(times, budget)) for seed in range(REPLAYS))
+    return statistics.mean(min(times) / each for each in found)
+
+
+def measured_spaces() -> None:
+    """Replays the search on the spaces in $SEARCH_SPACES, which were measured on GPUs."""
+    folder = Path(os.environ.get("SEARCH_SPACES", BUILD.parent.parent / "shared/search-spaces"))
+    tables = [gzip.decompress(each.read_bytes()) for each in sorted(folder.glob("*.csv.gz"))]
+    if not tables:
+        print(f"{folder} has no search spaces; set SEARCH_SPACES", file=sys.stderr)
+        return
+    command = [str(each) for each in (BUILD / "bench/replay", REPLAYS, *GOALS)]
+    found = [subprocess.check_output(command, input=table).split() for table in tables]
+    for column, (budget, goal) in enumerate(GOALS.items()):
+        ours = statistics.mean(float(each[column]) for each in found)
+        theirs = statistics.mean(at_random(table, budget) for table in tables)
+        work = f"{budget} evaluations on {len(tables)} measured spaces"
+        cells = f"{ours:.3f} of the best's speed", f"random search {theirs:.3f}"
+        row(work, *cells, f"{ours / theirs:.2f} times its speed", f"{goal:g}", ours >= goal)

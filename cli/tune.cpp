@@ -45,7 +45,7 @@ void run_tune(const Invocation& invocation, Report& report) {
   auto hooks = terminal_hooks();
   Tuned tuned;
   try {
-    tuned = tuning::tune(invocation.context, request, {.command = options.program}, hooks,
+    tuned = tuning::tune(invocation.context, request, {.command = options.program}, hooks, {},
                          &report.text);
   } catch (const Error&) {
     finish_terminal();

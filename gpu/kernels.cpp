@@ -25,15 +25,17 @@ std::string_view without_module(std::string_view symbol) {
 
 }  // namespace
 
-std::string source_name(std::string_view symbol) {
+std::string demangled(std::string_view symbol) {
   symbol = without_module(symbol);
   std::string mangled(symbol);
   if (!symbol.starts_with("_Z")) return mangled;
   const std::unique_ptr<char, void (*)(void*)> full(
       abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!full) return mangled;
-  const std::string_view text = full.get();
+  return full ? full.get() : mangled;
+}
 
+std::string source_name(std::string_view symbol) {
+  const auto text = demangled(symbol);
   // Scan backwards. The last parentheses hold the parameters, and a space outside all brackets
   // marks the end of the return type.
   std::size_t end = text.size(), start = end;
@@ -43,7 +45,7 @@ std::string source_name(std::string_view symbol) {
     if (depth == 0 && c == '(' && end == text.size()) end = start - 1;
     if (depth == 0 && c == ' ' && end != text.size()) break;
   }
-  return std::string(text.substr(start, end - start));
+  return text.substr(start, end - start);
 }
 
 std::vector<Kernel> kernels_in_ptx(std::string_view ptx, const std::string& arch) {

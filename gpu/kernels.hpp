@@ -10,7 +10,9 @@
 
 namespace hawk::gpu {
 
-/// A symbol's name as in the source, without the return type and parameters.
+/// Returns the symbol itself if it is not mangled.
+std::string demangled(std::string_view symbol);
+/// A function's name as in the source, without the return type and parameters.
 std::string source_name(std::string_view symbol);
 
 /// Returns the kernels that the `.entry` directives name.

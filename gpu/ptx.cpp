@@ -73,6 +73,18 @@ std::vector<std::string_view> ptx_entries(std::string_view ptx) {
   return entries;
 }
 
+Strings ptx_variables(std::string_view ptx) {
+  Strings symbols;
+  for (const auto& line : split(strip_ptx(ptx), "\n")) {
+    auto words = split(line.substr(0, line.find_first_of("[=;")), " ");
+    std::erase_if(words, [](const auto& word) { return word == ".visible" || word == ".weak"; });
+    if (words.size() > 2 && (words[0] == ".global" || words[0] == ".const")) {
+      symbols.push_back(words.back());
+    }
+  }
+  return symbols;
+}
+
 std::string_view ptx_pointee(std::string_view ptx, const std::string& name) {
   const auto value = take_word_after(ptx, name);
   return value == "generic" ? take_word(ptx) : value;

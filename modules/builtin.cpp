@@ -26,8 +26,8 @@ namespace {
 
 // Shared project files ignore warnings by name. So these names must be known even without the
 // plugins and the hawk.toml reader that raise them.
-constexpr Module other_warnings{.warnings =
-                                    "arch-lowered arch-raised no-ptx-fallback project-untrusted"};
+constexpr Module other_warnings{
+    .warnings = "arch-lowered arch-raised arch-skipped no-ptx-fallback project-untrusted"};
 
 // Hooks run in this order. The tuner defines its macros before the kernel module prints them.
 constexpr std::array all = {

@@ -35,9 +35,9 @@ hawk_dep = declare_dependency(link_with: hawk_libs, include_directories: public_
 
 trial_exe = executable(
   'hawk-trial',
-  files('tune/compare.cpp', 'tune/trial_main.cpp'),
+  files('tune/trial_main.cpp'),
   link_args: lean_link_args,
-  dependencies: [hawk_dep, util_dep, module_deps['tensorcore'], module_deps['tune']],
+  dependencies: [hawk_dep, util_dep, module_deps['tune']],
   install: true,
   install_dir: home_dir / 'modules',
 )

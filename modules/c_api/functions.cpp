@@ -24,6 +24,10 @@ struct hawk_library_t {
   hawk::Library library;
 };
 
+struct hawk_gpu_kernel_t {
+  hawk::Function function;
+};
+
 namespace {
 
 template <class Action>
@@ -196,4 +200,45 @@ hawk_error_t* hawk_library_function(const hawk_library_t* library, const char* n
 
 void hawk_library_free(hawk_library_t* library) {
   delete library;
+}
+
+hawk_error_t* hawk_library_gpu_kernel(const hawk_library_t* library, const char* name,
+                                      const char* artifact, hawk_gpu_kernel_t** kernel) {
+  return give(kernel, "kernel", [&] {
+    return new hawk_gpu_kernel_t{
+        required(library, "library")
+            ->library.function(required(name, "name"), artifact ? artifact : "")};
+  });
+}
+
+hawk_error_t* hawk_gpu_kernel_launch(const hawk_gpu_kernel_t* kernel,
+                                     const hawk_launch_options_t* options,
+                                     const hawk_memory_t* arguments, size_t argument_count) {
+  return attempt([&] {
+    const auto [how, attributes] = hawk::c_api::read_launch(options);
+    const hawk::Function& function = required(kernel, "kernel")->function;
+    const auto values = hawk::c_api::read_arguments(arguments, argument_count);
+    (attributes.cooperative || attributes.pdl ? function.with(attributes) : function)
+        .call(values, how);
+  });
+}
+
+void hawk_gpu_kernel_free(hawk_gpu_kernel_t* kernel) {
+  delete kernel;
+}
+
+hawk_error_t* hawk_library_variable(const hawk_library_t* library, const char* name,
+                                    const char* artifact, hawk_device_t device,
+                                    hawk_memory_t* variable) {
+  return give(variable, "variable", [&] {
+    const auto found =
+        required(library, "library")
+            ->library.variable(required(name, "name"), hawk::c_api::read_device(device),
+                               artifact ? artifact : "");
+    return hawk_memory_t{found.data, found.bytes()};
+  });
+}
+
+hawk_error_t* hawk_synchronize(hawk_device_t device) {
+  return attempt([&] { hawk::synchronize(hawk::c_api::read_device(device)); });
 }

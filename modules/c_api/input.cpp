@@ -109,4 +109,39 @@ std::vector<Request> read_requests(const hawk_request_t* const* requests, std::s
   return made;
 }
 
+Device read_device(const hawk_device_t& device) {
+  const std::string_view target = required(device.target, "device.target");
+  if (target == "host") return {};
+  if (target != "cuda" && target != "hip") refuse(quote(target) + " is not host, cuda or hip");
+  return {target == "cuda" ? Device::cuda : Device::hip, device.index};
+}
+
+std::pair<Launch, LaunchAttributes> read_launch(const hawk_launch_options_t* options) {
+  const auto given =
+      copy_of(options, offsetof(hawk_launch_options_t, flags) + sizeof(options->flags), "options");
+  if (given.flags & ~std::uint64_t{HAWK_LAUNCH_COOPERATIVE | HAWK_LAUNCH_PDL}) {
+    refuse("options sets a flag that hawk " + std::string(version()) + " lacks");
+  }
+  const auto size_of = [](const std::uint32_t* lengths) {
+    return Dim3{lengths[0], std::max(lengths[1], 1U), std::max(lengths[2], 1U)};
+  };
+  Launch how{size_of(given.grid), size_of(given.block), size_of(given.cluster), given.shared_bytes,
+             given.stream};
+  if (how.grid.x == 0 || how.block.x == 0) refuse("a launch needs a grid and a block");
+  if (given.device.target) how.device = read_device(given.device);
+  return {how,
+          {(given.flags & HAWK_LAUNCH_COOPERATIVE) != 0, (given.flags & HAWK_LAUNCH_PDL) != 0}};
+}
+
+std::vector<Argument> read_arguments(const hawk_memory_t* arguments, std::size_t count) {
+  std::vector<Argument> values;
+  for_each_item(arguments, count, "arguments", [&](const hawk_memory_t& each) {
+    if (each.length > most_items)
+      refuse("an argument has " + std::to_string(each.length) + " bytes");
+    const auto* bytes = static_cast<const char*>(required(each.address, "an argument's address"));
+    values.emplace_back(Bytes{{bytes, each.length}});
+  });
+  return values;
+}
+
 }  // namespace hawk::c_api

@@ -3,6 +3,7 @@
 
 #include "hawk/context.hpp"
 #include "hawk/hawk.h"
+#include "hawk/runtime.hpp"
 
 namespace hawk::c_api {
 
@@ -16,5 +17,8 @@ T* required(T* pointer, std::string_view name) {
 ContextOptions read_options(const hawk_context_options_t* options);
 Request read_request(const hawk_request_t* request);
 std::vector<Request> read_requests(const hawk_request_t* const* requests, std::size_t count);
+Device read_device(const hawk_device_t& device);
+std::pair<Launch, LaunchAttributes> read_launch(const hawk_launch_options_t* options);
+std::vector<Argument> read_arguments(const hawk_memory_t* arguments, std::size_t count);
 
 }  // namespace hawk::c_api

@@ -102,7 +102,8 @@ class FlagService : public hawk_flags {
     const Resolved before =
         std::exchange(setting, {setting.spec, items, given_.from,
                                 "by " + context_.settings().describe(given_.spec->name)});
-    if (before.from == Origin::built_in || agree(before, setting)) return true;
+    const bool was_unset = before.from == Origin::built_in || before.from == Origin::probe;
+    if (was_unset || agree(before, setting)) return true;
     setting = before;
     if (name == "precompiled_headers") return true;
     if (name == "opt_level" || name == "std") return overrides(setting, value);

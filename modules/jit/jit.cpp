@@ -8,6 +8,7 @@
 #include "hawk/tune.hpp"
 #include "modules/jit/revived_scopes.hpp"
 #include "modules/runtime/function.hpp"
+#include "modules/tune/shapes.hpp"
 #include "modules/tune/workload.hpp"
 
 namespace hawk {
@@ -20,7 +21,7 @@ struct JitKey {
   // Comparing pointers is enough, because setenv gives a new value a new address.
   std::vector<const char*> variables;
   Scopes scopes;
-  bool depends_on_shapes = false;
+  std::optional<tuning::Sharing> sharing{};
   std::map<std::string, Function> functions{};
 
   static JitKey current() {
@@ -41,7 +42,7 @@ struct JitKey {
   std::string key_of(std::span<const Argument> arguments) const {
     const Device device = runtime::device_of(arguments);
     std::string key = {static_cast<char>(device.target), static_cast<char>(device.index)};
-    return depends_on_shapes ? key + tuning::shapes_of(arguments) : key;
+    return sharing ? key + tuning::shapes_of(arguments, *sharing) : key;
   }
 };
 
@@ -57,7 +58,7 @@ struct Jit::State {
 
   std::mutex mutex{};
   std::list<JitKey> keys{};
-  // These functions are never unloaded, because a stream or a graph may still hold their kernels.
+  // Each binary is loaded once, however many keys lead to it.
   std::map<Digest, Function> by_binary{};
 
   JitKey* current_key() {
@@ -79,14 +80,20 @@ std::optional<Function> Jit::find(std::span<const Argument> arguments) const {
 
 Function Jit::prepare(std::span<const Argument> arguments, const BuildOptions& options,
                       std::vector<Warning>* warnings) const {
+  return prepare(arguments, options, warnings, {});
+}
+
+Function Jit::prepare(std::span<const Argument> arguments, const BuildOptions& options,
+                      std::vector<Warning>* warnings, const TuneOptions& tuning) const {
   if (auto known = find(arguments)) return std::move(*known);
   auto now = JitKey::current();
   Tuned tuned;
   {
     const jit::RevivedScopes revived(state_->scopes);
-    now.depends_on_shapes = tuning::depends_on_shapes(state_->context, state_->request);
-    tuned = tune(state_->context, state_->request,
-                 {state_->kernel, std::vector(arguments.begin(), arguments.end())}, options);
+    now.sharing = tuning::sharing_of(state_->context, state_->request);
+    tuned =
+        tune(state_->context, state_->request,
+             {state_->kernel, std::vector(arguments.begin(), arguments.end())}, options, tuning);
   }
   if (warnings) std::ranges::move(tuned.result.warnings, std::back_inserter(*warnings));
   const auto digest = tuning::binary_digest(tuned.result);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/kernels.hpp"
+#include "gpu/read/interface.hpp"
 #include "hawk/runtime.hpp"
 #include "modules/runtime/pack.hpp"
 
@@ -15,7 +15,8 @@ class EntryPoint {
   /// Runs a portable kernel.
   virtual void run(const Signature& signature, Packed& packed, const Launch& how) const = 0;
   /// Runs a kernel that is not portable. An array is passed as its address.
-  virtual void run(std::span<const Argument> arguments, const Launch& how) const = 0;
+  virtual void run(std::span<const Argument> arguments, const Launch& how,
+                   const LaunchAttributes& attributes) const = 0;
 };
 
 /// One artifact's binary for one target. It is loaded when it is first used.
@@ -27,6 +28,7 @@ class Code {
   virtual std::string_view image() const = 0;
   /// The returned entry point lives as long as this object.
   virtual const EntryPoint& find(const Kernel& kernel, const Device& device) = 0;
+  virtual std::span<std::uint8_t> find(const gpu::Variable& variable, const Device& device) = 0;
 };
 
 /// `title` names the binary in error messages.

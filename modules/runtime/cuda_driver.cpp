@@ -6,14 +6,22 @@
 namespace hawk::runtime {
 namespace {
 
-enum DeviceAttribute { capability_major = 75, capability_minor = 76, most_shared_bytes = 97 };
+enum DeviceAttribute {
+  compute_mode = 20,
+  capability_major = 75,
+  capability_minor = 76,
+  most_shared_bytes = 97
+};
 enum SettableAttribute { most_dynamic_shared_bytes = 8, allows_large_clusters = 14 };
 enum JitOption { error_log = 5, error_log_bytes = 6 };
 constexpr std::size_t shared_bytes_without_asking = 48 << 10, portable_cluster = 8;
 
-struct ClusterAttribute {
-  int id = 4;
-  alignas(8) Dim3 blocks;
+constexpr int exclusive_process = 3;
+
+struct LaunchAttribute {
+  enum Id { cooperative = 2, cluster = 4, programmatic_serialization = 6 };
+  Id id{};
+  alignas(8) Dim3 value;  // A switch is the first number alone.
   std::array<char, 64 - sizeof(Dim3)> rest_of_union{};
 };
 
@@ -21,7 +29,7 @@ struct LaunchConfig {
   Dim3 grid, block;
   unsigned shared_bytes;
   void* stream;
-  const ClusterAttribute* attributes;
+  const LaunchAttribute* attributes;
   unsigned attribute_count;
 };
 
@@ -75,6 +83,16 @@ class CudaDriver : public Driver, VendorLibrary {
     return ask(device, most_shared_bytes);
   }
 
+  bool is_exclusive(int device) override { return ask(device, compute_mode) == exclusive_process; }
+  std::string path() override { return file(); }
+
+  int exchange_capture_mode(int mode) override {
+    return exchange_capture_mode_by("cuThreadExchangeStreamCaptureMode", mode);
+  }
+  bool is_capturing(void* stream) override {
+    return is_capturing_by("cuStreamIsCapturing", stream);
+  }
+
   void* load_module(const std::string& image) override {
     std::array<char, 16384> log{};
     const std::array options = {error_log, error_log_bytes};
@@ -88,7 +106,14 @@ class CudaDriver : public Driver, VendorLibrary {
     return module;
   }
 
-  void unload_module(void* module) override { Import<void*>(this, "cuModuleUnload")(module); }
+  Memory variable(void* module, const std::string& symbol) override {
+    std::uint8_t* address = nullptr;
+    std::size_t bytes = 0;
+    const Import<std::uint8_t**, std::size_t*, void*, const char*> find(this,
+                                                                        "cuModuleGetGlobal_v2");
+    find(&address, &bytes, module, symbol.c_str());
+    return {address, bytes};
+  }
 
   void* function(void* module, const std::string& symbol) override {
     void* found = nullptr;
@@ -109,21 +134,35 @@ class CudaDriver : public Driver, VendorLibrary {
     set_attribute_(function, most_dynamic_shared_bytes, static_cast<int>(bytes));
   }
 
-  void launch(void* function, const Launch& how, void** arguments) override {
+  void launch(void* function, const Launch& how, const LaunchAttributes& attributes,
+              void** arguments) override {
     const auto& [grid, block, cluster, shared, stream, device] = how;
-    if (cluster.x == 0) {
+    if (cluster.x == 0 && !attributes.cooperative && !attributes.pdl) {
       return launch_(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream,
                      arguments, nullptr);
     }
     if (std::size_t{cluster.x} * cluster.y * cluster.z > portable_cluster) {
       set_attribute_(function, allows_large_clusters, 1);
     }
-    const ClusterAttribute attribute{.blocks = cluster};
-    const LaunchConfig config{grid, block, static_cast<unsigned>(shared), stream, &attribute, 1};
+    std::array<LaunchAttribute, 3> list{};
+    unsigned count = 0;
+    if (cluster.x != 0) list[count++] = {LaunchAttribute::cluster, cluster};
+    if (attributes.cooperative) list[count++] = {LaunchAttribute::cooperative, {1}};
+    if (attributes.pdl) list[count++] = {LaunchAttribute::programmatic_serialization, {1}};
+    const LaunchConfig config{grid,   block,       static_cast<unsigned>(shared),
+                              stream, list.data(), count};
     launch_with_attributes_(&config, function, arguments, nullptr);
   }
 
   void synchronize() override { Import<>(this, "cuCtxSynchronize")(); }
+
+  double time(const std::function<void()>& enqueue) override {
+    const char* newer = "cuEventElapsedTime_v2";
+    const char* elapsed_time = symbol(newer) ? newer : "cuEventElapsedTime";
+    return time_with_events(
+        {"cuEventCreate", "cuEventRecord", "cuEventSynchronize", elapsed_time, "cuEventDestroy_v2"},
+        enqueue);
+  }
 
   void* allocate(std::size_t bytes) override {
     void* memory = nullptr;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 #include "modules/runtime/driver.hpp"
@@ -8,7 +9,47 @@
 namespace hawk {
 namespace runtime {
 
-// The drivers are never destroyed, because kernels may be unloaded while the program exits.
+namespace {
+
+// Freeing waits for the device. In a destructor, that could break the capture of a graph, or reach
+// a driver that has shut down.
+class DroppedMemory {
+ public:
+  struct Block {
+    Device device;
+    std::uint64_t context;
+    void* address;
+  };
+
+  static DroppedMemory& all() {
+    static auto* const only = new DroppedMemory;
+    return *only;
+  }
+
+  void add(const Block& block) {
+    const std::lock_guard lock(mutex_);
+    blocks_.push_back(block);
+  }
+
+  void free(const Device& device, std::uint64_t context) {
+    const std::lock_guard lock(mutex_);
+    const auto is_elsewhere = [&](const Block& each) {
+      return each.device != device || each.context != context;
+    };
+    const auto here = std::ranges::partition(blocks_, is_elsewhere);
+    const std::vector<Block> freed(here.begin(), here.end());
+    blocks_.erase(here.begin(), here.end());
+    for (const Block& block : freed) Driver::of(device.target).free(block.address);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace
+
+// The drivers are never destroyed, because other threads may launch while the program exits.
 Driver& Driver::of(Device::Target target) {
   if (target == Device::cuda) {
     static auto* const cuda = load_cuda_driver().release();
@@ -54,6 +95,7 @@ void synchronize(const Device& device) {
   auto& driver = runtime::Driver::of(device.target);
   const auto entered = driver.enter(device.index);
   driver.synchronize();
+  runtime::DroppedMemory::all().free(device, entered.context);
 }
 
 DeviceBuffer::DeviceBuffer(const Array& from, const Device& device)
@@ -64,11 +106,11 @@ DeviceBuffer::DeviceBuffer(const Array& from, const Device& device)
     memory_ = {::operator new(bytes, alignment),
                [](void* memory) { ::operator delete(memory, alignment); }};
   } else {
+    synchronize(device);
     auto& driver = runtime::Driver::of(device.target);
     const auto entered = driver.enter(device.index);
-    memory_ = {driver.allocate(bytes), [&driver, device](void* memory) {
-                 runtime::release(driver, device.index,
-                                  [&](std::uint64_t) { driver.free(memory); });
+    memory_ = {driver.allocate(bytes), [device, context = entered.context](void* address) {
+                 runtime::DroppedMemory::all().add({device, context, address});
                }};
   }
   array_.data = memory_.get();

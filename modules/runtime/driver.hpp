@@ -12,6 +12,9 @@ namespace hawk::runtime {
 /// CUDA and HIP use the same numbers for these attributes.
 enum class FunctionAttribute { max_threads = 0, static_shared_bytes = 1 };
 
+/// The bytes of a variable.
+using Memory = std::span<std::uint8_t>;
+
 /// A vendor's driver library. Functions that take no device act on the one that `enter` selected.
 class Driver {
  public:
@@ -45,19 +48,47 @@ class Driver {
   /// The most shared memory that a block can get, if that is known.
   virtual std::optional<std::size_t> shared_bytes(int /*device*/) { return std::nullopt; }
 
+  /// Whether only one process at a time can use the device.
+  virtual bool is_exclusive(int /*device*/) { return false; }
+  /// The file that the driver was loaded from.
+  virtual std::string path() = 0;
+
+  /// Gives the thread a stream capture mode, and returns the one that it had.
+  virtual int exchange_capture_mode(int mode) = 0;
+  virtual bool is_capturing(void* stream) = 0;
+
+  /// A module is never unloaded, because a graph that hawk cannot see may hold its kernels.
   virtual void* load_module(const std::string& image) = 0;
-  virtual void unload_module(void* module) = 0;
   virtual void* function(void* module, const std::string& symbol) = 0;
+  virtual Memory variable(void* module, const std::string& symbol) = 0;
   virtual int attribute(void* function, FunctionAttribute which) = 0;
   /// Lets the function be launched with this much dynamic shared memory.
   virtual void allow_shared_bytes(void* /*function*/, std::size_t /*bytes*/) {}
-  virtual void launch(void* function, const Launch& how, void** arguments) = 0;
+  virtual void launch(void* function, const Launch& how, const LaunchAttributes& attributes,
+                      void** arguments) = 0;
   virtual void synchronize() = 0;
+  /// Returns the seconds that the device takes for what `enqueue` puts on the default stream.
+  virtual double time(const std::function<void()>& enqueue) = 0;
 
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void free(void* memory) = 0;
   /// Copies between the host and the device in either direction, or within the device.
   virtual void copy(const Array& from, const Array& to) = 0;
+};
+
+/// While it lives, this thread can load code although a stream is being captured into a graph.
+class [[nodiscard]] RelaxedCapture {
+ public:
+  explicit RelaxedCapture(Driver& driver)
+      : driver_(driver), before_(driver.exchange_capture_mode(relaxed)) {}
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { driver_.exchange_capture_mode(before_); }
+
+ private:
+  static constexpr int relaxed = 2;
+  Driver& driver_;
+  const int before_;
 };
 
 std::unique_ptr<Driver> load_cuda_driver();
@@ -67,14 +98,5 @@ std::unique_ptr<Driver> load_hip_runtime();
 void check_device_index(const Device& device, std::size_t count);
 /// Copies an array, and synchronizes the device before and after the copy.
 void copy(const Array& from, const Array& to);
-
-/// Waits for the device, and then calls `action` with the context. It is meant for destructors.
-void release(Driver& driver, int device, const auto& action) noexcept try {
-  const auto entered = driver.enter(device);
-  driver.synchronize();
-  action(entered.context);
-} catch (const std::exception&) {
-  return;  // The driver has shut down or the context is lost, so the resources are already freed.
-}
 
 }  // namespace hawk::runtime

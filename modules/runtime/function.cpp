@@ -79,17 +79,24 @@ Device runtime::device_of(std::span<const Argument> arguments) {
 void Function::call(std::span<const Argument> arguments, const Launch& how) const {
   const Device device = choose_device(*state_, arguments, how);
   const Form& form = choose_form(*state_, device, arguments);
-  const bool has_shape = how.grid.x || how.block.x || how.cluster.x || how.shared_bytes;
+  const LaunchAttributes& attributes = state_->attributes;
+  const bool has_shape = how.grid.x || how.block.x || how.cluster.x || how.shared_bytes ||
+                         attributes.cooperative || attributes.pdl;
   if (has_shape && (form.signature || device.target == Device::host)) {
-    refuse_call(*state_, std::string(form.signature ? "a portable kernel" : "a host function") +
-                             " takes no grid, block, cluster or shared memory");
+    refuse_call(*state_,
+                std::string(form.signature ? "a portable kernel" : "a host function") +
+                    " takes no grid, block, cluster or shared memory, nor cooperative or pdl");
   }
   if (form.signature) {
     runtime::Packed packed(*form.signature, arguments, device);
     return form.code->find(form.kernel, device).run(*form.signature, packed, how);
   }
   check_plain(*state_, arguments, device);
-  form.code->find(form.kernel, device).run(arguments, how);
+  form.code->find(form.kernel, device).run(arguments, how, attributes);
+}
+
+Function Function::with(const LaunchAttributes& attributes) const {
+  return Function(std::make_shared<State>(state_->name, state_->forms, attributes));
 }
 
 NativeHandles Function::native(const Device& device) const {

@@ -40,6 +40,7 @@ struct Function::State {
   std::string name;
   /// There is one form per target, and for a portable kernel one per dtype as well.
   std::vector<runtime::Form> forms;
+  LaunchAttributes attributes{};
 };
 
 }  // namespace hawk

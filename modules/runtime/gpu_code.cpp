@@ -17,17 +17,6 @@ class GpuCode : public Code {
     if (images().empty())
       throw Error(ErrorKind::input, "it holds only code that has yet to be linked");
   }
-  GpuCode(const GpuCode&) = delete;
-  GpuCode& operator=(const GpuCode&) = delete;
-  // NOLINTNEXTLINE(bugprone-exception-escape): the driver that loaded a module is open already.
-  ~GpuCode() override {
-    for (const auto& each : modules_) {
-      Driver& driver = Driver::of(each.second.device.target);
-      release(driver, each.second.device.index, [&](std::uint64_t context) {
-        if (context == each.first) driver.unload_module(each.second.handle);
-      });
-    }
-  }
 
   std::string_view image() const override { return images().front().code; }
 
@@ -35,16 +24,13 @@ class GpuCode : public Code {
     Driver& driver = Driver::of(device.target);
     const auto entered = driver.enter(device.index);
     const std::lock_guard lock(mutex_);
-    auto found = modules_.find(entered.context);
-    if (found == modules_.end()) {
-      const std::string& code = choose_image(driver, device);
-      found = modules_.try_emplace(entered.context, device, &code, driver.load_module(code)).first;
-    }
-    Module& module = found->second;
+    Module& module = module_in(entered.context, device);
     if (const auto known = module.entry_points.find(kernel.symbol);
         known != module.entry_points.end()) {
       return known->second;
     }
+    // The driver may load a function's code only when it is first looked up.
+    const RelaxedCapture relaxed(driver);
     const NativeHandles handles{module.handle, driver.function(module.handle, kernel.symbol)};
     return module.entry_points
         .try_emplace(kernel.symbol, kernel.name, device, handles,
@@ -52,15 +38,30 @@ class GpuCode : public Code {
         .first->second;
   }
 
+  Memory find(const gpu::Variable& variable, const Device& device) override {
+    Driver& driver = Driver::of(device.target);
+    const auto entered = driver.enter(device.index);
+    const std::lock_guard lock(mutex_);
+    const RelaxedCapture relaxed(driver);
+    return driver.variable(module_in(entered.context, device).handle, variable.symbol);
+  }
+
  private:
   struct Module {
-    Device device;
     const std::string* code;
     void* handle;
     std::map<std::string, GpuEntryPoint> entry_points{};
   };
 
   const std::vector<gpu::Image>& images() const { return fatbins_.front().images; }
+
+  Module& module_in(std::uint64_t context, const Device& device) {
+    if (const auto found = modules_.find(context); found != modules_.end()) return found->second;
+    Driver& driver = Driver::of(device.target);
+    const std::string& code = choose_image(driver, device);
+    const RelaxedCapture relaxed(driver);
+    return modules_.try_emplace(context, &code, driver.load_module(code)).first->second;
+  }
 
   const std::string& choose_image(Driver& driver, const Device& device) const {
     const auto arch = driver.arch(device.index);

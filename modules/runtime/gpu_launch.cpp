@@ -38,18 +38,20 @@ void GpuEntryPoint::run(const Signature& signature, Packed& packed, const Launch
   launch({.grid = {static_cast<std::uint32_t>(blocks)},
           .block = {signature.block_size},
           .stream = how.stream},
-         &arguments);
+         {}, &arguments);
 }
 
-void GpuEntryPoint::run(std::span<const Argument> arguments, const Launch& how) const {
+void GpuEntryPoint::run(std::span<const Argument> arguments, const Launch& how,
+                        const LaunchAttributes& attributes) const {
   check_sizes(arguments);
   check_grid(how);
   if (how.cluster.x != 0) check_cluster(how);
+  if (attributes.pdl) require_sm_90("programmatic dependent launch needs");
   std::vector<void*> values;
   values.reserve(arguments.size());
   for (const auto& argument : arguments)
     values.push_back(const_cast<char*>(bytes_of(argument).data()));
-  launch(how, values.data());
+  launch(how, attributes, values.data());
 }
 
 void GpuEntryPoint::refuse(const std::string& why) const {
@@ -84,12 +86,15 @@ void GpuEntryPoint::check_grid(const Launch& how) const {
   }
 }
 
-void GpuEntryPoint::check_cluster(const Launch& how) const {
+void GpuEntryPoint::require_sm_90(const std::string& what_needs) const {
   const auto* nvidia = std::get_if<gpu::CudaArch>(&arch_);
-  if (!nvidia || nvidia->major() < 9) {
-    refuse("clusters need sm_90 or later, and " + to_string(device_) + " is " +
-           gpu::arch_name(arch_));
-  }
+  if (nvidia && nvidia->major() >= 9) return;
+  refuse(what_needs + " sm_90 or later, and " + to_string(device_) + " is " +
+         gpu::arch_name(arch_));
+}
+
+void GpuEntryPoint::check_cluster(const Launch& how) const {
+  require_sm_90("clusters need");
   const Dim3 &grid = how.grid, &cluster = how.cluster;
   if (volume(cluster) == 0 || grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z) {
     refuse("the grid " + dim3_text(grid) + " is no multiple of the cluster " + dim3_text(cluster));
@@ -111,11 +116,12 @@ void GpuEntryPoint::allow_shared_bytes(std::size_t bytes) const {
   allowed_shared_bytes_ = bytes;
 }
 
-void GpuEntryPoint::launch(const Launch& how, void** arguments) const {
+void GpuEntryPoint::launch(const Launch& how, const LaunchAttributes& attributes,
+                           void** arguments) const {
   const auto entered = driver_.enter(device_.index);
   if (how.shared_bytes != 0) allow_shared_bytes(how.shared_bytes);
   try {
-    driver_.launch(handles_.function, how, arguments);
+    driver_.launch(handles_.function, how, attributes, arguments);
   } catch (const Error& error) {
     throw Error(error.kind(), name_ + ": " + error.what());
   }

@@ -17,15 +17,17 @@ class GpuEntryPoint : public EntryPoint {
 
   NativeHandles handles() const override { return handles_; }
   void run(const Signature& signature, Packed& packed, const Launch& how) const override;
-  void run(std::span<const Argument> arguments, const Launch& how) const override;
+  void run(std::span<const Argument> arguments, const Launch& how,
+           const LaunchAttributes& attributes) const override;
 
  private:
   [[noreturn]] void refuse(const std::string& why) const;
   void check_sizes(std::span<const Argument> arguments) const;
   void check_grid(const Launch& how) const;
+  void require_sm_90(const std::string& what_needs) const;
   void check_cluster(const Launch& how) const;
   void allow_shared_bytes(std::size_t bytes) const;
-  void launch(const Launch& how, void** arguments) const;
+  void launch(const Launch& how, const LaunchAttributes& attributes, void** arguments) const;
 
   const std::string name_;
   const Device device_;

@@ -44,13 +44,28 @@ class HipRuntime : public Driver, VendorLibrary {
     return all.substr(0, all.find('\0'));
   }
 
+  std::string path() override { return file(); }
+
+  int exchange_capture_mode(int mode) override {
+    return exchange_capture_mode_by("hipThreadExchangeStreamCaptureMode", mode);
+  }
+  bool is_capturing(void* stream) override {
+    return is_capturing_by("hipStreamIsCapturing", stream);
+  }
+
   void* load_module(const std::string& image) override {
     void* module = nullptr;
     Import<void**, const void*>(this, "hipModuleLoadData")(&module, image.data());
     return module;
   }
 
-  void unload_module(void* module) override { Import<void*>(this, "hipModuleUnload")(module); }
+  Memory variable(void* module, const std::string& symbol) override {
+    std::uint8_t* address = nullptr;
+    std::size_t bytes = 0;
+    const Import<std::uint8_t**, std::size_t*, void*, const char*> find(this, "hipModuleGetGlobal");
+    find(&address, &bytes, module, symbol.c_str());
+    return {address, bytes};
+  }
 
   void* function(void* module, const std::string& symbol) override {
     void* found = nullptr;
@@ -65,13 +80,24 @@ class HipRuntime : public Driver, VendorLibrary {
     return value;
   }
 
-  void launch(void* function, const Launch& how, void** arguments) override {
+  void launch(void* function, const Launch& how, const LaunchAttributes& attributes,
+              void** arguments) override {
     const auto& [grid, block, cluster, shared, stream, device] = how;
+    if (attributes.cooperative) {
+      return launch_cooperative_(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                 shared, stream, arguments);
+    }
     launch_(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, arguments,
             nullptr);
   }
 
   void synchronize() override { Import<>(this, "hipDeviceSynchronize")(); }
+
+  double time(const std::function<void()>& enqueue) override {
+    return time_with_events({"hipEventCreateWithFlags", "hipEventRecord", "hipEventSynchronize",
+                             "hipEventElapsedTime", "hipEventDestroy"},
+                            enqueue);
+  }
 
   void* allocate(std::size_t bytes) override {
     void* memory = nullptr;
@@ -105,6 +131,9 @@ class HipRuntime : public Driver, VendorLibrary {
   const Import<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*,
                void**, void**>
       launch_{this, "hipModuleLaunchKernel"};
+  const Import<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*,
+               void**>
+      launch_cooperative_{this, "hipModuleLaunchCooperativeKernel"};
   int count_ = 0;
 };
 

@@ -71,7 +71,8 @@ void HostEntryPoint::run(const Signature& signature, Packed& packed, const Launc
                [&](std::size_t piece) { run_piece(done + (piece * length), length); });
 }
 
-void HostEntryPoint::run(std::span<const Argument> arguments, const Launch&) const {
+void HostEntryPoint::run(std::span<const Argument> arguments, const Launch&,
+                         const LaunchAttributes&) const {
   std::vector<ffi_type*> types;
   std::vector<void*> values;
   for (const Argument& argument : arguments) {

@@ -12,7 +12,8 @@ class HostEntryPoint : public EntryPoint {
 
   NativeHandles handles() const override { return handles_; }
   void run(const Signature& signature, Packed& packed, const Launch& how) const override;
-  void run(std::span<const Argument> arguments, const Launch& how) const override;
+  void run(std::span<const Argument> arguments, const Launch& how,
+           const LaunchAttributes& attributes) const override;
 
  private:
   std::string name_;

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <chrono>
 #include <mutex>
 
@@ -39,6 +40,15 @@ std::string unique_path(int descriptor) {
   return path + std::to_string(descriptor);
 }
 
+constexpr std::array sanitizer_runtimes = {
+    "libasan.",         "libtsan.",         "liblsan.",          "libhwasan.",
+    "libclang_rt.asan", "libclang_rt.tsan", "libclang_rt.hwasan"};
+
+// Returns false if the library is not loaded.
+bool keep_loaded(const std::string& library) {
+  return ::dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+}
+
 class HostCode : public Code {
  public:
   HostCode(std::string title, Entry entry) : title_(std::move(title)), entry_(std::move(entry)) {}
@@ -55,14 +65,24 @@ class HostCode : public Code {
     if (const auto known = entry_points_.find(kernel.symbol); known != entry_points_.end()) {
       return known->second;
     }
-    if (!library_) open();
-    void* address = ::dlsym(library_, kernel.symbol.c_str());
-    if (!address) refuse(ErrorKind::input, "it does not export " + quote(kernel.symbol));
+    void* address = address_of(kernel.symbol);
     return entry_points_.try_emplace(kernel.symbol, kernel.name, NativeHandles{library_, address})
         .first->second;
   }
 
+  std::span<std::uint8_t> find(const gpu::Variable& variable, const Device&) override {
+    const std::lock_guard lock(mutex_);
+    return {static_cast<std::uint8_t*>(address_of(variable.symbol)), variable.bytes};
+  }
+
  private:
+  void* address_of(const std::string& symbol) {
+    if (!library_) open();
+    void* address = ::dlsym(library_, symbol.c_str());
+    if (!address) refuse(ErrorKind::input, "it does not export " + quote(symbol));
+    return address;
+  }
+
   [[noreturn]] void refuse(ErrorKind kind, const std::string& why) const {
     throw Error(kind, "cannot load " + title_ + ": " + why);
   }
@@ -75,8 +95,22 @@ class HostCode : public Code {
                                  ", so build it here, or for an arch that all your machines have");
   }
 
+  // Such a runtime ends the process unless it was loaded before everything else.
+  void check_sanitizers(const Strings& needed) const {
+    for (const auto& name : needed) {
+      const auto is_it = [&](const char* stem) { return name.starts_with(stem); };
+      const bool is_sanitizer = std::ranges::any_of(sanitizer_runtimes, is_it);
+      if (!is_sanitizer || keep_loaded(name)) continue;
+      refuse(ErrorKind::runtime, "it needs the sanitizer's runtime " + name +
+                                     ", which cannot join a running program; name it in "
+                                     "LD_PRELOAD, or build without -fsanitize");
+    }
+  }
+
   void open() {
     check_cpu();
+    const auto needed = gpu::needed_libraries(gpu::Elf(entry_.binary));
+    check_sanitizers(needed);
     const Fd file(::memfd_create("hawk-kernel", MFD_CLOEXEC));
     if (!file) refuse(ErrorKind::runtime, "memfd_create failed: " + last_error());
     const auto path = unique_path(file.get());
@@ -86,6 +120,8 @@ class HostCode : public Code {
     library_ = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     set_float_mode(mode);
     if (!library_) refuse(ErrorKind::runtime, replace_all(::dlerror(), path + ": ", ""));
+    // A library such as OpenMP's has threads that outlive the kernel, and must not go with it.
+    for (const auto& name : needed) keep_loaded(name);
   }
 
   const std::string title_;

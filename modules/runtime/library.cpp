@@ -9,11 +9,31 @@ namespace hawk {
 
 using runtime::Form;
 
-struct Library::State {
-  std::vector<Form> forms;
+namespace {
+
+// One artifact's code for one target.
+struct Binary {
+  std::string artifact;
+  Device::Target target;
+  std::shared_ptr<runtime::Code> code;
+  std::vector<gpu::Variable> variables;
 };
 
-namespace {
+// A name expression such as &table<float> is listed among the entry's kernels.
+void move_named_variables(std::vector<Form>& forms, std::vector<gpu::Variable>& variables) {
+  std::erase_if(forms, [&](const Form& form) {
+    const auto named = std::ranges::find(variables, form.kernel.symbol, &gpu::Variable::symbol);
+    if (named == variables.end()) return false;
+    variables.push_back({form.kernel.name, named->symbol, named->bytes});
+    return true;
+  });
+}
+
+Strings sorted_once(Strings names) {
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  return names;
+}
 
 const std::string& name_in_source(const Form& form) {
   return form.signature ? form.signature->name : form.kernel.name;
@@ -50,7 +70,8 @@ void add_signatures(std::vector<Form>& forms, std::string_view image) {
 }
 
 // A binary that cannot be loaded does not prevent the use of the others.
-std::vector<Form> forms_in(const std::string& artifact, Device::Target target, Entry entry) {
+std::vector<Form> forms_in(const std::string& artifact, Device::Target target, Entry entry,
+                           std::vector<Binary>& binaries) {
   std::vector<Form> forms;
   for (const Kernel& kernel : entry.kernels) {
     const auto is_same = [&](const Form& form) { return form.kernel.symbol == kernel.symbol; };
@@ -60,7 +81,10 @@ std::vector<Form> forms_in(const std::string& artifact, Device::Target target, E
   try {
     const auto code = code_of(title, target, std::move(entry));
     add_signatures(forms, code->image());
+    auto variables = gpu::variables_in(code->image());
+    move_named_variables(forms, variables);
     for (Form& form : forms) form.code = code;
+    binaries.push_back({artifact, target, code, std::move(variables)});
   } catch (const Error& error) {
     for (Form& form : forms) form.why_unloadable = "cannot load " + title + ": " + error.what();
   }
@@ -70,9 +94,7 @@ std::vector<Form> forms_in(const std::string& artifact, Device::Target target, E
 Strings names_of(const std::vector<Form>& forms) {
   Strings names;
   for (const Form& form : forms) names.push_back(name_in_source(form));
-  std::ranges::sort(names);
-  names.erase(std::ranges::unique(names).begin(), names.end());
-  return names;
+  return sorted_once(std::move(names));
 }
 
 void check_distinct(const std::vector<Form>& forms, std::string_view name) {
@@ -93,13 +115,18 @@ void check_distinct(const std::vector<Form>& forms, std::string_view name) {
 
 }  // namespace
 
+struct Library::State {
+  std::vector<Form> forms;
+  std::vector<Binary> binaries;
+};
+
 Library::Library(Result result) {
   const auto state = std::make_shared<State>();
   for (Artifact& artifact : result.artifacts) {
     for (const auto target : {Device::host, Device::cuda, Device::hip}) {
       const auto entry = artifact.entries.find(runtime::target_name(target));
       if (entry == artifact.entries.end()) continue;
-      std::ranges::move(forms_in(artifact.name, target, std::move(entry->second)),
+      std::ranges::move(forms_in(artifact.name, target, std::move(entry->second), state->binaries),
                         std::back_inserter(state->forms));
     }
   }
@@ -125,6 +152,9 @@ Function Library::function(std::string_view name, std::string_view artifact) con
     for (const Form& form : those([](const Form& each) { return !each.code; })) {
       if (form.kernel.symbol.starts_with(name)) throw Error(ErrorKind::usage, form.why_unloadable);
     }
+    if (contains(variables(), name)) {
+      throw Error(ErrorKind::usage, quote(name) + " is a variable, and no kernel");
+    }
     const auto known = names_of(those([](const Form&) { return true; }));
     throw Error(ErrorKind::usage,
                 "there is no kernel " + quote(name) +
@@ -138,6 +168,42 @@ Function Library::function(std::string_view name, std::string_view artifact) con
 
 std::vector<std::string> Library::names() const {
   return names_of(state_->forms);
+}
+
+Array Library::variable(std::string_view name, const Device& device,
+                        std::string_view artifact) const {
+  const auto is_it = [&](const gpu::Variable& each) {
+    return each.name == name || each.symbol == name;
+  };
+  const Binary* owner = nullptr;
+  for (const Binary& binary : state_->binaries) {
+    if (binary.target != device.target || std::ranges::none_of(binary.variables, is_it)) continue;
+    if (!artifact.empty() && binary.artifact != artifact) continue;
+    if (owner) {
+      throw Error(ErrorKind::usage, "both " + quote(owner->artifact) + " and " +
+                                        quote(binary.artifact) + " have a variable " + quote(name) +
+                                        "; name the artifact too");
+    }
+    owner = &binary;
+  }
+  if (!owner) {
+    const auto known = variables();
+    const bool is_misspelt = !known.empty() && !contains(known, name);
+    throw Error(ErrorKind::usage,
+                "there is no variable " + quote(name) + " for " + to_string(device) +
+                    (artifact.empty() ? "" : " in " + quote(artifact)) +
+                    (is_misspelt ? "; did you mean " + quote(nearest(name, known)) + "?" : ""));
+  }
+  const auto memory = owner->code->find(*std::ranges::find_if(owner->variables, is_it), device);
+  return Array::of(memory.data(), memory.size(), device);
+}
+
+std::vector<std::string> Library::variables() const {
+  Strings names;
+  for (const Binary& binary : state_->binaries) {
+    for (const auto& variable : binary.variables) names.push_back(variable.name);
+  }
+  return sorted_once(std::move(names));
 }
 
 Library load(Result result) {

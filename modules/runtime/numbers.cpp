@@ -14,6 +14,9 @@ std::string to_string(const DType& dtype) {
   if (dtype.kind == DType::boolean) return "bool";
   if (dtype.kind == DType::pointer) return "a pointer";
   if (dtype.kind == DType::bfloat) return "bfloat16";
+  if (dtype.kind == DType::float8_e4m3) return "float8_e4m3";
+  if (dtype.kind == DType::float8_e5m2) return "float8_e5m2";
+  if (dtype.kind == DType::complex) return "complex" + std::to_string(dtype.bytes * 8);
   if (dtype.kind == DType::other)
     return "an unknown type of " + std::to_string(dtype.bytes) + " bytes";
   const char* stem = dtype.kind == DType::floating  ? "float"

@@ -17,6 +17,13 @@ bool visit_dtype(const DType& dtype, const Action& action) {
                  std::uint64_t{}, std::uint32_t{}, std::uint16_t{}, std::uint8_t{}, false);
 }
 
+/// To a kernel's signature and to the tuner's keys, complex and 8-bit floats are structs.
+inline DType as_in_signature(const DType& dtype) {
+  const bool is_struct = dtype.kind == DType::complex || dtype.kind == DType::float8_e4m3 ||
+                         dtype.kind == DType::float8_e5m2;
+  return {is_struct ? DType::other : dtype.kind, dtype.bytes};
+}
+
 /// Converts a number to another type. Returns false if that would change the value by more than
 /// floating-point rounding.
 bool convert(const void* from, const DType& from_type, void* to, const DType& to_type);

@@ -58,7 +58,7 @@ class Packer {
     const Parameter& parameter = parameters_[i];
     const auto* array = std::get_if<Array>(&arguments_[i]);
     if (!array) refuse(i, "must be an array; one value for all samples would be a Param");
-    if (array->dtype != parameter.dtype) refuse_dtype(i, array->dtype);
+    if (as_in_signature(array->dtype) != parameter.dtype) refuse_dtype(i, array->dtype);
     if (const auto why = why_unusable(*array, device); !why.empty()) refuse(i, why);
     if (parameter.role == Role::out && array->is_read_only)
       refuse(i, "is an output, but is read-only");
@@ -169,7 +169,8 @@ std::size_t fit_of(const Signature& signature, std::span<const Argument> argumen
   for (; i < std::min(arguments.size(), signature.parameters.size()); ++i) {
     const Parameter& parameter = signature.parameters[i];
     const auto* array = std::get_if<Array>(&arguments[i]);
-    if (array && parameter.role != Role::param && array->dtype != parameter.dtype) break;
+    if (array && parameter.role != Role::param && as_in_signature(array->dtype) != parameter.dtype)
+      break;
   }
   return i;
 }
@@ -180,7 +181,11 @@ std::string why_unusable(const Array& array, const Device& device) {
            hawk::to_string(device);
   }
   if (!array.is_contiguous) return "is not contiguous in C order; pass a contiguous copy";
-  const bool is_number = array.dtype.kind != DType::other && array.dtype.bytes > 0;
+  if (!array.data && array.bytes() > 0) {
+    return "has a shape but no memory, as a fake or freed tensor does; of a DTensor, pass "
+           "to_local()";
+  }
+  const bool is_number = as_in_signature(array.dtype).kind != DType::other && array.dtype.bytes > 0;
   if (is_number && (reinterpret_cast<std::uintptr_t>(array.data) & (array.dtype.bytes - 1)) != 0 &&
       array.shape.count() > 0) {
     return "is not aligned to the size of its items; pass a copy";

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 
+#include <functional>
+#include <memory>
 #include <string>
 
 #include "hawk/error.hpp"
@@ -45,6 +48,48 @@ class VendorLibrary {
 
  protected:
   void* symbol(const char* name) const { return ::dlsym(handle_, name); }
+
+  std::string file() const {
+    const link_map* loaded = nullptr;
+    return ::dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0 ? loaded->l_name
+                                                                                : "";
+  }
+
+  // A driver that lacks these two functions cannot capture either.
+  int exchange_capture_mode_by(const char* name, int mode) const {
+    if (const Import<int*> exchange(this, name); exchange) exchange.attempt(&mode);
+    return mode;
+  }
+  bool is_capturing_by(const char* name, void* stream) const {
+    // The default stream gives this error while a stream that it would wait for is captured.
+    constexpr int implicit_capture = 906;
+    const Import<void*, int*> ask(this, name);
+    int status = 0;
+    return ask && (ask.attempt(stream, &status) == implicit_capture || status != 0);
+  }
+
+  /// The names of the functions for events, which take the same parameters in CUDA and HIP.
+  struct EventFunctions {
+    const char *create, *record, *synchronize, *elapsed_time, *destroy;
+  };
+
+  double time_with_events(const EventFunctions& names, const std::function<void()>& enqueue) const {
+    const auto make_event = [&] {
+      void* event = nullptr;
+      Import<void**, unsigned>(this, names.create)(&event, 0);
+      const auto destroy = [&](void* each) { Import<void*>(this, names.destroy).attempt(each); };
+      return std::shared_ptr<void>(event, destroy);
+    };
+    const auto start = make_event(), end = make_event();
+    const Import<void*, void*> record(this, names.record);
+    record(start.get(), nullptr);
+    enqueue();
+    record(end.get(), nullptr);
+    Import<void*>(this, names.synchronize)(end.get());
+    float milliseconds = 0;
+    Import<float*, void*, void*>(this, names.elapsed_time)(&milliseconds, start.get(), end.get());
+    return milliseconds / 1e3;
+  }
 
  private:
   virtual std::string describe(int status) const = 0;

@@ -2,7 +2,7 @@
 // between two runs of the default config, and a line "hawk_seconds=X" that gives its own timing.
 #include <algorithm>
 
-#include "modules/tune/closeness.hpp"
+#include "modules/tune/compare.hpp"
 #include "modules/tune/runner.hpp"
 #include "modules/tune/space.hpp"
 #include "util/quantities.hpp"
@@ -116,7 +116,7 @@ class CommandRunner : public Runner {
 
   void compare(const Strings& lines, Trial& trial) const {
     const auto agree = [&](const auto& a, const auto& b) {
-      return words_agree(a, b, tolerance_.value_or(default_tolerance(4)));
+      return words_agree(a, b, tolerances_.of(DType::of<float>()));
     };
     const auto count =
         is_length_steady_ ? std::max(lines.size(), expected_.size()) : expected_.size();

@@ -4,7 +4,8 @@
 //   comparison := sum (("==" | "!=" | "<" | "<=" | ">" | ">=") sum)*     chained as in Python
 //   sum        := product (("+" | "-") product)*
 //   product    := operand (("*" | "/" | "//" | "%") operand)*
-//   operand    := integer | name | quoted | ("-" | "!") operand | "(" either ")"
+//   operand    := integer | name | quoted | ("-" | "!") operand | "(" either ")" | extreme
+//   extreme    := ("min" | "max") "(" either ("," either)* ")"
 #include "modules/tune/constraint.hpp"
 
 #include <algorithm>
@@ -120,7 +121,23 @@ class Parser {
   Node sum() { return arithmetic("+ -", &Parser::product); }
   Node product() { return arithmetic("* / // %", &Parser::operand); }
 
+  Node extreme(bool is_least) {
+    advance();
+    auto left = either();
+    while (!take(",").empty()) {
+      left = [left, right = either(), is_least](const Config& config) -> Operand {
+        const Integer a = number(left(config)), b = number(right(config));
+        return is_least ? std::min(a, b) : std::max(a, b);
+      };
+    }
+    if (take(")").empty()) refuse_token();
+    return left;
+  }
+
   Node operand() {
+    if ((token_ == "min" || token_ == "max") && trim(rest_).starts_with('(')) {
+      return extreme(advance() == "min");
+    }
     if (!take("!").empty()) return negate(operand());
     if (!take("-").empty()) {
       return [inner = operand()](const Config& config) -> Operand {

@@ -28,8 +28,13 @@ T from_raw(const FieldReader& field) {
 
 std::string encode(const Job& job) {
   FieldWriter out;
-  out.text('k', job.kernel).text('l', raw(job.launch)).number('r', job.is_reference);
-  if (job.tolerance) out.text('t', raw(*job.tolerance));
+  out.text('k', job.kernel).text('l', raw(job.launch)).text('A', raw(job.attributes));
+  out.text('d', job.driver)
+      .text('t', job.tolerance)
+      .number('r', job.records)
+      .number('T', job.is_timed);
+  for (const auto position : job.compared) out.number('c', position);
+  for (const auto set : job.sets) out.text('S', raw(set));
   for (const auto block : job.blocks) out.number('b', block);
   for (const Argument& argument : job.arguments) {
     if (const auto* value = std::get_if<Bytes>(&argument)) {
@@ -49,8 +54,13 @@ Job decode_job(std::string_view bytes) {
     const auto text = field.text();
     if (tag == 'k') job.kernel = text;
     if (tag == 'l') job.launch = from_raw<Launch>(field);
-    if (tag == 'r') job.is_reference = field.number();
-    if (tag == 't') job.tolerance = from_raw<double>(field);
+    if (tag == 'A') job.attributes = from_raw<LaunchAttributes>(field);
+    if (tag == 'd') job.driver = text;
+    if (tag == 't') job.tolerance = text;
+    if (tag == 'r') job.records = field.number();
+    if (tag == 'T') job.is_timed = field.number();
+    if (tag == 'c') job.compared.push_back(field.number());
+    if (tag == 'S') job.sets.push_back(from_raw<DataSet>(field));
     if (tag == 'b') job.blocks.push_back(field.number());
     if (tag == 'a') job.arguments.emplace_back(from_raw<Array>(field));
     if (tag == 's') std::get<Bytes>(job.arguments.back()).shape = from_raw<Shape>(field);

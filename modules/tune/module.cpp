@@ -1,7 +1,11 @@
 // The tuner's settings, and how a config reaches the compiler.
+#include <cmath>
+
 #include "hawk/ext.hpp"
 #include "modules/kernel/portable.hpp"
+#include "modules/tune/compare.hpp"
 #include "modules/tune/space.hpp"
+#include "modules/tune/subject.hpp"
 #include "modules/tune/tuning_store.hpp"
 #include "util/quantities.hpp"
 
@@ -24,9 +28,20 @@ Strings read_log_level(std::string_view text) {
 
 Strings read_tolerance(std::string_view text) {
   if (trim(text).empty()) return {};
-  if (!parse_fraction(trim(text)))
-    throw Error(ErrorKind::setting, quote(text) + " is not a number from 0, such as 1e-3");
+  [[maybe_unused]] const Tolerances checked(trim(text));
   return {std::string(trim(text))};
+}
+
+// A count, or a time with its unit.
+Strings read_budget(std::string_view text) {
+  const auto word = trim(text);
+  if (word.empty()) return {};
+  const auto count = parse_fraction(word);
+  if (count && *count == std::floor(*count))
+    return {std::to_string(static_cast<std::uint64_t>(*count))};
+  if (!count && parse_seconds(word).value_or(0) > 0) return {std::string(word)};
+  throw Error(ErrorKind::setting,
+              quote(text) + " is not a whole number, 0 or more, nor a time such as 90s or 10m");
 }
 
 std::vector<SettingSpec> tuning_settings() {
@@ -53,8 +68,21 @@ std::vector<SettingSpec> tuning_settings() {
       {"use_default_config", boolean, none, "false", "Never search, and use no stored config."},
       {"force_autotune", boolean, none, "false", "Search although a config is given or stored."},
       {"disallow_autotuning", boolean, none, "false", "A search is an error. For production."},
-      {"autotune_budget", integer, none, "200",
-       "The most candidates to try. A smaller space is searched whole."},
+      {.name = "autotune_budget",
+       .type = integer,
+       .default_value = "200",
+       .help =
+           "The most candidates to try, or a time such as 90s. A smaller space is searched whole.",
+       .split = read_budget},
+      {"autotune_outputs", list, none, "",
+       "The arrays to compare, by position from 0 or by parameter, or none. By default all."},
+      {"autotune_shapes",
+       choice,
+       none,
+       "auto",
+       "Which lengths share a winner. auto is power-of-two for a portable kernel, and else exact.",
+       {"auto", "exact", "power-of-two", "any"}},
+      {"autotune_key", text, none, "", "Any text. Searches with different texts share no winner."},
       {"autotune_seed", integer, none, "0", "Seeds the search of a larger space."},
       {"autotune_compile_timeout", seconds, none, "60",
        "A candidate that takes longer to compile is dropped."},
@@ -62,9 +90,9 @@ std::vector<SettingSpec> tuning_settings() {
        "Compile candidates in parallel before any of them is timed."},
       {.name = "autotune_tolerance",
        .type = text,
-       .help =
-           "How far a candidate's floats may be from the default config's, relatively. By default "
-           "1e-2 for 16 bits, 1e-4 for 32 bits and for printed numbers, and 1e-9 for 64 bits.",
+       .help = "How far a candidate's floats may be from the right ones, relatively: one number, "
+               "or the "
+               "like of float16=1e-3,float32=0. Each type has a default of its own.",
        .split = read_tolerance},
       {.name = "autotune_log_level",
        .type = integer,
@@ -85,10 +113,25 @@ void define_config(const MutableRequest& request) {
   }
 }
 
+// The GPU of a call's arrays counts as one that was probed. So an arch among the flags replaces it,
+// and a compiler that is too old for it builds PTX.
+void mark_arch_of_call(ResolvedSettings& settings) {
+  for (const auto* name : {"cuda.arch", "hip.arch"}) {
+    const auto arch = settings.all.find(name);
+    if (arch != settings.all.end() && arch->second.where == arch_of_call)
+      arch->second.from = Origin::probe;
+  }
+}
+
+void rewrite_request(const MutableRequest& request) {
+  mark_arch_of_call(request.resolved.settings);
+  define_config(request);
+}
+
 }  // namespace
 
 extern constexpr Module module{.settings = tuning_settings,
                                .result_types = {&winner_type, 1},
-                               .rewrite_request = define_config};
+                               .rewrite_request = rewrite_request};
 
 }  // namespace hawk::tuning

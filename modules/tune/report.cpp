@@ -88,9 +88,9 @@ std::string summary(const Tuned& tuned, const Config& default_config) {
     toml.push_back(name + " = " + literal(value));
     python.push_back('"' + name + "\": " + literal(value));
   }
-  const std::string lead = tuned.trials.empty()
-                               ? "There was no search: this is the " + tuned.origin + " config.\n"
-                               : table_of(tuned.trials, default_config);
+  const std::string lead = tuned.origin == "search"
+                               ? table_of(tuned.trials, default_config)
+                               : "There was no search: this is the " + tuned.origin + " config.\n";
   return lead + table({{"hawk.toml:", "config = { " + join(toml, ", ") + " }"},
                        {"Python:", "config={" + join(python, ", ") + "}"}});
 }

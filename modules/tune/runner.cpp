@@ -3,8 +3,6 @@
 #include <csignal>
 #include <cstring>
 
-#include "util/quantities.hpp"
-
 namespace hawk::tuning {
 namespace {
 
@@ -24,7 +22,7 @@ std::string last_line(const std::string& output) {
 Runner::Runner(const RequestContext& context)
     : context_(context),
       folder_(context.request.temp_dir(context.system)),
-      tolerance_(parse_fraction(context.settings().text("autotune_tolerance"))) {}
+      tolerances_(context.settings().text("autotune_tolerance")) {}
 
 Trial Runner::run(const Config& config, const Result& built) {
   Trial trial{config};

@@ -3,8 +3,12 @@
 #include "exec/work_dir.hpp"
 #include "hawk/ext.hpp"
 #include "hawk/tune.hpp"
+#include "modules/tune/compare.hpp"
 
 namespace hawk::tuning {
+
+/// Thrown in place of a search in which a wrong candidate could not be told from a right one.
+struct Uncheckable : std::exception {};
 
 /// Runs candidates in other processes, so that none can harm this one or the user's arrays.
 class Runner {
@@ -31,7 +35,7 @@ class Runner {
 
   const RequestContext& context_;
   const WorkDir folder_;
-  const std::optional<double> tolerance_;
+  const Tolerances tolerances_;
 
  private:
   using Duration = std::chrono::steady_clock::duration;
@@ -41,7 +45,7 @@ class Runner {
 };
 
 std::unique_ptr<Runner> call_runner(const RequestContext& context, const Workload& workload,
-                                    const Device& device);
+                                    const TuneOptions& options, const Device& device);
 std::unique_ptr<Runner> command_runner(const RequestContext& context, const Workload& workload);
 
 }  // namespace hawk::tuning

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hawk/ext.hpp"
+#include "util/random.hpp"
 
 namespace hawk::tuning {
 namespace {
@@ -54,8 +55,10 @@ std::vector<Tunable> read_tunables(const ResolvedSettings& settings) {
 
 }  // namespace
 
-Space::Space(const ResolvedSettings& settings, bool is_portable)
-    : tunables_(read_tunables(settings)), given_(config_of(settings.at("config").items)) {
+Space::Space(const ResolvedSettings& settings, bool is_portable, Predicate predicate)
+    : tunables_(read_tunables(settings)),
+      given_(config_of(settings.at("config").items)),
+      predicate_(std::move(predicate)) {
   Strings names;
   for (const auto& tunable : tunables_) names.push_back(tunable.name);
   for (const auto& text : settings.at("constraints").items) constraints_.emplace_back(text, names);
@@ -76,11 +79,23 @@ Config Space::config_at(const Point& point) const {
   return config;
 }
 
+std::optional<Point> Space::point_of(const Config& config) const {
+  Point point;
+  for (const auto& [name, values] : tunables_) {
+    const auto value = config.find(name);
+    if (value == config.end() || !contains(values, value->second)) return std::nullopt;
+    point.push_back(std::ranges::find(values, value->second) - values.begin());
+  }
+  return point;
+}
+
 bool Space::allows(const Point& point) const {
-  if (constraints_.empty()) return true;
-  const auto config = config_at(point);
-  return std::ranges::all_of(constraints_,
-                             [&](const auto& each) { return each.holds_for(config); });
+  return (constraints_.empty() && !predicate_) || allows(config_at(point));
+}
+
+bool Space::allows(const Config& config) const {
+  const auto is_met = [&](const Constraint& each) { return each.holds_for(config); };
+  return std::ranges::all_of(constraints_, is_met) && (!predicate_ || predicate_(config));
 }
 
 bool Space::is_given() const {
@@ -95,20 +110,42 @@ Config Space::chosen() const {
 }
 
 Config Space::checked(Config config, const char* which) const {
-  for (const auto& constraint : constraints_) {
-    if (constraint.holds_for(config)) continue;
-    throw Error(ErrorKind::setting, std::string("the ") + which + " config, " +
-                                        join(items_of(config), " ") + ", breaks the constraint " +
-                                        quote(constraint.text()) +
-                                        "; a tunable's first value is its default");
+  if (allows(config)) return config;
+  const auto broken =
+      std::ranges::find_if(constraints_, [&](const auto& each) { return !each.holds_for(config); });
+  throw Error(ErrorKind::setting,
+              std::string("the ") + which + " config, " + join(items_of(config), " ") +
+                  ", breaks the constraint " +
+                  (broken == constraints_.end() ? "function" : quote(broken->text())) +
+                  "; a tunable's first value is its default");
+}
+
+// A function has no text, so its answers stand for it. In a large space, a fixed sample of them
+// does.
+std::string Space::answers_of_predicate() const {
+  constexpr std::size_t most_asked = 4096;
+  std::size_t size = 1;
+  for (const auto& tunable : tunables_)
+    size = std::min(size * tunable.values.size(), most_asked + 1);
+  std::string answers;
+  std::uint64_t random_state = 0;
+  for (std::size_t number = 0; number < size; ++number) {
+    Point point;
+    for (auto digits = number; const auto& tunable : tunables_) {
+      point.push_back((size > most_asked ? split_mix(random_state) : digits) %
+                      tunable.values.size());
+      digits /= tunable.values.size();
+    }
+    answers += allows(point) ? '1' : '0';
   }
-  return config;
+  return answers;
 }
 
 std::string Space::identity() const {
   Strings lines;
   for (const auto& [name, values] : tunables_) lines.push_back(name + "=" + join(values, ","));
   for (const auto& constraint : constraints_) lines.push_back(constraint.text());
+  if (predicate_) lines.push_back(answers_of_predicate());
   return join(lines, "\n");
 }
 

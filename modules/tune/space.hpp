@@ -17,11 +17,17 @@ using Point = std::vector<std::size_t>;
 /// The configs that a request's settings allow. Bad settings throw a setting error.
 class Space {
  public:
-  Space(const ResolvedSettings& settings, bool is_portable);
+  using Predicate = std::function<bool(const Config&)>;
+
+  /// `predicate` is one more constraint, if it is set.
+  Space(const ResolvedSettings& settings, bool is_portable, Predicate predicate = {});
 
   const std::vector<Tunable>& tunables() const { return tunables_; }
   Config config_at(const Point& point) const;
+  /// Returns nullopt if the config has a value that its tunable lacks.
+  std::optional<Point> point_of(const Config& config) const;
   bool allows(const Point& point) const;
+  bool allows(const Config& config) const;
   /// The setting `config`, and the defaults for the tunables that it leaves out.
   Config chosen() const;
   /// Whether the user gave a `config`. One that sets only values outside the search does not count.
@@ -33,10 +39,12 @@ class Space {
 
  private:
   Config checked(Config config, const char* which) const;
+  std::string answers_of_predicate() const;
 
   std::vector<Tunable> tunables_;
   std::vector<Constraint> constraints_;
   Config given_;
+  Predicate predicate_;
 };
 
 /// These convert a config to and from the items of the setting `config`.

@@ -1,7 +1,9 @@
 // hawk-trial FOLDER: checks and times one candidate. job.hpp describes the folder.
+#include <dlfcn.h>
 #include <sys/resource.h>
 
 #include <cstdio>
+#include <limits>
 
 #include "hawk/bundle.hpp"
 #include "modules/runtime/driver.hpp"
@@ -18,60 +20,133 @@ using Clock = std::chrono::steady_clock;
 constexpr int least_runs = 3, most_runs = 1000;
 constexpr std::chrono::milliseconds enough_time(30), long_time(1000);
 
+Array host_array(std::string_view bytes) {
+  return Array::of(bytes.data(), bytes.size());
+}
+
 // The memory of arrays that overlap.
 class Block {
  public:
-  Block(const std::string& file, const Device& device)
-      : saved_(file, "the arrays"), memory_(original(), device) {}
+  Block(std::string_view bytes, const Device& device) : memory_(host_array(bytes), device) {}
 
   char* data() const { return static_cast<char*>(memory_.array().data); }
-  /// Returns the block's current bytes, and notes whether the kernel has written to it.
-  std::string read() {
-    std::string bytes(saved_.bytes().size(), '\0');
+  void write(std::string_view bytes) const { runtime::copy(host_array(bytes), memory_.array()); }
+  std::string read() const {
+    std::string bytes(memory_.array().bytes(), '\0');
     memory_.copy_to(Array::of(bytes.data(), bytes.size()));
-    if (bytes != saved_.bytes()) pristine_.emplace(original(), memory_.array().device);
     return bytes;
   }
+  /// Keeps a copy on the device for `restore`.
+  void keep(std::string_view bytes) { kept_.emplace(host_array(bytes), memory_.array().device); }
   void restore() const {
-    if (pristine_) runtime::copy(pristine_->array(), memory_.array());
+    if (kept_) runtime::copy(kept_->array(), memory_.array());
   }
 
  private:
-  Array original() const { return Array::of(saved_.bytes().data(), saved_.bytes().size()); }
-
-  MappedFile saved_;
   DeviceBuffer memory_;
-  std::optional<DeviceBuffer> pristine_;
+  std::optional<DeviceBuffer> kept_;
 };
 
 class Examiner {
  public:
   explicit Examiner(const std::string& folder)
-      : folder_(folder),
+      : files_(folder),
         job_(decode_job(read_file(folder + "/job", UINT32_MAX, "the job"))),
-        function_(function_in(bundle::read(folder + "/bundle"), job_.kernel)),
-        arguments_(job_.arguments) {
+        function_(function_in(bundle::read(folder + "/bundle"), job_.kernel).with(job_.attributes)),
+        arguments_(job_.arguments) {}
+
+  Trial examine() {
+    try {
+      place_arrays();
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::usage) throw;
+      return {{}, 0, no_device, error.what()};
+    }
+    for (const DataSet set : job_.sets) {
+      if (set != DataSet::given) load(set);
+      run();
+      if (auto difference = examine_outputs(set); !difference.empty()) {
+        return {{}, 0, "wrong", std::move(difference)};
+      }
+    }
+    return {{}, job_.is_timed ? time() : 0};
+  }
+
+ private:
+  Device device() const { return job_.launch.device.value_or(Device()); }
+  std::size_t offset_of(std::size_t argument) const {
+    return reinterpret_cast<std::uintptr_t>(std::get<Array>(job_.arguments[argument]).data);
+  }
+
+  void place_arrays() {
+    // The runtime takes a driver that is loaded already.
+    if (!job_.driver.empty()) ::dlopen(job_.driver.c_str(), RTLD_NOW);
+    synchronize(device());
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       auto* array = std::get_if<Array>(&arguments_[i]);
       if (!array) continue;
       const auto number = job_.blocks[i];
-      const Block& block =
-          blocks_.try_emplace(number, file("block", number), array->device).first->second;
+      const auto saved = files_.before(DataSet::given, number);
+      const Block& block = blocks_.try_emplace(number, saved.bytes(), array->device).first->second;
       array->data = block.data() + offset_of(i);
     }
   }
 
-  Trial examine() {
-    run();
+  void load(DataSet set) const {
+    for (const auto& [number, block] : blocks_) block.write(files_.before(set, number).bytes());
+  }
+
+  // Returns its seconds.
+  double run() const {
+    const auto call = [&] { function_.call(arguments_, job_.launch); };
+    if (device().target == Device::host) {
+      const auto start = Clock::now();
+      call();
+      return std::chrono::duration<double>(Clock::now() - start).count();
+    }
+    auto& driver = runtime::Driver::of(device().target);
+    const auto entered = driver.enter(device().index);
+    return driver.time(call);
+  }
+
+  // Returns what is wrong with them, or "".
+  std::string examine_outputs(DataSet set) {
     for (auto& [number, block] : blocks_) {
-      if (job_.is_reference) {
-        write_file(file("after", number), block.read());
-      } else if (auto difference = compare(number, block.read()); !difference.empty()) {
-        return {{}, 0, "wrong", std::move(difference)};
+      const auto found = block.read();
+      const auto before = files_.before(set, number);
+      const bool is_written = found != before.bytes();
+      if (is_written && set == DataSet::given && job_.is_timed) block.keep(before.bytes());
+      if (job_.records) {
+        is_written ? write_file(files_.after_path(set, number), found)
+                   : remove_tree(files_.after_path(set, number));
+      } else if (auto difference = compare(set, number, found); !difference.empty()) {
+        return difference;
       }
     }
-    // The run above was the warm-up. Noise only ever adds time, so the fastest run counts.
-    auto fastest = Clock::duration::max();
+    return {};
+  }
+
+  std::string compare(DataSet set, std::size_t block, std::string_view found) const {
+    const auto expected = files_.after(set, block);
+    for (const std::size_t i : job_.compared) {
+      if (job_.blocks[i] != block) continue;
+      const auto& array = std::get<Array>(arguments_[i]);
+      const auto part = [&](std::string_view bytes) {
+        return bytes.substr(offset_of(i), array.bytes());
+      };
+      const auto difference = first_difference(array.dtype, part(expected.bytes()), part(found),
+                                               Tolerances(job_.tolerance));
+      if (difference.empty()) continue;
+      return (set == DataSet::varied ? "on varied numbers, in argument " : "in argument ") +
+             std::to_string(i + 1) + ", " + difference;
+    }
+    return {};
+  }
+
+  // The runs so far were the warm-up. Noise only ever adds time, so the fastest run counts.
+  double time() const {
+    if (job_.sets.back() != DataSet::given) load(DataSet::given);
+    double fastest = std::numeric_limits<double>::infinity();
     const auto start = Clock::now();
     for (int runs = 0;
          runs < most_runs && Clock::now() - start < (runs < least_runs ? long_time : enough_time);
@@ -79,40 +154,10 @@ class Examiner {
       for (const auto& [number, block] : blocks_) block.restore();
       fastest = std::min(fastest, run());
     }
-    return {{}, std::chrono::duration<double>(fastest).count()};
+    return fastest;
   }
 
- private:
-  std::string file(const char* stem, std::size_t number) const {
-    return folder_ + "/" + stem + std::to_string(number);
-  }
-  std::size_t offset_of(std::size_t argument) const {
-    return reinterpret_cast<std::uintptr_t>(std::get<Array>(job_.arguments[argument]).data);
-  }
-
-  Clock::duration run() const {
-    const auto start = Clock::now();
-    function_.call(arguments_, job_.launch);
-    synchronize(job_.launch.device.value_or(Device()));
-    return Clock::now() - start;
-  }
-
-  std::string compare(std::size_t block, std::string_view found) const {
-    const MappedFile expected(file("after", block), "the default config's output");
-    for (std::size_t i = 0; i < arguments_.size(); ++i) {
-      const auto* array = std::get_if<Array>(&arguments_[i]);
-      if (!array || job_.blocks[i] != block) continue;
-      const auto part = [&](std::string_view bytes) {
-        return bytes.substr(offset_of(i), array->bytes());
-      };
-      const auto difference =
-          first_difference(array->dtype, part(expected.bytes()), part(found), job_.tolerance);
-      if (!difference.empty()) return "in argument " + std::to_string(i + 1) + ", " + difference;
-    }
-    return {};
-  }
-
-  const std::string folder_;
+  const ArrayFiles files_;
   const Job job_;
   const Function function_;
   std::vector<Argument> arguments_;

@@ -1,17 +1,12 @@
-// Decides whether to search, and computes the key under which a search is stored.
+// Decides whether to search, or which stored winner answers.
 #include "modules/tune/tuner.hpp"
 
 #include <algorithm>
 
-#include "hawk/ext.hpp"
-#include "modules/kernel/portable.hpp"
-#include "modules/runtime/driver.hpp"
-#include "modules/runtime/function.hpp"
+#include "modules/tune/search_keys.hpp"
 #include "modules/tune/tuning_run.hpp"
 #include "modules/tune/upgrade.hpp"
 #include "modules/tune/workload.hpp"
-#include "util/machine.hpp"
-#include "util/parallel.hpp"
 
 namespace hawk {
 namespace tuning {
@@ -24,55 +19,23 @@ void check_allowed(const ResolvedSettings& settings) {
                   " forbids a search; give a config, or set use_default_config");
 }
 
-std::string cpu_identity() {
-  // Ignore cgroup v1 limits, as existing keys do, so that stored results stay valid.
-  return std::to_string(threads_for(usable_cores(false))) +
-         join(cpu_lines({"model name", "cpu family", "model", "CPU implementer", "CPU part"}), "");
-}
-
-bool can_specialize_warps(const std::string& arch) {
-  const auto nvidia = gpu::CudaArch::from_name(arch);
-  return nvidia && nvidia->major() >= 9;
-}
-
 class Tuner {
  public:
   Tuner(const Context& context, Request request, const Workload& workload,
-        const BuildOptions& options)
+        const BuildOptions& options, const TuneOptions& tuning)
       : context_(context),
-        request_(std::move(request)),
-        workload_(workload),
-        session_(context, options) {
-    const auto resolved = session_.resolve(request_);
-    const ResolvedSettings& settings = resolved.settings;
-    is_portable_ =
-        kernel::is_portable(resolved, read_sources(session_.context_for(resolved), request_));
-    if (is_command()) {
-      choose_target_for_command();
-    } else {
-      choose_target_for_call(settings);
-    }
-    if (settings.is_on("static_shapes") && !is_command()) fix_sizes();
-    if (is_portable_ && is_forced(settings) && settings.at("tunables").items.empty()) {
-      request_.settings["tunables"] =
-          target() == "host" ? "unroll=1,2,4,8" : "block_size=256,64,128,512,1024";
-    }
-    const auto all_macros =
-        join(settings.at("tunables").items, " ") + join(settings.at("config").items, " ");
-    if (holds(all_macros, "warp_specialize") &&
-        !std::ranges::all_of(device_archs(), can_specialize_warps)) {
-      request_.settings["allow_warp_specialize"] = false;
-    }
-  }
+        session_(context, options),
+        subject_(context, session_, std::move(request), workload, tuning) {}
 
   Tuned run(std::string* summary_text) {
     const auto request = session_.resolve(request_);
     const auto resolved = session_.context_for(request);
-    const Space space(request.settings, is_portable_);
+    const Space space(request.settings, subject_.is_portable(), subject_.options().constraint);
     Log log(resolved, artifact_name(request_));
     Tuned tuned = choose(resolved, space, log);
-    if (summary_text || !tuned.trials.empty()) {
-      const auto text = summary(tuned, tuned.trials.empty() ? Config() : space.default_config());
+    if (summary_text || tuned.origin == "search") {
+      const auto text =
+          summary(tuned, tuned.origin == "search" ? space.default_config() : Config());
       if (summary_text) {
         *summary_text = text;
       } else {
@@ -89,90 +52,6 @@ class Tuner {
   }
 
  private:
-  bool is_command() const { return !workload_.command.empty(); }
-  const std::string& target() const { return request_.targets.front(); }
-  static bool is_forced(const ResolvedSettings& settings) {
-    return settings.is_on("force_autotune") && !settings.is_on("use_default_config");
-  }
-
-  void choose_target_for_command() {
-    if (!holds(join(workload_.command, " "), "{}")) {
-      throw Error(ErrorKind::usage,
-                  "the command must hold {}, which stands for the candidate's binary");
-    }
-    request_.targets = context_.targets(request_);
-    if (request_.targets.size() == 1) return;
-    throw Error(ErrorKind::usage, "this kernel is for " + join(request_.targets, " and ") +
-                                      ", so say which target to tune");
-  }
-
-  void choose_target_for_call(const ResolvedSettings& settings) {
-    device_ = runtime::device_of(workload_.arguments);
-    if (workload_.launch)
-      device_ = workload_.launch(Space(settings, is_portable_).chosen()).device.value_or(device_);
-    request_.targets = {runtime::target_name(device_.target)};
-    request_.settings[target() + ".emit"] = runtime::loadable_outputs(device_.target).front();
-  }
-
-  void fix_sizes() {
-    Strings sizes;
-    for (const Argument& argument : workload_.arguments) {
-      const auto* array = std::get_if<Array>(&argument);
-      sizes.push_back(std::to_string(array ? array->shape.count() : 1));
-    }
-    // As a project setting, this define is merged with the defines of every other layer.
-    request_.project_settings.push_back(
-        {"defines", Strings{"HAWK_SIZES=" + join(sizes, ",")}, "static_shapes"});
-  }
-
-  Strings device_archs() const {
-    if (target() == "host") return {"host"};
-    if (!is_command())
-      return {gpu::arch_name(runtime::Driver::of(device_.target).arch(device_.index))};
-    const auto visible = context_.devices(target());
-    return visible.empty()
-               ? context_.settings(request_).settings.at(target() + ".arch").value.items()
-               : visible;
-  }
-
-  // Explains a build of the default config, optionally as if the plugin had `plugin_version`.
-  Entry explain_default(const RequestContext& resolved, const Space& space,
-                        std::optional<std::string> plugin_version = {}) const {
-    auto request = with_config(request_, space.default_config());
-    request.settings.erase("cache_remote_mode");
-    request.settings["cache.remote_mode"] = "off";
-    Session session(context_);
-    const auto result =
-        run_pipeline(session, {&request, 1},
-                     {.goal = Goal::explain, .plugin_version = std::move(plugin_version)});
-    // A later build raises the other warnings again, but finds nothing left to repair.
-    for (const auto& warning : result.warnings) {
-      if (warning.name == "cache-repaired") resolved.warn(warning);
-    }
-    return result.artifacts.front().entries.at(target());
-  }
-
-  // The default config's key covers the sources, the toolchain and the settings that affect a
-  // build.
-  Digest key_of(const ResolvedSettings& settings, const Space& space, const Entry& of_default,
-                bool is_earlier = false) const {
-    Sha256 key;
-    key.add_field(of_default.key);
-    if (!is_earlier && has_new_bytes(of_default)) key.add_field("revised");
-    key.add_field(space.identity())
-        .add_field(workload_.kernel)
-        .add_field(join(workload_.command, "\n"));
-    key.add_field(settings.text("autotune_tolerance"));
-    // A kernel that is not portable gets its sizes as integer arguments, so they enter the key.
-    key.add_field(shapes_of(workload_.arguments, !is_portable_))
-        .add_field(join(device_archs(), " "));
-    const bool is_on_host = target() == "host" || is_command();
-    return key
-        .add_field(is_on_host ? cpu_identity()
-                              : runtime::Driver::of(device_.target).name(device_.index))
-        .finish();
-  }
-
   Tuned build(const Config& config, const char* origin) const {
     return {config,
             origin,
@@ -181,102 +60,125 @@ class Tuner {
   }
 
   // Returns nullopt if the winner no longer builds, as after a header change or with a new budget.
-  std::optional<Tuned> rebuild(const Remembered& winner) const try {
-    return build(winner.trial.config, "stored");
+  std::optional<Tuned> rebuild(const Remembered& winner, const Space& space) const try {
+    if (!space.allows(winner.trial.config)) return std::nullopt;
+    Tuned tuned = build(winner.trial.config, "stored");
+    tuned.trials = winner.trials;
+    return tuned;
   } catch (const BuildError& error) {
     if (error.kind() != ErrorKind::compile && error.kind() != ErrorKind::check) throw;
     return std::nullopt;
   }
 
-  // Adopts the latest winner that an earlier hawk or plugin stored under another key. A new version
-  // may compile the same source to different bytes, so the config is adopted even if its binary has
-  // changed.
+  // Adopts the latest winner that was stored under another key. A new version may compile the same
+  // source to different bytes, so the config is adopted even if its binary has changed.
   std::optional<Tuned> inherit(const RequestContext& resolved, const Space& space,
-                               const std::string& plugin_name, SearchAction& search) const {
-    const auto& plugins = resolved.request.plugins.plugins;
-    const auto plugin = std::ranges::find(plugins, plugin_name, &Plugin::name);
-    if (plugin == plugins.end()) return std::nullopt;
+                               const SearchKeys& keys) const {
     std::optional<Tuned> stored;
-    Trial winner;
+    Remembered winner;
     const auto is_buildable = [&](const Remembered& found) {
-      winner = found.trial;
-      stored = rebuild(found);
+      winner = found;
+      stored = rebuild(found, space);
       return stored.has_value();
     };
-    Strings versions = earlier_versions(plugin->api.version);
-    versions.insert(versions.begin(), plugin->api.version);
-    for (const auto& version : versions) {
-      SearchAction earlier(
-          resolved,
-          key_of(resolved.settings(), space, explain_default(resolved, space, version), true),
-          is_buildable);
-      if (earlier.find() || earlier.has_met_winner()) break;
-    }
-    if (stored) search.publish({winner, binary_digest(stored->result)});
+    keys.visit_earlier([&](const Digest& key, Sharing sharing) {
+      SearchAction earlier(resolved, key, is_buildable);
+      if (earlier.find() && stored) {
+        SearchAction(resolved, keys.current(sharing), {})
+            .publish({winner.trial, binary_digest(stored->result), winner.trials});
+      }
+      return earlier.has_met_winner();
+    });
     return stored;
   }
 
-  Tuned choose(const RequestContext& resolved, const Space& space, Log& log) const {
+  Tuned choose(const RequestContext& resolved, const Space& space, Log& log) const try {
     const ResolvedSettings& settings = resolved.settings();
     const bool is_given = space.is_given();
     if (space.tunables().empty() || settings.is_on("use_default_config") ||
         (is_given && !is_forced(settings))) {
       return build(space.chosen(), is_given ? "given" : "default");
     }
-    const Entry of_default = explain_default(resolved, space);
-    const Digest key = key_of(settings, space, of_default);
+    return find_or_search(resolved, space, log);
+  } catch (const Uncheckable&) {
+    resolved.warn({"not-checked",
+                   "the default config changes no array that is checked, so a wrong candidate "
+                   "would pass; there was no search, and the default config is used. Tune on real "
+                   "data, or set autotune_outputs to none"});
+    return build(space.default_config(), "default");
+  }
+
+  Tuned find_or_search(const RequestContext& resolved, const Space& space, Log& log) const {
+    const ResolvedSettings& settings = resolved.settings();
+    const SearchKeys keys(context_, resolved, subject_, space);
     std::optional<Tuned> tuned;
     // After a header change, the winning config may build a different binary from the one measured.
     const auto holds = [&](const Remembered& winner) {
-      if (!is_forced(settings)) tuned = rebuild(winner);
+      if (!is_forced(settings)) tuned = rebuild(winner, space);
       if (tuned && !is_digest_of(winner.binary, tuned->result)) tuned.reset();
       return tuned.has_value();
     };
-    SearchAction action(resolved, key, holds, [&] {
-      Tuned& found = tuned.emplace(search(resolved, key, space, log));
-      return Remembered{found.trials.front(), binary_digest(found.result)};
+    const auto winner_of = [](const Tuned& found) {
+      return Remembered{found.trials.front(), binary_digest(found.result), found.trials};
+    };
+    SearchAction action(resolved, keys.current(keys.sharing()), holds, [&] {
+      return winner_of(tuned.emplace(search(resolved, keys, space, log)));
     });
-    if (!is_forced(settings) && !action.find() && !action.has_met_winner()) {
-      tuned = inherit(resolved, space, of_default.plugin, action);
+    // A winner for these very lengths goes before one that they share with others.
+    SearchAction exact(resolved, keys.current(Sharing::exact), holds);
+    const bool is_found =
+        (keys.sharing() != Sharing::exact && exact.find()) || is_forced(settings) || action.find();
+    if (!is_found && !action.has_met_winner() && !exact.has_met_winner()) {
+      tuned = inherit(resolved, space, keys);
     }
-    if (!tuned) {
-      check_allowed(settings);
-      resolved.actions().get_or_compute(action);
-    }
-    return std::move(tuned).value();  // NOLINT(*-optional-access): the action has set it.
+    if (tuned) return std::move(*tuned);
+    check_allowed(settings);
+    resolved.actions().get_or_compute(action);
+    Tuned found = std::move(tuned).value();  // NOLINT(*-optional-access): the action has set it.
+    if (exact.has_met_winner() && found.origin == "search") exact.publish(winner_of(found));
+    return found;
   }
 
-  Tuned search(const RequestContext& resolved, const Digest& key, const Space& space,
+  Tuned search(const RequestContext& resolved, const SearchKeys& keys, const Space& space,
                Log& log) const {
-    const auto runner = is_command() ? command_runner(resolved, workload_)
-                                     : call_runner(resolved, workload_, device_);
-    Journal journal(resolved.cache(), key);
-    auto trials = TuningRun(context_, resolved, request_, *runner, journal, log).run(space);
+    const Workload& workload = subject_.workload();
+    const auto runner = subject_.is_command() ? command_runner(resolved, workload)
+                                              : call_runner(resolved, workload, subject_.options(),
+                                                            subject_.device());
+    Journal journal(resolved.cache(), keys.current(keys.sharing()));
+    const WinnersByShape others(resolved.cache(), keys.of_all_lengths());
+    const auto lengths = lengths_of(workload.arguments, !subject_.is_portable());
+    const auto hints = lengths.empty() ? std::vector<Config>() : others.nearest(lengths);
+    auto trials = TuningRun(context_, resolved, request_, *runner, journal, log).run(space, hints);
+    if (!lengths.empty()) others.add(lengths, trials.front().config);
     auto tuned = build(trials.front().config, "search");
     tuned.trials = std::move(trials);
     return tuned;
   }
 
   const Context& context_;
-  Request request_;
-  const Workload& workload_;
   Session session_;
-  Device device_;
-  bool is_portable_ = false;
+  const Subject subject_;
+  const Request& request_ = subject_.request();
 };
 
 }  // namespace
 
 Tuned tune(const Context& context, const Request& request, const Workload& workload,
-           const BuildOptions& options, std::string* summary_text) {
-  return Tuner(context, request, workload, options).run(summary_text);
+           const BuildOptions& options, const TuneOptions& tuning, std::string* summary_text) {
+  return Tuner(context, request, workload, options, tuning).run(summary_text);
 }
 
 }  // namespace tuning
 
 Tuned tune(const Context& context, const Request& request, const Workload& workload,
            const BuildOptions& options) {
-  return tuning::tune(context, request, workload, options, nullptr);
+  return tuning::tune(context, request, workload, options, {}, nullptr);
+}
+
+Tuned tune(const Context& context, const Request& request, const Workload& workload,
+           const BuildOptions& options, const TuneOptions& tuning) {
+  return tuning::tune(context, request, workload, options, tuning, nullptr);
 }
 
 void check_autotuning_disabled(const Context& context, const Request& request) {

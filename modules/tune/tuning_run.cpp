@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "modules/tune/search.hpp"
+#include "util/quantities.hpp"
 
 namespace hawk::tuning {
 namespace {
@@ -24,27 +25,47 @@ void sort_by_time(std::vector<Trial>& trials) {
       trials, {}, [](const Trial& each) { return std::pair(!each.dropped.empty(), each.seconds); });
 }
 
-[[noreturn]] void refuse_default(const Trial& trial) {
-  throw Error(ErrorKind::check,
-              "the default config, " + to_string(trial.config) +
-                  ", must work for others to be compared with it, but it " +
-                  (trial.dropped == "wrong" ? "gave another output each time" : trial.dropped) +
-                  ": " + trial.reason);
+std::string default_must_work(const Config& config) {
+  return "the default config, " + to_string(config) +
+         ", must work for others to be compared with it, but it ";
+}
+
+[[noreturn]] void refuse_default(const Trial& trial, const char* if_wrong) {
+  throw Error(ErrorKind::check, default_must_work(trial.config) +
+                                    (trial.dropped == "wrong" ? if_wrong : trial.dropped) + ": " +
+                                    trial.reason);
 }
 
 }  // namespace
 
-std::vector<Trial> TuningRun::run(const Space& space) {
-  const auto number = [&](const char* name) { return settings_.integer(name); };
-  Search search(space, number("autotune_budget"), number("autotune_seed"));
+std::size_t TuningRun::read_budget() {
+  const auto& budget = settings_.text("autotune_budget");
+  if (integer_in(budget)) return settings_.integer("autotune_budget");
+  const std::chrono::duration<double> time(parse_seconds(budget).value_or(0));
+  deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(time);
+  return Search::open_ended;
+}
+
+Result TuningRun::build_default(const Config& config) const try {
+  return context_.build(with_config(request_, config), hooks_);
+} catch (const BuildError& error) {
+  if (error.kind() == ErrorKind::cancelled) throw;
+  const Error named(error.kind(), default_must_work(config) + "did not build: " + error.what(),
+                    error.log());
+  throw BuildError(named, error.partial(), error.failures(), error.places());
+}
+
+std::vector<Trial> TuningRun::run(const Space& space, const std::vector<Config>& hints) {
+  Search search(space, read_budget(), settings_.integer("autotune_seed"));
   log_.expect(search.length());
   log_.say(Log::info, (search.is_exhaustive() ? "trying all " : "trying at most ") +
-                          std::to_string(search.length()) + " configs");
+                          std::to_string(search.length()) + " configs" +
+                          (deadline_ ? " in " + settings_.text("autotune_budget") : ""));
 
   const auto default_config = space.default_config();
-  const auto built = context_.build(with_config(request_, default_config), hooks_);
+  const auto built = build_default(default_config);
   auto baseline = runner_.run(default_config, built);
-  if (!baseline.dropped.empty()) refuse_default(baseline);
+  if (!baseline.dropped.empty()) refuse_default(baseline, "is wrong");
   if (const auto earlier = journal_.resume(binary_digest(built))) {
     log_.say(Log::info, "resuming after " + std::to_string(earlier) + " configs");
   }
@@ -53,19 +74,25 @@ std::vector<Trial> TuningRun::run(const Space& space) {
   journal_.add({baseline});
   add(baseline);
 
-  search.run(baseline.seconds, [&](const std::vector<Point>& points) {
+  std::vector<Point> starts;
+  for (const Config& hint : hints) {
+    if (const auto point = space.point_of(hint)) starts.push_back(*point);
+  }
+  const auto measure = [&](const std::vector<Point>& points) {
     std::vector<Config> configs;
     configs.reserve(points.size());
     for (const auto& point : points) configs.push_back(space.config_at(point));
     try_all(configs);
     std::vector<double> seconds;
     for (const auto& config : configs) {
+      if (!trials_.contains(config)) break;
       const Trial& trial = trials_.at(config);
       seconds.push_back(trial.dropped.empty() ? trial.seconds
                                               : std::numeric_limits<double>::infinity());
     }
     return seconds;
-  });
+  };
+  search.run(baseline.seconds, measure, starts);
   remeasure_finalists(default_config);
   return std::move(ranking_);
 }
@@ -103,13 +130,13 @@ void TuningRun::try_all(std::span<const Config> configs) {
                                                          : waiting.push_back(config);
   }
   const std::size_t step = settings_.is_on("autotune_precompile") ? waiting.size() : 1;
-  for (std::size_t first = 0; first < waiting.size(); first += step) {
+  for (std::size_t first = 0; first < waiting.size() && !is_out_of_time(); first += step) {
     const auto batch = std::span(waiting).subspan(first, step);
     log_.say(
         step > 1 ? Log::info : Log::debug,
         "building " + (step > 1 ? std::to_string(step) + " configs" : to_string(batch.front())));
     const auto built = build(batch);
-    for (std::size_t i = 0; i < step; ++i) try_one(batch[i], built[i]);
+    for (std::size_t i = 0; i < step && !is_out_of_time(); ++i) try_one(batch[i], built[i]);
   }
 }
 
@@ -158,6 +185,7 @@ void TuningRun::remeasure_finalists(const Config& default_config) {
   std::vector<std::vector<Trial>> rounds(configs.size());
   for (std::size_t turn = 0; turn < final_rounds * configs.size(); ++turn) {
     const auto i = turn % configs.size();
+    if (i == 0 && turn > 0 && is_out_of_time()) break;
     if (rounds[i].empty() || rounds[i].back().dropped.empty())
       rounds[i].push_back(runner_.run(configs[i], built[i]));
   }
@@ -167,7 +195,8 @@ void TuningRun::remeasure_finalists(const Config& default_config) {
       ranking_.push_back(trials[trials.size() / 4]);
       continue;
     }
-    if (trials.back().config == default_config) refuse_default(trials.back());
+    if (trials.back().config == default_config)
+      refuse_default(trials.back(), "gave another output each time");
     log_.say(Log::warning, to_string(trials.back().config) + ": dropped (" + trials.back().dropped +
                                "): " + trials.back().reason);
     others.push_back(trials.back());

@@ -21,10 +21,16 @@ class TuningRun {
         journal_(journal),
         log_(log) {}
 
-  /// The trials, the winner first. Throws if the default config cannot be built or run.
-  std::vector<Trial> run(const Space& space);
+  /// The trials, the winner first. A search that is not exhaustive starts with `hints`. Throws if
+  /// the default config cannot be built or run.
+  std::vector<Trial> run(const Space& space, const std::vector<Config>& hints);
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  bool is_out_of_time() const { return deadline_ && Clock::now() > *deadline_; }
+  std::size_t read_budget();
+  Result build_default(const Config& config) const;
   /// Returns, for each config, its build or the error that prevented it.
   std::vector<std::variant<Result, Error>> build(std::span<const Config> configs) const;
   void try_all(std::span<const Config> configs);
@@ -41,6 +47,7 @@ class TuningRun {
   Log& log_;
   std::map<Config, Trial> trials_;
   std::vector<Trial> ranking_;
+  std::optional<Clock::time_point> deadline_;
 };
 
 /// The request with a config in place of its own.

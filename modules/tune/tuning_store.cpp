@@ -1,22 +1,37 @@
 //   winner     := remembered
 //   journal    := 1:default_binary 2:remembered*
-//   remembered := 1:trial 2:binary
+//   remembered := 1:trial 2:binary 4:trial*
+//   by_shape   := 1:(1:length* 2:config_item*)*
 #include "modules/tune/tuning_store.hpp"
 
-#include "hawk/ext.hpp"
+#include <algorithm>
+#include <cmath>
+
 #include "modules/tune/job.hpp"
+#include "modules/tune/space.hpp"
 #include "util/fields.hpp"
 
 namespace hawk::tuning {
 namespace {
 
+constexpr std::size_t most_stored_trials = 1000, most_shapes = 64, most_hints = 3;
+
 std::string encode_remembered(const Remembered& each) {
-  return FieldWriter().text(1, encode(each.trial)).text(2, each.binary).take();
+  FieldWriter out;
+  out.text(1, encode(each.trial)).text(2, each.binary);
+  for (const Trial& trial : each.trials | std::views::take(most_stored_trials))
+    out.text(4, encode(trial));
+  return out.take();
 }
 
 Remembered decode_remembered(std::string_view bytes) {
-  const auto texts = decode_texts(bytes);
-  return {decode_trial(texts[0]), texts[1]};
+  Remembered each;
+  for (FieldReader field(bytes); field.next();) {
+    if (field.tag() == 1) each.trial = decode_trial(field.text());
+    if (field.tag() == 2) each.binary = field.text();
+    if (field.tag() == 4) each.trials.push_back(decode_trial(field.text()));
+  }
+  return each;
 }
 
 std::optional<Remembered> readable_winner(std::string_view bytes) try {
@@ -95,6 +110,53 @@ void Journal::add(const Remembered& trial) {
   journal.text(1, default_binary_);
   for (const auto& [config, each] : trials_) journal.text(2, encode_remembered(each));
   cache_.put({{key_, journal.take()}});
+}
+
+std::vector<std::pair<WinnersByShape::Lengths, Config>> WinnersByShape::read() const try {
+  std::vector<std::pair<Lengths, Config>> winners;
+  const auto stored = cache_.get(key_).value_or("");
+  for (FieldReader winner(stored); winner.next();) {
+    auto& [lengths, config] = winners.emplace_back();
+    for (FieldReader field(winner.text()); field.next();) {
+      if (field.tag() == 1) lengths.push_back(field.number());
+      if (field.tag() == 2) config.merge(config_of({std::string(field.text())}));
+    }
+  }
+  return winners;
+} catch (const UnreadableRecord&) {
+  return {};
+}
+
+std::vector<Config> WinnersByShape::nearest(const Lengths& lengths) const {
+  const auto scale = [](std::uint64_t length) { return std::log1p(static_cast<double>(length)); };
+  auto winners = read();
+  std::ranges::stable_sort(winners, {}, [&](const auto& winner) {
+    double distance = 0;
+    for (std::size_t i = 0; i < std::min(lengths.size(), winner.first.size()); ++i) {
+      distance += std::abs(scale(lengths[i]) - scale(winner.first[i]));
+    }
+    return distance;
+  });
+  std::vector<Config> configs;
+  for (const auto& [others, config] : winners) {
+    if (configs.size() < most_hints && std::ranges::count(configs, config) == 0)
+      configs.push_back(config);
+  }
+  return configs;
+}
+
+void WinnersByShape::add(const Lengths& lengths, const Config& config) const {
+  auto winners = read();
+  std::erase_if(winners, [&](const auto& winner) { return winner.first == lengths; });
+  winners.emplace(winners.begin(), lengths, config);
+  FieldWriter all;
+  for (const auto& [its_lengths, its_config] : winners | std::views::take(most_shapes)) {
+    FieldWriter winner;
+    for (const auto length : its_lengths) winner.number(1, length);
+    for (const auto& item : items_of(its_config)) winner.text(2, item);
+    all.text(1, winner.take());
+  }
+  cache_.put({{key_, all.take()}});
 }
 
 }  // namespace hawk::tuning

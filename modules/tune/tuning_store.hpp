@@ -16,6 +16,7 @@ inline constexpr char winner_type = 'T', journal_type = 'j';
 struct Remembered {
   Trial trial;
   Digest binary{};
+  std::vector<Trial> trials{};  ///< For a winner, those of its search.
 };
 
 /// A search as an action, whose result is its winner.
@@ -64,6 +65,24 @@ class Journal {
   const std::string key_;
   Digest default_binary_;
   std::map<Config, Remembered> trials_;
+};
+
+/// This machine's latest winners of searches that differ only in their lengths.
+class WinnersByShape {
+ public:
+  using Lengths = std::vector<std::uint64_t>;
+
+  WinnersByShape(LocalCache& cache, const Digest& key) : cache_(cache), key_(journal_type + key) {}
+
+  /// A few winners, those of the nearest lengths first.
+  std::vector<Config> nearest(const Lengths& lengths) const;
+  void add(const Lengths& lengths, const Config& config) const;
+
+ private:
+  std::vector<std::pair<Lengths, Config>> read() const;
+
+  LocalCache& cache_;
+  const std::string key_;
 };
 
 }  // namespace hawk::tuning

@@ -6,10 +6,6 @@
 
 namespace hawk::tuning {
 
-/// Describes the arrays' dtypes and shapes. With `with_integers`, it adds the integer arguments.
-std::string shapes_of(std::span<const Argument> arguments, bool with_integers = false);
-/// Whether other shapes can need another binary.
-bool depends_on_shapes(const Context& context, const Request& request);
 /// The digest of a result's only binary.
 Digest binary_digest(const Result& result);
 /// Returns the kernel with this name, or the only kernel if `kernel` is empty.

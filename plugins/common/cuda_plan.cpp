@@ -4,6 +4,7 @@
 
 #include "gpu/fatbin.hpp"
 #include "plugins/common/probe.hpp"
+#include "util/quantities.hpp"
 
 namespace hawk::plugin::cuda {
 namespace {
@@ -47,6 +48,10 @@ class Compiler {
     return archs;
   }
 
+  bool has_dropped(const CudaArch& arch) const {
+    return arch.capability < plain_.begin()->capability;
+  }
+
   CudaArch fit(const CudaArch& arch, std::uint32_t origin) const {
     if (all_.contains(arch.as(machine_code))) return arch;
     const CudaArch oldest = *plain_.begin();
@@ -73,7 +78,7 @@ class Compiler {
     if ((arch.capability == 101 || arch.capability == 110) && all_.contains(renamed)) {
       return "it calls that GPU " + renamed.name();
     }
-    if (arch.capability < plain_.begin()->capability) {
+    if (has_dropped(arch)) {
       return "the toolkit has dropped that arch, so use an older toolkit";
     }
     return "there is no such arch, or the toolkit is older than it and needs an upgrade";
@@ -102,6 +107,18 @@ bool holds_one_image(const hawk_request& request) {
 
 }  // namespace
 
+// A driver loads machine code from any toolkit of its own major version.
+bool suits_driver(const Host& host, const std::string& version) {
+  const auto driver = host.text(driver_version_setting.name);
+  if (driver.empty()) return true;
+  const auto number = parse_fraction(driver).value_or(0);
+  if (number < 10 || number >= 100) {
+    throw SettingError(driver_version_setting.name,
+                       quote(driver) + " is no CUDA version such as 12.8");
+  }
+  return parse_fraction(version.substr(0, version.find('.'))).value_or(0) <= number;
+}
+
 void parse_archs(const Host& host, const char* text) {
   for (const auto& name : parse(host, text).names()) host.add_arch(name);
 }
@@ -125,7 +142,16 @@ Archs named_images(const Host& host, const hawk_request& request) {
   const Compiler compiler(host);
   const auto list = parse(host, join(to_strings(request.archs), " "));
   Archs archs = list.all || list.all_major ? compiler.everything(!list.all) : Archs();
-  for (const auto& arch : list.archs) archs.insert(compiler.fit(arch, request.arch_origin));
+  const auto is_dropped = [&](const CudaArch& arch) { return compiler.has_dropped(arch); };
+  const bool may_skip =
+      request.arch_origin == HAWK_ARCHS_PROBED && !std::ranges::all_of(list.archs, is_dropped);
+  for (const auto& arch : list.archs) {
+    if (may_skip && is_dropped(arch)) {
+      warn_of_skipped_gpu(host, arch.name());
+    } else {
+      archs.insert(compiler.fit(arch, request.arch_origin));
+    }
+  }
   return holds_one_image(request) ? single_image(archs, request.emit) : archs;
 }
 

@@ -31,6 +31,20 @@ inline constexpr hawk_setting ptx_fallback_setting = {
     "If cuda.arch names no PTX, add PTX for its newest plain arch, so that later GPUs can run it.",
     nullptr};
 
+inline constexpr hawk_setting driver_version_setting = {
+    sizeof(hawk_setting),
+    "cuda.driver_version",
+    HAWK_TYPE_TEXT,
+    HAWK_EFFECT_NONE,
+    "",
+    "The CUDA version of the driver, such as 12.8. A compiler whose code it can load is preferred. "
+    "A "
+    "call on a GPU sets it.",
+    nullptr};
+
+/// Whether `cuda.driver_version` allows a compiler of this version, such as "13.0".
+bool suits_driver(const Host& host, const std::string& version);
+
 void parse_archs(const Host& host, const char* text);
 void probe(const Host& host);
 

@@ -43,10 +43,14 @@ Strings probe_nvidia(const Host& host) {
   return archs;
 }
 
-Strings probe_amd(const Host& host) {
+Strings probe_amd(const Host& host, const std::string& compiler) {
+  Strings environment = {access_to_devices("/dev/dri", "render")};
+  if (!compiler.empty()) {
+    environment.push_back("HAWK_PROBE_ROCM=" + parent_of(parent_of(real_path(compiler))));
+  }
   Strings archs;
   for (const auto& name :
-       probe(host, "amd", {access_to_devices("/dev/dri", "render")},
+       probe(host, "amd", environment,
              {"HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES",
               "GPU_DEVICE_ORDINAL", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK", "ROCM_PATH"})) {
     try {
@@ -56,6 +60,12 @@ Strings probe_amd(const Host& host) {
     }
   }
   return archs;
+}
+
+void warn_of_skipped_gpu(const Host& host, const std::string& arch) {
+  host.warn("arch-skipped",
+            host.version() + " cannot build " + arch +
+                ", which is one of this machine's GPUs, so only the others are built for");
 }
 
 }  // namespace hawk::plugin

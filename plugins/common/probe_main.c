@@ -18,22 +18,34 @@ static int load(void* library, void* function_pointer, const char* name) {
 
 /* The watcher cannot see the loader's own search. So look at the same paths here, which makes hawk
  * forget the remembered answer when a driver is installed. */
-static void* open_driver(const char* name) {
+static int is_on_library_path(const char* name) {
   char path[PATH_MAX];
   const char* folders = getenv("LD_LIBRARY_PATH");
   while (folders && *folders) {
     const size_t length = strcspn(folders, ":");
     snprintf(path, sizeof path, "%.*s/%s", (int)length, folders, name);
-    if (access(path, F_OK) == 0) break;
+    if (access(path, F_OK) == 0) return 1;
     folders += length + (folders[length] == ':');
   }
+  return 0;
+}
+
+static void* open_under(const char* root, const char* name) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/lib/%s", root ? root : "", name);
+  return root && access(path, F_OK) == 0 ? dlopen(path, RTLD_NOW) : NULL;
+}
+
+/* An installation at `root`, if that is not NULL, goes before the system's own folders. */
+static void* open_driver(const char* name, const char* root) {
+  void* driver = is_on_library_path(name) ? NULL : open_under(root, name);
   FILE* index = fopen("/etc/ld.so.cache", "r");
   if (index) fclose(index);
-  return dlopen(name, RTLD_NOW);
+  return driver ? driver : dlopen(name, RTLD_NOW);
 }
 
 static int probe_nvidia(void) {
-  void* driver = open_driver("libcuda.so.1");
+  void* driver = open_driver("libcuda.so.1", NULL);
   if (!driver) return 0;
   int (*init)(unsigned), (*get_count)(int*), (*get_device)(int*, int);
   int (*get_attribute)(int*, int, int);
@@ -62,13 +74,11 @@ static void* open_hip_runtime(void) {
   const char* names[] = {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6",
                          "libamdhip64.so.5"};
   for (size_t i = 0; i < sizeof names / sizeof *names; ++i) {
-    void* runtime = open_driver(names[i]);
+    void* runtime = open_driver(names[i], getenv("HAWK_PROBE_ROCM"));
     if (runtime) return runtime;
   }
-  char path[PATH_MAX];
   const char* rocm = getenv("ROCM_PATH");
-  snprintf(path, sizeof path, "%s/lib/libamdhip64.so", rocm && *rocm ? rocm : "/opt/rocm");
-  return access(path, F_OK) == 0 ? dlopen(path, RTLD_NOW) : NULL;
+  return open_under(rocm && *rocm ? rocm : "/opt/rocm", names[0]);
 }
 
 static int probe_amd(void) {

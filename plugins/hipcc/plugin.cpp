@@ -19,7 +19,8 @@ namespace {
 
 void parse_archs(const Host& host, const char* text) {
   try {
-    for (const auto& arch : gpu::parse_amd_archs(text, [&] { return probe_amd(host); })) {
+    for (const auto& arch :
+         gpu::parse_amd_archs(text, [&] { return probe_amd(host, installed_driver(host)); })) {
       host.add_arch(arch.name());
     }
   } catch (const Error& error) {
@@ -28,7 +29,7 @@ void parse_archs(const Host& host, const char* text) {
 }
 
 void probe(const Host& host) {
-  parse_archs(host, join(probe_amd(host), " ").c_str());
+  parse_archs(host, join(probe_amd(host, installed_driver(host)), " ").c_str());
 }
 
 std::string why_not(const gpu::AmdArch& arch) {
@@ -71,7 +72,17 @@ void plan(const Host& host, const hawk_request* request) {
   flags += {host.variable("HIPCC_COMPILE_FLAGS_APPEND"), host.variable("HIPCC_LINK_FLAGS_APPEND")};
   key_native_flags(host, clang_path(host), flags += host.list("hipcc.link_flags"));
 
-  const auto archs = to_strings(request->archs), known = host.archs();
+  auto archs = to_strings(request->archs);
+  const auto known = host.archs();
+  const auto is_unknown = [&](const std::string& arch) {
+    return !contains(known, gpu::AmdArch::parse(arch).processor);
+  };
+  if (request->arch_origin == HAWK_ARCHS_PROBED && !std::ranges::all_of(archs, is_unknown)) {
+    for (const auto& arch : archs) {
+      if (is_unknown(arch)) warn_of_skipped_gpu(host, arch);
+    }
+    std::erase_if(archs, is_unknown);
+  }
   for (const auto& arch : archs) {
     if (const auto parsed = gpu::AmdArch::parse(arch); !contains(known, parsed.processor)) {
       throw SettingError("hip.arch", host.version() + " cannot build " + arch + ": " +

@@ -7,14 +7,8 @@ namespace hawk::plugin::hipcc {
 namespace {
 
 std::string find_driver(const Host& host) {
+  if (auto path = installed_driver(host); !path.empty()) return path;
   const auto named = host.text("hipcc.path");
-  const Strings usual = {"hipcc", host.variable("HIP_PATH") + "/bin/hipcc",
-                         host.variable("ROCM_PATH") + "/bin/hipcc", "/opt/rocm/bin/hipcc"};
-  for (const auto& name : named.empty() ? usual : Strings{named}) {
-    // With a variable unset, the name is /bin/hipcc, which PATH may leave out on purpose.
-    if (name == "/bin/hipcc" && named.empty()) continue;
-    if (auto path = host.find_program(name); !path.empty()) return path;
-  }
   if (!named.empty()) refuse_missing_program("hipcc.path", named);
   throw Error(ErrorKind::toolchain,
               "hipcc is not on PATH; install it (apt install hipcc, or ROCm) or set hipcc.path");
@@ -99,6 +93,18 @@ std::string clang_path(const Host& host) {
 
 bool is_bare_clang(const std::string& driver) {
   return holds(name_of(driver), "clang");
+}
+
+std::string installed_driver(const Host& host) {
+  const auto named = host.text("hipcc.path");
+  const Strings usual = {"hipcc", host.variable("HIP_PATH") + "/bin/hipcc",
+                         host.variable("ROCM_PATH") + "/bin/hipcc", "/opt/rocm/bin/hipcc"};
+  for (const auto& name : named.empty() ? usual : Strings{named}) {
+    // With a variable unset, the name is /bin/hipcc, which PATH may leave out on purpose.
+    if (name == "/bin/hipcc" && named.empty()) continue;
+    if (auto path = host.find_program(name); !path.empty()) return path;
+  }
+  return {};
 }
 
 }  // namespace hawk::plugin::hipcc

@@ -5,6 +5,8 @@
 namespace hawk::plugin::hipcc {
 
 /// Finds hipcc, the clang behind it and the archs that it has device libraries for.
+/// The path of hipcc, or "" if there is none.
+std::string installed_driver(const Host& host);
 void find_toolchain(const Host& host);
 
 /// These return the paths that find_toolchain() stored in the toolchain's notes.

@@ -231,6 +231,7 @@ constexpr const hawk_setting* settings[] = {&path_setting,
                                             &host_compiler_setting,
                                             &split_setting,
                                             &cuda::ptx_fallback_setting,
+                                            &cuda::driver_version_setting,
                                             &cuda::device_link_setting,
                                             &cuda::ptxas_setting,
                                             nullptr};

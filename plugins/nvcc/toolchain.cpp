@@ -149,6 +149,7 @@ void find_toolchain(const Host& host) {
   // An nvcc that is neither named nor on PATH ranks last. So a user who has been building with
   // NVRTC keeps it, along with their flags, cache and tuning results.
   if (host.text("nvcc.path").empty() && host.find_program("nvcc").empty()) host.rank_last();
+  if (host.text("nvcc.path").empty() && !cuda::suits_driver(host, version)) host.rank_last();
 }
 
 std::string nvcc_path(const Host& host) {

@@ -1,5 +1,6 @@
 #include "plugins/nvrtc/locate.hpp"
 
+#include "plugins/common/cuda_plan.hpp"
 #include "util/files.hpp"
 
 namespace hawk::plugin::nvrtc {
@@ -11,21 +12,22 @@ constexpr const char* system_libraries = "/usr/lib/aarch64-linux-gnu";
 constexpr const char* system_libraries = "/usr/lib/x86_64-linux-gnu";
 #endif
 
-// Returns the newest libnvrtc in the folder, or "" if there is none.
-std::string library_in(const std::string& folder) {
+// Returns the folder's libnvrtc of the first of these versions that it has, or "".
+std::string library_in(const std::string& folder, const Strings& versions) {
   if (!status_of(folder)) return {};
-  for (const auto* version : {".15", ".14", ".13", ".12", ".11.2", ""}) {
-    const auto path = folder + "/libnvrtc.so" + version;
+  for (const auto& version : versions) {
+    auto path = folder + "/libnvrtc.so";
+    if (!version.empty()) path.append(".").append(version);
     if (status_of(path) && !holds(path, "/stubs/")) return real_path(path);
   }
   return {};
 }
 
 // pip's wheels have a folder for each CUDA version since 13, and had one for each package before.
-std::string library_in_packages(const std::string& site_packages) {
+std::string library_in_packages(const std::string& site_packages, const Strings& versions) {
   if (!status_of(site_packages + "/nvidia")) return {};
   for (const auto* package : {"cu15", "cu14", "cu13", "cuda_nvrtc"}) {
-    auto path = library_in(site_packages + "/nvidia/" + package + "/lib");
+    auto path = library_in(site_packages + "/nvidia/" + package + "/lib", versions);
     if (!path.empty()) return path;
   }
   return {};
@@ -33,14 +35,14 @@ std::string library_in_packages(const std::string& site_packages) {
 
 // `place` may be a library folder, a toolkit, a site-packages folder, or a Python or conda
 // environment.
-std::string library_under(const std::string& place) {
+std::string library_under(const std::string& place, const Strings& versions) {
   for (const auto* folder : {"", "/lib64", "/lib"}) {
-    if (auto path = library_in(place + folder); !path.empty()) return path;
+    if (auto path = library_in(place + folder, versions); !path.empty()) return path;
   }
-  if (auto path = library_in_packages(place); !path.empty()) return path;
+  if (auto path = library_in_packages(place, versions); !path.empty()) return path;
   for (const auto& name : list_folder(place + "/lib")) {
     if (!name.starts_with("python3")) continue;
-    auto path = library_in_packages(join({place, "lib", name, "site-packages"}, "/"));
+    auto path = library_in_packages(join({place, "lib", name, "site-packages"}, "/"), versions);
     if (!path.empty()) return path;
   }
   return {};
@@ -80,18 +82,29 @@ std::string major_of_headers(const std::string& folder) {
 }  // namespace
 
 std::string find_library(const Host& host) {
+  const Strings all = {"15", "14", "13", "12", "11.2", ""};
+  Strings suitable = all;
+  std::erase_if(suitable, [&](const auto& version) { return !cuda::suits_driver(host, version); });
+  // A library with no version in its name may be of any.
+  if (suitable != all) suitable.pop_back();
+  const auto search = [&](const Strings& places) {
+    for (const auto& versions : {suitable, all}) {
+      for (const auto& place : places) {
+        if (auto path = library_under(place, versions); !path.empty()) return path;
+      }
+    }
+    return std::string();
+  };
   if (const auto named = host.text("nvrtc.path"); !named.empty()) {
     const auto status = status_of(named);
-    auto path = status && S_ISREG(status->st_mode) ? real_path(named) : library_under(named);
+    auto path = status && S_ISREG(status->st_mode) ? real_path(named) : search({named});
     if (!path.empty()) return path;
     throw SettingError("nvrtc.path",
                        "there is no libnvrtc at " + quote(named) + "; correct or unset it",
                        ErrorKind::toolchain);
   }
   const auto places = usual_places(host);
-  for (const auto& place : places) {
-    if (auto path = library_under(place); !path.empty()) return path;
-  }
+  if (auto path = search(places); !path.empty()) return path;
   throw Error(ErrorKind::toolchain,
               "libnvrtc is in none of " + join(places, ", ") +
                   "; pip install nvidia-cuda-nvrtc (for CUDA 12, nvidia-cuda-nvrtc-cu12), or set "

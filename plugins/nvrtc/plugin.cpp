@@ -42,6 +42,7 @@ void find_toolchain(const Host& host) {
                       {library, around.builtins},
                       {around.root},
                       notes += around.include_dirs});
+  if (host.text("nvrtc.path").empty() && !cuda::suits_driver(host, version)) host.rank_last();
 }
 
 void plan_optix_ir(const Host& host, hawk_request request) {
@@ -189,8 +190,11 @@ constexpr hawk_setting path_setting = {sizeof(hawk_setting),
                                        "libnvrtc, or a toolkit or environment that holds it. By "
                                        "default the usual places are searched.",
                                        nullptr};
-constexpr const hawk_setting* settings[] = {&path_setting, &cuda::ptx_fallback_setting,
-                                            &cuda::device_link_setting, &cuda::ptxas_setting,
+constexpr const hawk_setting* settings[] = {&path_setting,
+                                            &cuda::ptx_fallback_setting,
+                                            &cuda::driver_version_setting,
+                                            &cuda::device_link_setting,
+                                            &cuda::ptxas_setting,
                                             nullptr};
 
 constexpr hawk_plugin declaration = {

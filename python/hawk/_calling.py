@@ -30,10 +30,10 @@ def _size(name: str, given: Any) -> list[int]:
 
 
 def launch_of(options: Mapping[str, Any]) -> _native.Launch:
-    known = ("grid", "block", "cluster", "shared_bytes", "stream", "device")
+    known = ("grid", "block", "cluster", "shared_bytes", "stream", "device", "cooperative", "pdl")
     if unknown := [name for name in options if name not in known]:
         raise UsageError(f"{unknown[0]!r} is no parameter, nor one of {', '.join(known)}")
-    shared, stream, device = (options.get(name) for name in known[3:])
+    shared, stream, device, cooperative, pdl = (options.get(name) for name in known[3:])
     if shared is not None and not (hasattr(shared, "__index__") and 0 <= shared < 2**32):
         raise UsageError(f"shared_bytes={shared!r} is not a number of bytes")
     return _native.Launch(
@@ -41,6 +41,8 @@ def launch_of(options: Mapping[str, Any]) -> _native.Launch:
         int(shared or 0),
         None if stream is None else stream_handle(stream),
         None if device is None else device_of(device),
+        bool(cooperative),
+        bool(pdl),
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any, overload
 
 from hawk import _native
 from hawk._calling import Callee
+from hawk._configs import Constraint, without_functions
 from hawk._settings import Defaults, Settings, Values, macro_names, set_default_settings, values_of
 from hawk._translate.names import Guard, NotYetDefined
 from hawk._translate.program import Program, read_parameters
@@ -31,6 +32,7 @@ class Kernel(Callee):
         values: Values,
         scopes: list[_native.Scope],
         namespace: Mapping[str, Any],
+        constraint: Constraint | None = None,
     ) -> None:
         super().__init__()
         if not isinstance(function, FunctionType):
@@ -39,6 +41,7 @@ class Kernel(Callee):
             )
         functools.update_wrapper(self, function)
         self._definition, self._values, self._scopes = Definition(function), values, scopes
+        self._constraint = constraint
         self._declared = read_parameters(self._definition, namespace)
         self._source = self._bound_source = ""
         # C++ checks these before each call, so that a redefined helper or constant takes effect.
@@ -116,6 +119,7 @@ def kernel(
 ) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
     """Makes a kernel of a function. The keywords are settings, and `config`, `tunables` and
     `constraints`. It keeps the thread's default settings of this moment."""
+    keywords, constraint = without_functions(keywords)
     values = values_of(keywords)
 
     def decorate(function: Callable[..., Any], depth: int = 1) -> Kernel:
@@ -123,6 +127,6 @@ def kernel(
             scopes = _native.thread_scopes()
         if values:
             _native.settings(values)  # A misspelt one is refused here, and not at the first call.
-        return Kernel(function, values, scopes, sys._getframe(depth).f_locals)
+        return Kernel(function, values, scopes, sys._getframe(depth).f_locals, constraint)
 
     return decorate if function is None else decorate(function, 2)

@@ -37,6 +37,11 @@ def _warning_names(item: object) -> list[str]:
     return names or [item.__name__]
 
 
+def _dtype_name(dtype: object) -> str:
+    # numpy.int32 is a class, and torch.int32 prints with its module.
+    return str(getattr(dtype, "__name__", dtype)).rpartition(".")[2]
+
+
 def _value(name: str, value: Any) -> str | list[str]:
     if name == "ignore_warnings":
         return [
@@ -45,8 +50,13 @@ def _value(name: str, value: Any) -> str | list[str]:
             for each in _warning_names(item)
         ]
     if name == "index_dtype":
-        # numpy.int32 is a class, and torch.int32 prints with its module.
-        return str(getattr(value, "__name__", value)).rpartition(".")[2]
+        return _dtype_name(value)
+    if name == "constraints" and any(
+        map(callable, value if isinstance(value, (list, tuple)) else [value])
+    ):
+        raise exc.UsageError("only hawk.tune and @hawk.kernel take a function as a constraint")
+    if name == "autotune_tolerance" and isinstance(value, Mapping):
+        return ",".join(f"{_dtype_name(dtype)}={each}" for dtype, each in value.items())
     if isinstance(value, Mapping):
         return [_macro(key, item) for key, item in value.items()]
     if not _is_list(value):
@@ -147,6 +157,13 @@ class Settings:
             and not (name == "cache_remote" and ":***@" in str(value))  # Its password is hidden.
         }
         return self._scopes + ([_native.Scope(values_of(differing))] if differing else [])
+
+    def __getstate__(self) -> tuple[list[Values], dict[str, Any]]:
+        return [each.values() for each in self._scopes], self._values
+
+    def __setstate__(self, state: tuple[list[Values], dict[str, Any]]) -> None:
+        scopes, self._values = state
+        self._scopes = [_native.Scope(each) for each in scopes]
 
     def __deepcopy__(self, memo: object) -> Settings:
         return self

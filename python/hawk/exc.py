@@ -58,6 +58,10 @@ class ArchRaised(BaseWarning):
     """The compiler lacks the default arch, so its oldest was built."""
 
 
+class ArchSkipped(BaseWarning):
+    """The compiler lacks one of this machine's GPUs, so only the others were built for."""
+
+
 class ArchUnused(BaseWarning):
     """An arch is for a target that is not in the build."""
 

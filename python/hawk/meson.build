@@ -20,6 +20,7 @@ package_files = [
   '_arrays.py',
   '_cache.py',
   '_calling.py',
+  '_configs.py',
   '_inspect.py',
   '_kernel.py',
   '_language.py',

@@ -40,6 +40,6 @@ class Tuned:
     origin: str
     """search, stored, given or default."""
     trials: list[Trial] = field(repr=False)
-    """After a search: the finalists, fastest first, then the other candidates, then the dropped."""
+    """Those of the search: the finalists, fastest first, then the others, then the dropped."""
     result: Result = field(repr=False)
     function: Function

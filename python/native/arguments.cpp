@@ -70,7 +70,7 @@ DType dtype_of(const Py_buffer& buffer) {
     return format.size() == 1 && letters.find(format[0]) != letters.npos;
   };
   DType::Kind kind = DType::other;
-  if (is_among("dfe")) {
+  if (is_among("gdfe")) {
     kind = DType::floating;
   } else if (is_among("bhilqnc")) {
     kind = DType::integer;
@@ -80,6 +80,8 @@ DType dtype_of(const Py_buffer& buffer) {
     kind = DType::pointer;
   } else if (is_among("?")) {
     kind = DType::boolean;
+  } else if (format.size() == 2 && format[0] == 'Z') {
+    kind = DType::complex;
   } else if (is_among("O")) {
     refuse_argument("an array of Python objects holds no numbers");
   }
@@ -88,11 +90,18 @@ DType dtype_of(const Py_buffer& buffer) {
 
 DType dtype_of(const nb::dlpack::dtype& dtype) {
   using Code = nb::dlpack::dtype_code;
+  // The variants of an 8-bit type differ only in their bias and their special values.
   constexpr std::pair<Code, DType::Kind> kinds[] = {{Code::Float, DType::floating},
                                                     {Code::Bfloat, DType::bfloat},
                                                     {Code::Int, DType::integer},
                                                     {Code::UInt, DType::unsigned_integer},
-                                                    {Code::Bool, DType::boolean}};
+                                                    {Code::Bool, DType::boolean},
+                                                    {Code::Complex, DType::complex},
+                                                    {Code::Float8_E4M3, DType::float8_e4m3},
+                                                    {Code::Float8_E4M3FN, DType::float8_e4m3},
+                                                    {Code::Float8_E4M3FNUZ, DType::float8_e4m3},
+                                                    {Code::Float8_E5M2, DType::float8_e5m2},
+                                                    {Code::Float8_E5M2FNUZ, DType::float8_e5m2}};
   DType known{DType::other, ((dtype.bits * dtype.lanes) + 7U) / 8};
   for (const auto& [code, kind] : kinds) {
     if (dtype.code == static_cast<std::uint8_t>(code) && dtype.lanes == 1 && dtype.bits % 8 == 0)
@@ -120,7 +129,7 @@ Device device_of(const nb::dlpack::device& device) {
 }
 
 Array array_of(const nb::dlpack::dltensor& tensor, bool is_read_only) {
-  Array array{static_cast<char*>(tensor.data) + tensor.byte_offset,
+  Array array{tensor.data ? static_cast<char*>(tensor.data) + tensor.byte_offset : nullptr,
               dtype_of(tensor.dtype),
               {},
               device_of(tensor.device),
@@ -134,13 +143,43 @@ Array array_of(const nb::dlpack::dltensor& tensor, bool is_read_only) {
   return array;
 }
 
+// NumPy gives no buffer with a format for the types of ml_dtypes, but gives one without. Returns
+// nullopt, and leaves Python's error set, for any other object.
+std::optional<DType::Kind> kind_without_format(nb::handle object) {
+  const nb::error_scope keeps_the_error;
+  const auto dtype = nb::getattr(object, "dtype", nb::none());
+  const auto name = text_of(nb::str(dtype));
+  if (name == "bfloat16") return DType::bfloat;
+  if (name.starts_with("float8_e4m3")) return DType::float8_e4m3;
+  if (name.starts_with("float8_e5m2")) return DType::float8_e5m2;
+  return name.starts_with("float8_") ? std::optional(DType::other) : std::nullopt;
+}
+
+DType get_buffer(nb::handle object, Py_buffer& buffer) {
+  if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_RECORDS_RO) == 0) return dtype_of(buffer);
+  const auto kind = kind_without_format(object);
+  if (!kind) throw nb::python_error();
+  PyErr_Clear();
+  if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_STRIDES) != 0) throw nb::python_error();
+  return {*kind, static_cast<std::uint32_t>(buffer.itemsize)};
+}
+
+bool is_numpys_array_type(nb::handle type) {
+  const nb::handle numpy = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy");
+  return numpy && type.is(nb::getattr(numpy, "ndarray", nb::none()));
+}
+
 Argument by_buffer(nb::handle object, Py_buffer& buffer, bool is_array) {
-  if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) throw nb::python_error();
-  const DType dtype = dtype_of(buffer);
+  const DType dtype = get_buffer(object, buffer);
   // A NumPy or ctypes scalar, or a struct, is passed by value.
   if (!is_array && (buffer.ndim == 0 || PyBytes_Check(object.ptr()))) {
     return Bytes{{static_cast<const char*>(buffer.buf), static_cast<std::size_t>(buffer.len)},
                  buffer.ndim == 0 ? dtype.kind : DType::other};
+  }
+  // A scalar of ml_dtypes offers itself as an array of bytes.
+  if (const auto kind = is_array ? std::nullopt : kind_without_format(object)) {
+    return Bytes{{static_cast<const char*>(buffer.buf), static_cast<std::size_t>(buffer.len)},
+                 *kind};
   }
   Array array{
       buffer.buf, dtype, {}, {}, buffer.readonly != 0, PyBuffer_IsContiguous(&buffer, 'C') != 0};
@@ -170,15 +209,14 @@ Arguments::Arguments(nb::handle tuple, std::optional<std::uintptr_t> stream) : s
 
 Argument Arguments::convert(nb::handle object, Holder& holder) {
   PyObject* const raw = object.ptr();
-  // The stable ABI has no fast way to get a type's name, so NumPy's array type is remembered when
-  // it is first seen.
+  // hawk does not import NumPy, so its array type is remembered when it is first seen.
   static nb::handle numpy_array;
   if (object.type().is(numpy_array)) return by_buffer(object, holder.buffer, true);
   if (PyFloat_CheckExact(raw)) return untyped(PyFloat_AsDouble(raw));
   if (PyLong_Check(raw)) return from_int(raw);
   if (object.is_none()) return nullptr;
   if (is_sequence(object)) return from_sequence(object);
-  if (!numpy_array && text_of(nb::inst_name(object)) == "numpy.ndarray") {
+  if (!numpy_array && is_numpys_array_type(object.type())) {
     numpy_array = object.type().inc_ref();
     return by_buffer(object, holder.buffer, true);
   }
@@ -199,10 +237,11 @@ std::optional<Array> Arguments::by_dlpack(nb::handle object, Holder& holder) {
   holder.capsule = answer[0];
   PyObject* const capsule = holder.capsule.ptr();
   if (holder.capsule.is_none()) return std::nullopt;
+  const bool is_immutable = nb::cast<bool>(answer[2]);
   if (PyCapsule_IsValid(capsule, "dltensor")) {
     return array_of(
         static_cast<const ManagedTensor*>(PyCapsule_GetPointer(capsule, "dltensor"))->tensor,
-        false);
+        is_immutable);
   }
   const auto* versioned =
       static_cast<const VersionedTensor*>(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
@@ -210,8 +249,17 @@ std::optional<Array> Arguments::by_dlpack(nb::handle object, Holder& holder) {
   if (versioned->major != 1)
     refuse_argument("its DLPack is of version " + std::to_string(versioned->major));
   // A copy counts as read-only, because writes to it would be lost.
-  return array_of(versioned->tensor,
-                  versioned->flags & (VersionedTensor::read_only | VersionedTensor::copied));
+  return array_of(
+      versioned->tensor,
+      is_immutable || versioned->flags & (VersionedTensor::read_only | VersionedTensor::copied));
+}
+
+std::function<bool(const Config&)> constraint_of(nb::handle function) {
+  if (function.is_none()) return {};
+  return [function](const Config& config) {
+    const nb::gil_scoped_acquire gil;
+    return nb::cast<bool>(function(to_python(config)));
+  };
 }
 
 }  // namespace hawk::python

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "hawk/runtime.hpp"
+#include "hawk/tune.hpp"
 #include "python/native/support.hpp"
 
 namespace hawk::python {
@@ -10,6 +10,7 @@ namespace hawk::python {
 /// The keyword arguments of a kernel call.
 struct LaunchOptions {
   Launch launch{};
+  LaunchAttributes attributes{};
   /// If this is unset, the arrays' library chooses the stream.
   std::optional<std::uintptr_t> stream{};
 };
@@ -45,5 +46,9 @@ class Arguments {
   std::vector<Argument> all_;
   std::optional<std::uintptr_t> stream_;
 };
+
+/// A constraint that calls a Python function with a config, or none for None. It can be called
+/// without the GIL, but does not keep the function alive.
+std::function<bool(const Config&)> constraint_of(nb::handle function);
 
 }  // namespace hawk::python

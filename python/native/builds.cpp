@@ -93,17 +93,55 @@ nb::object inspect_binary(nb::handle name, nb::handle content, nb::handle on, nb
   return to_python(found);
 }
 
+// The function gets each array as its bytes, its dtype's name and its shape, and None for a value.
+std::string call_check(nb::handle check, std::span<const Argument> arguments) {
+  const nb::gil_scoped_acquire gil;
+  nb::list described;
+  for (const Argument& argument : arguments) {
+    const auto* array = std::get_if<Array>(&argument);
+    if (!array) {
+      described.append(nb::none());
+      continue;
+    }
+    nb::list shape;
+    for (const auto length : array->shape.lengths()) shape.append(length);
+    described.append(nb::make_tuple(nb::bytearray(array->data, array->bytes()),
+                                    to_string(array->dtype).c_str(), shape));
+  }
+  return text_of(check(described));
+}
+
+std::map<std::string, Array> expected_of(const Strings& names, const Arguments& answers) {
+  std::map<std::string, Array> expected;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto* array = std::get_if<Array>(&answers.all()[i]);
+    if (!array)
+      throw Error(ErrorKind::usage, "the expected answer for " + quote(names[i]) + " is no array");
+    expected[names[i]] = *array;
+  }
+  return expected;
+}
+
 nb::tuple tune_call(const Request& given, nb::handle kernel, const nb::tuple& objects,
-                    nb::handle launch) {
+                    nb::handle launch, nb::handle constraint, const nb::dict& expected,
+                    nb::handle check) {
   const auto around = surroundings();
   warn(around.warnings);
   const Arguments arguments(objects, std::nullopt);
   Workload workload{text_of(kernel), std::vector(arguments.all().begin(), arguments.all().end())};
+  const nb::tuple answer_objects(expected.values());
+  const Arguments answers(answer_objects, std::nullopt);
+  TuneOptions tuning{.constraint = constraint_of(constraint),
+                     .expected = expected_of(texts_of(expected.keys()), answers),
+                     .stream = arguments.stream()};
+  if (!check.is_none()) tuning.check = std::bind_front(call_check, check);
   if (!launch.is_none()) {
-    workload.launch = [launch](const Config& config) {
+    const auto options_for = [launch](const Config& config) {
       const nb::gil_scoped_acquire gil;
-      return nb::cast<const LaunchOptions&>(launch(to_python(config))).launch;
+      return nb::cast<LaunchOptions>(launch(to_python(config)));
     };
+    workload.launch = [=](const Config& config) { return options_for(config).launch; };
+    tuning.attributes = [=](const Config& config) { return options_for(config).attributes; };
   }
   // If several of the project's kernels have this name, choose the one whose target matches the
   // arrays' device.
@@ -115,16 +153,16 @@ nb::tuple tune_call(const Request& given, nb::handle kernel, const nb::tuple& ob
   Tuned tuned;
   run_unlocked([&](const BuildOptions& hooks) {
     tuned = tune(around.context, fitting == requests.end() ? requests.front() : *fitting, workload,
-                 hooks);
+                 hooks, tuning);
   });
   nb::list trials;
   for (const auto& [config, seconds, dropped, reason] : tuned.trials) {
     trials.append(nb::make_tuple(to_python(config), seconds, dropped.c_str(),
                                  to_python(std::string_view(reason))));
   }
-  const auto result = to_python(tuned.result, "");
-  return nb::make_tuple(to_python(tuned.config), tuned.origin.c_str(), trials, result,
-                        tuning::function_in(std::move(tuned.result), workload.kernel));
+  return nb::make_tuple(
+      to_python(tuned.config), tuned.origin.c_str(), trials, to_python(tuned.result, ""),
+      to_python(std::string_view(tuning::function_in(tuned.result, workload.kernel).name())));
 }
 
 }  // namespace
@@ -134,10 +172,10 @@ void bind_builds(nb::module_& module) {
   nb::class_<Request>(module, "Request").def("__init__", make_request, any, any, any, any);
   module.def("build", build);
   module.def("inspect", inspect_binary, any, any, any, any);
-  module.def("tune", tune_call, any, any, any, any);
+  module.def("tune", tune_call, any, any, any, any, any, any, any);
   module.def("load_result", [](nb::handle result) { return load(result_of(result)); });
-  module.def("load_bundle",
-             [](nb::handle folder) { return load(std::filesystem::path(text_of(folder))); });
+  module.def("read_bundle",
+             [](nb::handle folder) { return to_python(bundle::read(text_of(folder)), ""); });
 }
 
 }  // namespace hawk::python

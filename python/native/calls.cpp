@@ -33,7 +33,7 @@ bool guards_hold(nb::handle kernel) {
   return true;
 }
 
-Function function_for(nb::handle self, std::span<const Argument> arguments) {
+Function function_for(nb::handle self, std::span<const Argument> arguments, void* stream) {
   const auto& callee = nb::inst_ptr<Caller>(self)->callee;
   if (const auto* function = std::get_if<Function>(&callee)) return *function;
   if (!std::holds_alternative<Jit>(callee) || !guards_hold(self)) self.attr("_prepare")();
@@ -42,8 +42,11 @@ Function function_for(nb::handle self, std::span<const Argument> arguments) {
   // Copy the Jit, since another thread may bind a new one while the GIL is released.
   const Jit jit = std::get<Jit>(callee);
   std::vector<Warning> warnings;
-  run_unlocked(
-      [&](const BuildOptions& hooks) { function = jit.prepare(arguments, hooks, &warnings); });
+  const nb::object constraint = self.attr("_constraint");
+  const TuneOptions tuning{.constraint = constraint_of(constraint), .stream = stream};
+  run_unlocked([&](const BuildOptions& hooks) {
+    function = jit.prepare(arguments, hooks, &warnings, tuning);
+  });
   warn(warnings);
   return std::move(function).value();  // NOLINT(bugprone-unchecked-optional-access)
 }
@@ -56,7 +59,9 @@ bool is_small(const Argument& argument) {
 
 void call(nb::handle self, nb::handle objects, const LaunchOptions& options) {
   const Arguments arguments(objects, options.stream);
-  const Function function = function_for(self, arguments.all());
+  Function function = function_for(self, arguments.all(), arguments.stream());
+  if (options.attributes.cooperative || options.attributes.pdl)
+    function = function.with(options.attributes);
   Launch launch = options.launch;
   launch.stream = arguments.stream();
   if (std::ranges::all_of(arguments.all(), is_small)) return function.call(arguments.all(), launch);
@@ -82,12 +87,12 @@ Device device_named(nb::handle pair) {
 }
 
 void make_launch(LaunchOptions* self, nb::handle sizes, std::size_t shared_bytes, nb::handle stream,
-                 nb::handle device) {
+                 nb::handle device, bool cooperative, bool pdl) {
   const auto size_at = [&](int first) {
     const auto length = [&](int axis) { return nb::cast<std::uint32_t>(sizes[first + axis]); };
     return Dim3{length(0), length(1), length(2)};
   };
-  new (self) LaunchOptions{{size_at(0), size_at(3), size_at(6), shared_bytes}};
+  new (self) LaunchOptions{{size_at(0), size_at(3), size_at(6), shared_bytes}, {cooperative, pdl}};
   if (!stream.is_none()) self->stream = nb::cast<std::uintptr_t>(stream);
   if (!device.is_none()) self->launch.device = device_named(device);
 }
@@ -103,7 +108,8 @@ void make_jit(Jit* self, const Request& request, nb::handle scopes) {
 
 void bind_calls(nb::module_& module) {
   const auto any = nb::arg().none();
-  nb::class_<LaunchOptions>(module, "Launch").def("__init__", make_launch, any, any, any, any);
+  nb::class_<LaunchOptions>(module, "Launch")
+      .def("__init__", make_launch, any, any, any, any, any, any);
   nb::class_<Jit>(module, "Jit").def("__init__", make_jit);
   nb::class_<Function>(module, "Function")
       .def("name", [](const Function& self) { return to_python(std::string_view(self.name())); })
@@ -115,6 +121,13 @@ void bind_calls(nb::module_& module) {
       });
   nb::class_<Library>(module, "Library")
       .def("names", [](const Library& self) { return to_python(self.names()); })
+      .def("variables", [](const Library& self) { return to_python(self.variables()); })
+      .def("variable",
+           [](const Library& self, nb::handle name, nb::handle device, nb::handle artifact) {
+             const Array memory =
+                 self.variable(text_of(name), device_named(device), text_of(artifact));
+             return nb::make_tuple(reinterpret_cast<std::uintptr_t>(memory.data), memory.bytes());
+           })
       .def("function", [](const Library& self, nb::handle name, nb::handle artifact) {
         return self.function(text_of(name), text_of(artifact));
       });

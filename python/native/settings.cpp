@@ -52,6 +52,13 @@ void bind_settings(nb::module_& module) {
            [](Scope* self, nb::handle values) {
              new (self) Scope{std::make_shared<const Settings>(settings_of(values))};
            })
+      .def("values",
+           [](const Scope& self) {
+             nb::dict values;
+             for (const auto& [name, value] : *self.settings)
+               values[name.c_str()] = to_python(value);
+             return values;
+           })
       .def("__eq__", [](const Scope& a, const Scope& b) { return a.settings == b.settings; });
   module.def("thread_scopes", [] {
     nb::list scopes;

@@ -85,6 +85,25 @@ def test_a_gpu_newer_than_the_compiler_gets_ptx(ws, cuda):
     )
 
 
+def test_a_gpu_that_the_compiler_lacks_is_skipped_beside_another(ws, cuda):
+    ws.fake_devices("3 0", "8 6")
+    outcome = ws.build(*cuda)
+    assert (outcome.entry["images"], outcome.warnings) == (
+        ["sm_86", "compute_86"],
+        ["arch-skipped"],
+    )
+
+
+def test_amds_runtime_is_found_beside_hipcc(ws):
+    ws.write("k.hip", need("hipcc").source("1"))
+    drivers = ws.fake_devices("gfx90a", "gfx1399").parent
+    (ws.root / "sdk/bin").mkdir(parents=True)
+    drivers.rename(ws.root / "sdk/lib")
+    hipcc = ws.script(ws.root / "sdk/bin/hipcc", 'exec hipcc "$@"')
+    outcome = ws.build("k.hip", "--set", f"hipcc.path={hipcc}")
+    assert (outcome.entry["images"], outcome.warnings) == (["gfx90a"], ["arch-skipped"])
+
+
 def test_amd_is_probed_and_never_guessed(ws):
     ws.write("k.hip", need("hipcc").source("1"))
     assert "hip.arch is not set" in ws.fails(2, "setting", "build", "k.hip")["message"]

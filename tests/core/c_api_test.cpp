@@ -69,6 +69,8 @@ TEST_CASE("the C API's structs keep their layout") {
   CHECK(offsetof(hawk_entry_t, log) == 144);
   CHECK(offsetof(hawk_artifact_t, entry_count) == 24);
   CHECK(offsetof(hawk_result_t, warning_count) == 32);
+  CHECK(offsetof(hawk_value_t, length) == 16);
+  CHECK(offsetof(hawk_launch_options_t, flags) == 80);
   CHECK(sizeof(hawk_pair_t) == 16);
   CHECK(sizeof(hawk_file_t) == 24);
   CHECK(sizeof(hawk_change_t) == 32);

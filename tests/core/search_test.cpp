@@ -19,10 +19,11 @@ bool is_met(const std::string& text) {
 }
 
 TEST_CASE("constraints read as C and as Python") {
-  for (const auto* text : {"A", "A + B * 2 == 38", "(A + B) * 2 == 44", "B - A - 1 == 9",
-                           "B / A == 2 && B // A == 2", "B % A == 4", "1 < A <= 6 < B", "-A < 0",
-                           "not A == 5", "!0", "A == 1 or A == 6 and B >= 16", "A || 1 / 0",
-                           "KIND == 'float'", "KIND != \"int\"", "KIND != A"}) {
+  for (const auto* text :
+       {"A", "A + B * 2 == 38", "(A + B) * 2 == 44", "B - A - 1 == 9", "B / A == 2 && B // A == 2",
+        "B % A == 4", "1 < A <= 6 < B", "-A < 0", "not A == 5", "!0",
+        "A == 1 or A == 6 and B >= 16", "A || 1 / 0", "KIND == 'float'", "KIND != \"int\"",
+        "KIND != A", "min(A, B) == 6", "max(1, B, A + 1) * 2 == 32"}) {
     CHECK_MESSAGE(is_met(text), std::string(text));
   }
   for (const auto* text : {"A - 6", "A > 6", "9 > A > 7", "!A == 1", "A / 0 == 0",
@@ -30,7 +31,7 @@ TEST_CASE("constraints read as C and as Python") {
     CHECK_MESSAGE(!is_met(text), std::string(text));
   }
   for (const auto& text : Strings{"", "A +", "(A", "A B", "A = 6", "C", "1.5", "'open", "KIND < 2",
-                                  "é", std::string(1001, '(')}) {
+                                  "min()", "max(A", "min", "é", std::string(1001, '(')}) {
     CHECK(error_of([&] { is_met(text); }).kind() == ErrorKind::setting);
   }
 }

@@ -30,6 +30,14 @@ def blend(v: Vector[3], m: Param[Matrix[3, 3]], n: Param[int], y: Mutable[Scalar
         y += (m @ v)[i * i % 3] * v[0] // 0.125 + v[1] * v[2]
 
 
+FACTOR = 2.0
+
+
+@hawk.kernel
+def grow(y: Mutable[Scalar]):
+    y *= FACTOR
+
+
 class Mixed(ctypes.Structure):
     _fields_ = (("tag", ctypes.c_byte), ("scale", ctypes.c_double), ("parts", ctypes.c_short * 3))
 
@@ -45,6 +53,10 @@ class Gpu:
 
     def plain(self, **settings):
         return hawk.load(hawk.build(PLAIN, targets=self.target, **settings))
+
+    def is_hopper_or_later(self):
+        archs = hawk.artifact.arch().split(",") if self.target == "cuda" else []
+        return any(int(each[3:]) >= 90 for each in archs)
 
     def logged(self, *lines):
         """On a fake, asserts what has happened since the last time."""
@@ -89,7 +101,7 @@ def a_block_gets_more_than_48_kib_of_shared_memory(gpu):
 @ANYWHERE.append
 def clusters_are_launched_where_they_exist(gpu):
     library, out = gpu.plain(), gpu.array(numpy.zeros(12))
-    if gpu.target == "hip" or all(int(each[3:]) < 90 for each in hawk.artifact.arch().split(",")):
+    if not gpu.is_hopper_or_later():
         with pytest.raises(hawk.exc.UsageError, match="clusters need sm_90"):
             gpu.report(library, out, grid=4, block=1, cluster=2)
         return
@@ -188,6 +200,152 @@ def a_tuning_search_times_every_config_and_is_stored(gpu):
     numpy.testing.assert_array_equal(arguments[3].get(), y)
 
 
+@ANYWHERE.append
+def a_graph_outlives_code_that_was_loaded_and_dropped_in_its_capture(gpu):
+    out, earlier = gpu.array(numpy.zeros(4, "i")), gpu.plain()
+    earlier["count_up"](out, grid=1, block=1)
+    built = hawk.build(PLAIN, targets=gpu.target)
+    with gpu.driver.capture() as (stream, replay):
+        hawk.load(built)["count_up"](out, grid=1, block=4, stream=stream)
+        del earlier
+        gc.collect()
+    assert not out.get().any()
+    replay()
+    assert list(out.get()) == [0, 1, 2, 3]
+
+
+@ANYWHERE.append
+def a_graph_outlives_a_kernels_redefinition(gpu):
+    global FACTOR
+    y = gpu.array(numpy.ones(4))
+    with gpu.driver.capture() as (stream, replay):
+        grow(y, stream=stream)
+    FACTOR = 3.0
+    grow(gpu.array(numpy.ones(4)))
+    gc.collect()
+    replay()
+    assert set(y.get()) == {2}
+
+
+@ANYWHERE.append
+def a_search_is_refused_during_a_capture_which_goes_on(gpu):
+    tuned = hawk.kernel(grow.__wrapped__, tunables={"block_size": [32, 64]}, force_autotune=True)
+    y = gpu.array(numpy.ones(4))
+    with gpu.driver.capture() as (stream, replay):
+        with pytest.raises(hawk.exc.UsageError, match="while a graph is being captured"):
+            tuned(y, stream=stream)
+        grow(y, stream=stream)
+    replay()
+    assert set(y.get()) == {2}
+
+
+@ANYWHERE.append
+def launches_are_cooperative_or_dependent(gpu):
+    count_up, out = gpu.plain()["count_up"], gpu.array(numpy.zeros(8, "i"))
+    count_up(out, grid=2, block=2, cooperative=True)
+    assert list(out.get()) == [0, 1, 2, 3, 0, 0, 0, 0]
+    launch = "launch count_up on 0 grid=2,1,1 block={},1,1 shared=0 stream=0 {}".format
+    gpu.logged(gpu.loaded(), launch(2, "cooperative"))
+    with pytest.raises(hawk.exc.UsageError, match="a portable kernel takes no"):
+        grow(gpu.array(numpy.ones(1)), cooperative=True)
+    if not gpu.is_hopper_or_later():
+        with pytest.raises(hawk.exc.UsageError, match="dependent launch needs sm_90"):
+            count_up(out, grid=2, block=4, pdl=True)
+        return
+    count_up(out, grid=2, block=4, pdl=True)
+    assert list(out.get()) == list(range(8))
+    gpu.logged(launch(4, "pdl"))
+
+
+@ANYWHERE.append
+def variables_have_an_address_and_a_size(gpu):
+    for emit in {"cuda": ["fatbin", "ptx"], "hip": ["codeobject"]}[gpu.target]:
+        settings = {f"{gpu.target}_emit": emit, **({"cuda_arch": "sm_80"} if emit == "ptx" else {})}
+        library = gpu.plain(name_expressions=["&totals::sum"], **settings)
+        assert list(library) == ["add_steps", "add_to", "count_up", "report", "use_shared"]
+        assert library.variables == ["&totals::sum", "steps", "totals::sum"]
+        steps, total = (library.variable(each, gpu.target) for each in ("steps", "totals::sum"))
+        assert (steps.size, total.size, library.variable("&totals::sum", gpu.target)) == (
+            16,
+            8,
+            total,
+        )
+        values, found = numpy.array([1, 2, 3, 4], "i"), numpy.array([5])
+        gpu.driver.copy(steps.address, values.ctypes.data, 16)
+        gpu.driver.copy(total.address, found.ctypes.data, 8)
+        library["add_steps"](grid=1, block=1)
+        gpu.driver.copy(found.ctypes.data, total.address, 8)
+        assert found == 15
+
+
+@ANYWHERE.append
+def an_array_with_no_memory_never_reaches_the_device(gpu):
+    y = gpu.array(numpy.ones(4))
+    y.tensor.data = None
+    with pytest.raises(hawk.exc.UsageError, match="has a shape but no memory"):
+        grow(y)
+    gpu.logged()
+
+
+@ANYWHERE.append
+def zeros_do_not_hide_a_launch_that_skips_work(gpu):
+    tuned = hawk.tune(
+        PLAIN,
+        [gpu.array(numpy.zeros(64)), gpu.array(numpy.zeros(64))],
+        kernel="add_to",
+        tunables={"THREADS": [64, 8]},
+        launch=lambda config: {"grid": 1, "block": config["THREADS"]},
+    )
+    assert [each.dropped for each in tuned.trials] == [None, "wrong"]
+
+
+@ON_FAKES.append
+def trials_are_timed_by_the_devices_events(gpu):
+    os.environ["FAKE_MILLISECONDS"] = "250"
+    tuned = hawk.tune(grow, [gpu.array(numpy.ones(4))], tunables={"block_size": [32, 16]})
+    assert {each.seconds for each in tuned.trials} == {0.25}
+
+
+@ON_FAKES.append
+def a_call_builds_for_its_own_gpu_alone(gpu):
+    del os.environ[f"HAWK_{gpu.target.upper()}_ARCH"]
+    own = {"cuda": "sm_90", "hip": "gfx90a"}[gpu.target]
+    os.environ["FAKE_DEVICES"] = f"{own} {'sm_35' if gpu.target == 'cuda' else 'gfx1201'}"
+    # The variable hides every GPU from a probe, but the driver has started already.
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    grow(y := gpu.array(numpy.ones(4)))
+    gpu.logged(
+        f"load {own} on 0", "launch grow_f64 on 0 grid=1,1,1 block=256,1,1 shared=0 stream=0"
+    )
+    assert set(y.get()) == {2}
+
+
+@ON_FAKES.append
+def a_jax_array_is_read_only(gpu):
+    sys.modules["jax"] = types.SimpleNamespace(Array=DeviceArray)
+    with pytest.raises(hawk.exc.UsageError, match="read-only"):
+        grow(gpu.array(numpy.ones(4)))
+
+
+def a_trial_finds_the_runtime_that_only_the_caller_has(gpu):
+    del os.environ["LD_LIBRARY_PATH"]
+    tuned = hawk.tune(grow, [gpu.array(numpy.ones(4))], tunables={"block_size": [32, 8]})
+    assert [each.dropped for each in tuned.trials] == [None, None]
+
+
+def an_exclusive_gpu_is_named(gpu):
+    with pytest.raises(hawk.Error, match=r"cannot use cuda:0 in exclusive-process mode.*MPS"):
+        hawk.tune(grow, [gpu.array(numpy.ones(4))], tunables={"block_size": [32, 4]})
+
+
+def an_older_driver_gets_a_compiler_that_it_can_load(gpu):
+    os.environ["FAKE_CUDA_VERSION"] = "12080"
+    tuned = hawk.tune(grow, [y := gpu.array(numpy.ones(4))])
+    assert " 12." in tuned.result.artifacts[0].entries["cuda"].toolchain
+    grow(y)
+    assert set(y.get()) == {2}
+
+
 @ON_FAKES.append
 def each_device_gets_its_image_and_the_current_one_stays(gpu):
     library, first, second = gpu.plain(), gpu.array([0]), gpu.array([0], device=1)
@@ -198,7 +356,7 @@ def each_device_gets_its_image_and_the_current_one_stays(gpu):
     assert (gpu.driver.current(), first.streams) == (0, [77])
     del library
     gc.collect()
-    gpu.logged("unload on 0", "unload on 1")
+    gpu.logged()
 
 
 @ON_FAKES.append
@@ -222,12 +380,9 @@ def ptx_serves_a_later_gpu_if_the_driver_knows_it(gpu):
         gpu.report(library, out, grid=1, block=1)
         with pytest.raises(hawk.exc.UsageError, match=r"argument 3 has 8 bytes, but .* has 24"):
             library["report"](numpy.int8(0), out, out, numpy.float32(0), out, grid=1, block=1)
-        del library
-        gc.collect()
         gpu.logged(
             "load compute_80 on 0",
             "launch report on 0 grid=1,1,1 block=1,1,1 shared=0 stream=0",
-            "unload on 0",
         )
     portable = hawk.load(hawk.build(blend, device_arch="sm_80", cuda_emit="ptx"))["blend"]
     assert portable.parameters == ["v", "m", "n", "y"]
@@ -293,6 +448,23 @@ def with_torch():
     on_a_stream(
         torch.cuda.stream(torch.cuda.Stream()), lambda x: torch.tensor(x).cuda(), torch.Tensor.cpu
     )
+
+
+def in_a_torch_graph():
+    import torch
+
+    global FACTOR
+    y, graph = torch.ones(1000, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        grow(y)
+        y += 1
+    FACTOR = 3.0
+    grow(weight := torch.ones(4, device="cuda"), stream=2)
+    gc.collect()
+    for _ in range(2):
+        graph.replay()
+    torch.cuda.synchronize()
+    assert (set(y.tolist()), set(weight.tolist())) == ({7}, {3})
 
 
 def with_cupy():

@@ -33,9 +33,24 @@ extern "C" __global__ void count_up(int* out) {
   out[i] = i;
 }
 
+extern "C" __global__ void add_to(const double* x, double* y) {
+  y[threadIdx.x] += x[threadIdx.x];
+}
+
+__constant__ int steps[4];
+namespace totals {
+__device__ long long sum;
+}
+
+extern "C" __global__ void add_steps() {
+  for (int step : steps) totals::sum += step;
+}
+
 #ifdef EMULATE
 int lent[1 << 16];
 EMULATE(report)
 EMULATE(use_shared)
 EMULATE(count_up)
+EMULATE(add_to)
+EMULATE(add_steps)
 #endif

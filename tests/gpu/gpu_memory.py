@@ -1,5 +1,6 @@
 """Device arrays that offer DLPack, made with the driver alone."""
 
+import contextlib
 import ctypes
 from ctypes import byref, c_int, c_size_t, c_void_p
 
@@ -30,6 +31,21 @@ class Driver:
         text = ctypes.create_string_buffer(256)
         self.call("cuDeviceGetName" if self.is_cuda else "hipDeviceGetName", text, 256, device)
         return text.value.decode()
+
+    @contextlib.contextmanager
+    def capture(self):
+        """Gives a stream that is captured in the strictest mode, and a function that replays it."""
+        prefix, stream, graph, ready = (
+            "cu" if self.is_cuda else "hip",
+            *(c_void_p() for _ in range(3)),
+        )
+        self.call(
+            "cuStreamCreate" if self.is_cuda else "hipStreamCreateWithFlags", byref(stream), 0
+        )
+        self.call("cuStreamBeginCapture_v2" if self.is_cuda else "hipStreamBeginCapture", stream, 0)
+        yield stream.value, lambda: self.call(f"{prefix}GraphLaunch", ready, stream)
+        self.call(f"{prefix}StreamEndCapture", stream, byref(graph))
+        self.call(f"{prefix}GraphInstantiateWithFlags", byref(ready), graph, ctypes.c_uint64(0))
 
     def allocate(self, size):
         self.call(

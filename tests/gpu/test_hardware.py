@@ -35,14 +35,44 @@ def test_a_portable_kernel_from_nvrtc(with_gpu):
     run_case("a_portable_kernel_gives_the_hosts_bits", "cuda", variables)
 
 
-@pytest.mark.parametrize("library", ["torch", "cupy"])
-def test_a_librarys_arrays(with_gpu, library):
+@pytest.mark.parametrize("case", ["with_torch", "in_a_torch_graph", "with_cupy"])
+def test_a_librarys_arrays(with_gpu, case):
+    library = "torch" if "torch" in case else "cupy"
     variables = with_gpu("hip" if visible_archs("hip") and not visible_archs("cuda") else "cuda")
     if not importlib.util.find_spec(library):
         pytest.skip(f"{library} is not installed")
     if library == "torch" and not importlib.import_module("torch").backends.cuda.is_built():
         pytest.skip("this PyTorch was built without GPUs")
-    run_case(f"with_{library}", "", variables)
+    run_case(case, "", variables)
+
+
+PROGRAM = """#include <cstdio>
+namespace {{ __device__ int value; }}
+template <int N> __global__ void set() {{ value = N * {}; }}
+int main() {{
+  int found = 0;
+  set<7><<<1, 1>>>();
+  cudaMemcpyFromSymbol(&found, value, sizeof found);
+  std::printf("%d", found);
+}}
+int external;
+"""
+
+
+def test_an_object_with_a_reused_host_half_links_and_runs(with_gpu, tmp_path):
+    variables = with_gpu("cuda")
+    need("nvcc")
+
+    def run(*command):
+        return subprocess.check_output(command, cwd=tmp_path, env=variables, text=True)
+
+    for factor in 2, 3:
+        (tmp_path / "k.cu").write_text(PROGRAM.format(factor))
+        run(HAWK, "cache", "stats", "--zero")
+        run(HAWK, "nvcc", f"-arch={visible_archs('cuda')[0]}", "-c", "k.cu")
+        counters = json.loads(run(HAWK, "cache", "stats", "--json"))["counters"]
+        run("nvcc", "k.o", "-o", "program")
+        assert (run("./program"), counters["partial_hits"]) == (str(7 * factor), factor - 2)
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -1,12 +1,13 @@
 """Runs gpu_cases.py on the fake drivers."""
 
 import os
+import subprocess
 
 import gpu_cases
 import numpy
 import pytest
 from gpu_machine import by_name, run_case, visible_archs
-from harness import ROOT, cuda_toolkit, need
+from harness import BUILD, ROOT, cuda_toolkit, need
 
 import hawk
 
@@ -27,6 +28,7 @@ def fake_driver(ws, target):
     headers = [cuda_toolkit() / "include"] if target == "cuda" else []
     driver = library(ws, DRIVER_NAMES[target], FAKES / f"{target}.cpp", *headers)
     kernels = f'#include "emulate.hpp"\n{gpu_cases.PLAIN.read_text()}{gpu_cases.blend.source}'
+    kernels += gpu_cases.grow.source + "EMULATE(grow_f64) "
     emulated = library(ws, "kernels.so", kernels + "EMULATE(blend_f32) EMULATE(blend_f64)")
     return {
         **os.environ,
@@ -47,6 +49,47 @@ def test_on_a_fake_driver(ws, case, target):
 def test_ptx_on_a_fake_driver(ws):
     need("nvrtc")
     run_case("ptx_serves_a_later_gpu_if_the_driver_knows_it", "cuda", fake_driver(ws, "cuda"))
+
+
+def test_a_runtime_that_only_the_caller_has(ws):
+    run_case("a_trial_finds_the_runtime_that_only_the_caller_has", "hip", fake_driver(ws, "hip"))
+
+
+def test_exclusive_mode(ws):
+    run_case(
+        "an_exclusive_gpu_is_named", "cuda", {**fake_driver(ws, "cuda"), "FAKE_EXCLUSIVE": "1"}
+    )
+
+
+def test_a_driver_that_is_older_than_the_first_compiler(ws):
+    older = ROOT / ".deps/cuda12"
+    if not older.exists():
+        pytest.skip("CUDA 12 is not installed; scripts/setup --all installs it")
+    variables = fake_driver(ws, "cuda")
+    variables["PYTHONPATH"] += f":{older}"
+    run_case("an_older_driver_gets_a_compiler_that_it_can_load", "cuda", variables)
+
+
+def run_program(ws, target, compiler, source, *arguments):
+    folder = BUILD / "packaging"
+    headers = [
+        f"-I{each}" for pattern in ("*/include", "modules/*/include") for each in ROOT.glob(pattern)
+    ]
+    ws.tool(*compiler, FAKES / source, *headers, f"-L{folder}", "-lhawk", f"-Wl,-rpath,{folder}")
+    return subprocess.check_output(["./a.out", *arguments], env=fake_driver(ws, target), text=True)
+
+
+@pytest.mark.parametrize("target", ["cuda", "hip"])
+def test_the_c_api_launches_and_outlives_the_driver(ws, target):
+    assert run_program(ws, target, ["gcc"], "launch.c", target, gpu_cases.PLAIN).splitlines() == [
+        "16 3",
+        "count_up: argument 1 has 4 bytes, but the kernel's parameter has 8",
+    ]
+    assert (ws.dir / "log").read_text().endswith("block=2,1,1 shared=0 stream=0 cooperative\n")
+
+
+def test_a_buffer_is_freed_later_than_it_is_dropped(ws):
+    assert run_program(ws, "cuda", ["g++", "-std=c++20"], "buffers.cpp") == ""
 
 
 def test_a_missing_driver_is_named():

@@ -89,7 +89,7 @@ tuned = hawk.tune({SOURCE!r}, {ARGUMENTS}, tunables={{"MODE": [0, 6]}})
 print(tuned.origin, tuned.config, len(tuned.trials))"""
     assert script(text).stdout == "search {'MODE': 6} 2\n"
     again = script(text)
-    assert (again.stdout, again.stderr, compiles()) == ("stored {'MODE': 6} 0\n", "", ["0", "6"])
+    assert (again.stdout, again.stderr, compiles()) == ("stored {'MODE': 6} 2\n", "", ["0", "6"])
     subprocess.run([HAWK, "cache", "prune", "--unused-for", "0s"], check=True)
     assert (tune().origin, compiles()) == ("stored", ["0", "6", "6"])
 
@@ -259,7 +259,21 @@ def test_a_kernel_tunes_itself_when_it_is_called(capsys):
     ("settings", "message"),
     [
         ({"modes": (1, 0)}, "the default config, MODE=1, must work .* crashed"),
-        ({"modes": (4, 0)}, "planted"),
+        ({"modes": (4, 0)}, "the default config, MODE=4, .* did not build: .*planted"),
+        (
+            {"constraints": [lambda config: config["MODE"]]},
+            "MODE=0, breaks the constraint function",
+        ),
+        ({"autotune_budget": "soon"}, "nor a time such as 90s"),
+        ({"autotune_tolerance": {"half": 1}}, "'half' is not one of"),
+        ({"outputs": [0]}, "the output '0' is no array"),
+        ({"outputs": [numpy.ones(8)]}, "must be one of the arguments"),
+        ({"expected": {2: numpy.ones(7)}}, "is 7 items of float64, but the array is 8 of float32"),
+        (
+            {"expected": {2: numpy.ones(8)}},
+            "MODE=0, .* is wrong: in argument 3, item 0 is 3, not 1",
+        ),
+        ({"check": lambda *_: False}, "MODE=0, .* is wrong: the check refused it"),
         ({"modes": ()}, "'MODE' has no values"),
         ({"constraints": "MODE > 0"}, "the default config, MODE=0, breaks the constraint"),
         ({"constraints": "MDOE < 9"}, "'MDOE' is no tunable; did you mean 'MODE'"),

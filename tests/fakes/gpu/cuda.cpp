@@ -1,6 +1,8 @@
 // libcuda.so.1. The names, numbers and layouts come from NVIDIA's own header.
 #include <cuda.h>
 
+#include <span>
+
 #include "machine.hpp"
 
 struct CUctx_st {
@@ -8,6 +10,10 @@ struct CUctx_st {
 };
 struct CUmod_st : fake::Module {};
 struct CUfunc_st : fake::Function {};
+struct CUgraph_st : fake::Graph {};
+struct CUgraphExec_st : fake::Graph {};
+struct CUevent_st : fake::Event {};
+struct CUstream_st {};
 
 namespace {
 
@@ -17,6 +23,7 @@ CUctx_st primary[] = {{0}, {1}, {2}, {3}};
 thread_local std::vector<CUcontext> contexts;
 
 CUresult check(bool is_valid, CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {
+  fake::check_alive();
   if (!is_initialised) return CUDA_ERROR_NOT_INITIALIZED;
   return is_valid ? CUDA_SUCCESS : otherwise;
 }
@@ -65,12 +72,15 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
   const std::map<CUdevice_attribute, int> known = {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability(device) / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability(device) % 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE,
+       std::getenv("FAKE_EXCLUSIVE") ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : CU_COMPUTEMODE_DEFAULT},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, most_shared_bytes}};
   if (known.contains(which)) *value = known.at(which);
   return check(known.contains(which));
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  if (!fake::claim_device()) return CUDA_ERROR_DEVICE_UNAVAILABLE;
   *context = &primary[device];
   return check(fake::is_device(device), CUDA_ERROR_INVALID_DEVICE);
 }
@@ -85,7 +95,7 @@ CUresult cuCtxPushCurrent(CUcontext context) {
   return contexts.push_back(context), check(context);
 }
 CUresult cuCtxSynchronize() {
-  return in_context([](int) { return true; });
+  return in_context([](int) { return fake::may_wait(); });
 }
 CUresult cuCtxGetDevice(CUdevice* out) {
   return in_context([&](int device) { return *out = device, true; });
@@ -103,7 +113,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
 CUresult cuMemFree(CUdeviceptr address) {
-  return in_context([&](int) { return fake::allocations.erase(reinterpret_cast<char*>(address)); });
+  return in_context([&](int) { return fake::free(reinterpret_cast<char*>(address)); });
 }
 
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
@@ -116,7 +126,7 @@ CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
                             CUjit_option* options, void** values) {
   return in_context([&](int device) {
-    if (count != 2 || options[0] != CU_JIT_ERROR_LOG_BUFFER ||
+    if (!fake::may_load() || count != 2 || options[0] != CU_JIT_ERROR_LOG_BUFFER ||
         options[1] != CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
       return false;
     std::memset(values[0], 0, reinterpret_cast<size_t>(values[1]));
@@ -138,6 +148,11 @@ CUresult cuModuleUnload(CUmodule module) {
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   *function = static_cast<CUfunction>(fake::find(module, name));
   return check(*function, CUDA_ERROR_NOT_FOUND);
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule module, const char* name) {
+  *address = reinterpret_cast<CUdeviceptr>(fake::find_variable(module, name, bytes));
+  return check(*address, CUDA_ERROR_NOT_FOUND);
 }
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction) {
@@ -165,12 +180,66 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 CUresult cuLaunchKernelEx(const CUlaunchConfig* how, CUfunction function, void** arguments,
                           void** extra) {
   return in_context([&](int device) {
-    if (extra || how->numAttrs != 1 || how->attrs->id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
-      return false;
-    const auto [x, y, z] = how->attrs->value.clusterDim;
-    return capability(device) >= 90 && x * y * z <= (function->allows_large_clusters ? 16 : 8) &&
-           fake::launch(*function, device, {how->gridDimX, how->gridDimY, how->gridDimZ},
-                        {how->blockDimX, how->blockDimY, how->blockDimZ}, how->sharedMemBytes,
-                        how->hStream, arguments, " cluster=" + fake::text({x, y, z}));
+    std::string more;
+    for (const auto& [id, padding, value] : std::span(how->attrs, how->numAttrs)) {
+      if (id != CU_LAUNCH_ATTRIBUTE_COOPERATIVE && capability(device) < 90) return false;
+      if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+        const auto [x, y, z] = value.clusterDim;
+        if (x * y * z > (function->allows_large_clusters ? 16 : 8)) return false;
+        more += " cluster=" + fake::text({x, y, z});
+      } else if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value.cooperative) {
+        more += " cooperative";
+      } else if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+                 value.programmaticStreamSerializationAllowed) {
+        more += " pdl";
+      } else {
+        return false;
+      }
+    }
+    return !extra && fake::launch(*function, device, {how->gridDimX, how->gridDimY, how->gridDimZ},
+                                  {how->blockDimX, how->blockDimY, how->blockDimZ},
+                                  how->sharedMemBytes, how->hStream, arguments, more);
   });
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned) {
+  return *stream = new CUstream_st, check(true);
+}
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
+  return check(fake::begin_capture(stream));
+}
+CUresult cuStreamEndCapture(CUstream, CUgraph* graph) {
+  return *graph = static_cast<CUgraph>(fake::end_capture()), check(*graph);
+}
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  const bool is_active = fake::capture && fake::capture->stream == stream;
+  *status = is_active ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  return check(stream || !fake::capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  const bool was_relaxed = std::exchange(fake::is_relaxed, *mode == CU_STREAM_CAPTURE_MODE_RELAXED);
+  return *mode = was_relaxed ? CU_STREAM_CAPTURE_MODE_RELAXED : CU_STREAM_CAPTURE_MODE_GLOBAL,
+         check(true);
+}
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* ready, CUgraph graph, unsigned long long) {
+  return *ready = new CUgraphExec_st{*graph}, check(true);
+}
+CUresult cuGraphLaunch(CUgraphExec graph, CUstream) {
+  return check(fake::replay(*graph));
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
+  return in_context([&](int) { return *event = new CUevent_st, flags == CU_EVENT_DEFAULT; });
+}
+CUresult cuEventRecord(CUevent event, CUstream) {
+  return event->time = std::chrono::steady_clock::now(), check(true);
+}
+CUresult cuEventSynchronize(CUevent) {
+  return check(fake::may_wait());
+}
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  return *milliseconds = fake::milliseconds_between(*start, *end), check(true);
+}
+CUresult cuEventDestroy(CUevent event) {
+  return delete event, check(true);
 }

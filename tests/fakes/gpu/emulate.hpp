@@ -6,11 +6,14 @@
 
 #include <bit>
 #include <cstring>
+#include <functional>
+#include <tuple>
 #include <utility>
 
 #define __CUDACC__
 #define __global__
 #define __device__
+#define __constant__
 #define __host__
 #define __shared__
 #define __launch_bounds__(...)
@@ -32,20 +35,26 @@ inline bool next_index(Index3& index, const Index3& size) {
   return index.z = 0, false;
 }
 
+// The arguments are copied, as a launch or a graph copies them.
 template <class... Parameters>
-void emulate(void (*kernel)(Parameters...), Index3 grid, Index3 block, void** arguments) {
-  gridDim = grid;
-  blockDim = block;
-  do {
+std::function<void()> emulate(void (*kernel)(Parameters...), Index3 grid, Index3 block,
+                              void** arguments) {
+  const auto values = [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return std::tuple(*static_cast<Parameters*>(arguments[I])...);
+  }(std::index_sequence_for<Parameters...>());
+  return [=] {
+    gridDim = grid;
+    blockDim = block;
     do {
-      [&]<std::size_t... I>(std::index_sequence<I...>) {
-        kernel(*static_cast<Parameters*>(arguments[I])...);
-      }(std::index_sequence_for<Parameters...>());
-    } while (next_index(threadIdx, block));
-  } while (next_index(blockIdx, grid));
+      do {
+        std::apply(kernel, values);
+      } while (next_index(threadIdx, block));
+    } while (next_index(blockIdx, grid));
+  };
 }
 
-#define EMULATE(symbol)                                                        \
-  extern "C" void emulate_##symbol(Index3 grid, Index3 block, void** values) { \
-    emulate(symbol, grid, block, values);                                      \
+#define EMULATE(symbol)                                                      \
+  extern "C" void emulate_##symbol(Index3 grid, Index3 block, void** values, \
+                                   std::function<void()>* work) {            \
+    *work = emulate(symbol, grid, block, values);                            \
   }

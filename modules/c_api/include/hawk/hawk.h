@@ -235,7 +235,7 @@ hawk_error_t* hawk_cache_get_or_compute(const hawk_cache_t* cache, const void* k
                                         hawk_value_t** value);
 void hawk_value_free(hawk_value_t* value);
 
-/* ---- Calling host code ----------------------------------------------------------------------- */
+/* ---- Loading and calling --------------------------------------------------------------------- */
 
 /* The code of a result. */
 typedef struct hawk_library_t hawk_library_t;
@@ -248,6 +248,54 @@ hawk_error_t* hawk_load(const hawk_result_t* result, hawk_library_t** library);
 hawk_error_t* hawk_library_function(const hawk_library_t* library, const char* name,
                                     const char* artifact, hawk_function_t* function);
 void hawk_library_free(hawk_library_t* library);
+
+/* The host, or a GPU by its vendor's numbering. */
+typedef struct hawk_device_t {
+  const char* target; /* host, cuda or hip */
+  int32_t index;
+} hawk_device_t;
+
+/* An address and a length in bytes. */
+typedef struct hawk_memory_t {
+  void* address;
+  size_t length;
+} hawk_memory_t;
+
+enum { /* hawk_launch_options_t.flags */
+       HAWK_LAUNCH_COOPERATIVE = 1,
+       HAWK_LAUNCH_PDL = 2 /* programmatic dependent launch */
+};
+
+/* How to launch on a GPU. In each size, a 0 after the first length means 1. */
+typedef struct hawk_launch_options_t {
+  size_t size;
+  hawk_device_t device; /* with no target, the thread's current GPU */
+  uint32_t grid[3];
+  uint32_t block[3];
+  uint32_t cluster[3]; /* zeros for none */
+  size_t shared_bytes;
+  void* stream; /* a CUstream or hipStream_t */
+  uint64_t flags;
+} hawk_launch_options_t;
+
+/* A GPU kernel that is not portable. It does not need its library any more. */
+typedef struct hawk_gpu_kernel_t hawk_gpu_kernel_t;
+
+/* Finds it as hawk_library_function does. */
+hawk_error_t* hawk_library_gpu_kernel(const hawk_library_t* library, const char* name,
+                                      const char* artifact, hawk_gpu_kernel_t** kernel);
+/* Each argument is the memory that holds its value, whose length is checked against the binary.
+ * Returns before the kernel has ended. */
+hawk_error_t* hawk_gpu_kernel_launch(const hawk_gpu_kernel_t* kernel,
+                                     const hawk_launch_options_t* options,
+                                     const hawk_memory_t* arguments, size_t argument_count);
+void hawk_gpu_kernel_free(hawk_gpu_kernel_t* kernel);
+/* Gives the memory of a __device__ or __constant__ variable, or of one that host code exports. */
+hawk_error_t* hawk_library_variable(const hawk_library_t* library, const char* name,
+                                    const char* artifact, hawk_device_t device,
+                                    hawk_memory_t* variable);
+/* Waits for all work on a device, and fails if some of it did. */
+hawk_error_t* hawk_synchronize(hawk_device_t device);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 
 #include "hawk/context.hpp"
 #include "hawk/runtime.hpp"
+#include "hawk/tune.hpp"
 
 namespace hawk {
 
@@ -24,6 +25,9 @@ class Jit {
   /// added to `warnings`.
   Function prepare(std::span<const Argument> arguments, const BuildOptions& options = {},
                    std::vector<Warning>* warnings = nullptr) const;
+  /// The same, with further options for a search.
+  Function prepare(std::span<const Argument> arguments, const BuildOptions& options,
+                   std::vector<Warning>* warnings, const TuneOptions& tuning) const;
   /// Works like `prepare`, but returns nullopt if the function would have to be built.
   std::optional<Function> find(std::span<const Argument> arguments) const;
 

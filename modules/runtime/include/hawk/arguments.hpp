@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <ranges>
 #include <span>
@@ -34,7 +35,10 @@ struct DType {
     unsigned_integer = 'u',
     boolean = 'b',
     pointer = 'p',
-    other = 'x'
+    other = 'x',
+    complex = 'c',
+    float8_e4m3 = '4',
+    float8_e5m2 = '5'
   };
   Kind kind = other;
   std::uint32_t bytes = 0;
@@ -44,6 +48,11 @@ struct DType {
     if (std::is_same_v<T, bool>) return {boolean, 1};
     if (std::is_integral_v<T>) return {std::is_signed_v<T> ? integer : unsigned_integer, sizeof(T)};
     if (std::is_pointer_v<T> || std::is_null_pointer_v<T>) return {pointer, sizeof(void*)};
+    if constexpr (requires(const T& number) {
+                    requires std::floating_point<decltype(number.imag())>;
+                  }) {
+      return {complex, sizeof(T)};
+    }
     return {std::is_floating_point_v<T> ? floating : other, sizeof(T)};
   }
   bool operator==(const DType&) const = default;

@@ -29,8 +29,17 @@ struct Launch {
   std::optional<Device> device{};
 };
 
+/// Further ways to launch a GPU kernel that is not portable. See Function::with.
+struct LaunchAttributes {
+  bool cooperative = false;  ///< All blocks run at once, so the grid can synchronise.
+  /// Programmatic dependent launch: the kernel may start before the one before it on its stream has
+  /// ended. It needs NVIDIA sm_90 or later.
+  bool pdl = false;
+};
+
 /// A CUmodule and CUfunction, a hipModule_t and hipFunction_t, or dlopen's handle and an address.
-/// They last as long as a Function or Library that holds the code.
+/// The host's last as long as a Function or Library that holds the code. hawk never unloads a
+/// GPU's.
 struct NativeHandles {
   void* module = nullptr;
   void* function = nullptr;
@@ -49,6 +58,9 @@ class Function {
   void operator()(Arguments&&... arguments) const {
     launch({}, arguments...);
   }
+
+  /// Returns the same kernel, whose launches have these attributes.
+  Function with(const LaunchAttributes& attributes) const;
 
   NativeHandles native(const Device& device = {}) const;
   const std::string& name() const;
@@ -77,6 +89,12 @@ class Library {
   /// The kernels' names, sorted.
   std::vector<std::string> names() const;
 
+  /// Returns the memory of a `__device__` or `__constant__` variable, or on the host of an exported
+  /// one, as an array of bytes. It is found as a kernel is.
+  Array variable(std::string_view name, const Device& device, std::string_view artifact = {}) const;
+  /// The variables' names, sorted.
+  std::vector<std::string> variables() const;
+
  private:
   struct State;
   std::shared_ptr<const State> state_;
@@ -88,7 +106,8 @@ Library load(const std::filesystem::path& bundle);
 /// Waits for all work on a device, and throws if some of it failed.
 void synchronize(const Device& device);
 
-/// Memory on a device, for programs that have no other way to get it.
+/// Memory on a device, for programs that have no other way to get it. Freeing it would wait for the
+/// GPU, so that is left to the next `synchronize` or new buffer on that GPU.
 class DeviceBuffer {
  public:
   /// A copy of an array that is on the host or on that device.

@@ -21,6 +21,21 @@ struct Workload {
   std::vector<std::string> command{};
 };
 
+/// What settings cannot say about the search for a kernel call.
+struct TuneOptions {
+  /// One more constraint on the configs.
+  std::function<bool(const Config&)> constraint{};
+  /// The right answers, by the position from 0 or the parameter's name. Only these arrays, and
+  /// those in `autotune_outputs`, are then compared.
+  std::map<std::string, Array> expected{};
+  /// In place of the comparison, it gets the arguments after a run, with their arrays on the host.
+  /// It returns why they are wrong, or an empty string.
+  std::function<std::string(std::span<const Argument>)> check{};
+  std::function<LaunchAttributes(const Config&)> attributes{};
+  /// The stream that uses the arrays. A search is refused while it is being captured.
+  void* stream = nullptr;
+};
+
 /// What became of one candidate.
 struct Trial {
   Config config;
@@ -35,7 +50,8 @@ struct Trial {
 struct Tuned {
   Config config;
   std::string origin;  ///< search, stored, given or default.
-  /// After a search: the finalists, fastest first, then the other candidates, then the dropped.
+  /// Those of the search, also if it was stored: the finalists, fastest first, then the other
+  /// candidates, then the dropped.
   std::vector<Trial> trials{};
   Result result{};  ///< The config's build, for one target.
 };
@@ -44,6 +60,8 @@ struct Tuned {
 /// Throws Error.
 Tuned tune(const Context& context, const Request& request, const Workload& workload,
            const BuildOptions& options = {});
+Tuned tune(const Context& context, const Request& request, const Workload& workload,
+           const BuildOptions& options, const TuneOptions& tuning);
 
 /// Throws a setting error if `disallow_autotuning` is set.
 void check_autotuning_disabled(const Context& context, const Request& request = {});
