@@ -15,24 +15,15 @@
 #define HAWK_JIT_VARIABLE "_HAWK_JIT_MODULE"
 
 /* The functions of NVRTC that the module stands in for. */
-#define HAWK_NVRTC_FUNCTIONS(X)                                                                   \
-  X(nvrtcCreateProgram)                                                                           \
-  X(nvrtcDestroyProgram)                                                                          \
-  X(nvrtcAddNameExpression)                                                                       \
-  X(nvrtcCompileProgram)                                                                          \
-  X(nvrtcGetLoweredName)                                                                          \
-  X(nvrtcGetPCHCreateStatus)                                                                      \
-  X(nvrtcGetPCHHeapSizeRequired)                                                                  \
-  X(nvrtcGetProgramLog)                                                                           \
-  X(nvrtcGetProgramLogSize)                                                                       \
-  X(nvrtcGetPTX)                                                                                  \
-  X(nvrtcGetPTXSize)                                                                              \
-  X(nvrtcGetCUBIN)                                                                                \
-  X(nvrtcGetCUBINSize)                                                                            \
-  X(nvrtcGetLTOIR)                                                                                \
-  X(nvrtcGetLTOIRSize)                                                                            \
-  X(nvrtcGetNVVM) X(nvrtcGetNVVMSize) X(nvrtcGetOptiXIR) X(nvrtcGetOptiXIRSize) X(nvrtcGetTileIR) \
-      X(nvrtcGetTileIRSize)
+/* clang-format off */
+#define HAWK_NVRTC_FUNCTIONS(X) \
+  X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcAddNameExpression) X(nvrtcCompileProgram) \
+  X(nvrtcGetLoweredName) X(nvrtcGetPCHCreateStatus) X(nvrtcGetPCHHeapSizeRequired) \
+  X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize) X(nvrtcGetPTX) X(nvrtcGetPTXSize) \
+  X(nvrtcGetCUBIN) X(nvrtcGetCUBINSize) X(nvrtcGetLTOIR) X(nvrtcGetLTOIRSize) X(nvrtcGetNVVM) \
+  X(nvrtcGetNVVMSize) X(nvrtcGetOptiXIR) X(nvrtcGetOptiXIRSize) X(nvrtcGetTileIR) \
+  X(nvrtcGetTileIRSize)
+/* clang-format on */
 
 /* Whether the program is the compiler with this name of `length` bytes. It may have a prefix and a
  * version, as x86_64-linux-gnu-g++-13 does. */

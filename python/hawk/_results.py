@@ -20,7 +20,12 @@ def _private_folder(owner: int) -> str:
     import tempfile
 
     folder = tempfile.mkdtemp(prefix="hawk-")
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
     return folder
 
 

@@ -15,7 +15,7 @@ int call(const char* name, Arguments... arguments) {
 
 }  // namespace
 
-int main() {
+int main() try {
   const hawk::Device gpu{hawk::Device::cuda};
   int number = 0;
   lasting.emplace(hawk::Array::of(&number, 1), gpu);
@@ -33,4 +33,6 @@ int main() {
     return 0;
   }
   return 2;
+} catch (const std::exception&) {
+  return 3;
 }
