@@ -136,7 +136,9 @@ def edits_of(source: str, command: list[str]) -> None:
         return [*two, "-gencode=arch=compute_86,code=sm_86"]
 
     output(HAWK, *write())
-    after_edit(f"An unused `-D`, {source}", lambda: [*command, f"-DU{next(serial_numbers)}"], 0.2)
+    after_edit(
+        f"An unused `-D`, {source}", lambda: [*command, f"-DUNUSED{next(serial_numbers)}"], 0.2
+    )
     after_edit(f"A comment, {source}", lambda: write(comment=next(serial_numbers)), 0.2)
     after_edit(f"A kernel's body, {source}", lambda: write(addend=next(serial_numbers)), 0.55)
     # CUB and Thrust put the list of archs into their names.
@@ -159,7 +161,7 @@ def edits_under_build() -> None:
     bare = ["nvcc", "-arch=sm_90", "-O3", "-std=c++17", "-Xcompiler=-fPIC", "-c", str(source)]
 
     def with_unused_define() -> float:
-        return milliseconds([*ours, f"-DU{next(serial_numbers)}"])
+        return milliseconds([*ours, f"-DUNUSED{next(serial_numbers)}"])
 
     def with_edited_kernel() -> float:
         index = f"(threadIdx.x + {next(serial_numbers)})"

@@ -169,10 +169,14 @@ std::optional<pch::Made> Steps::make_file(const hawk_preparation& wanted) {
   lock.unlock();
   const bool is_made = wanted.make(nullptr, wanted.data, nullptr) != 0;
   lock.lock();
-  const FileAccesses seen = std::move(preparing_.extract(apart).mapped());
+  FileAccesses seen = std::move(preparing_.extract(apart).mapped());
   if (failure_) return std::nullopt;
   lock.unlock();
 
+  // A compiler looks at its working directory, which the next compile need not have.
+  std::erase_if(seen.paths, [&](const auto& each) {
+    return each.second.kind == AccessKind::folder && path_below(command_.cwd, each.first);
+  });
   InputSet inputs;
   for (const auto& [path, access] : seen.paths) {
     if (!access.is_named_absolutely && path_below(path, command_.cwd)) {

@@ -1,5 +1,7 @@
 """Precompiled headers under a compiler's own command line."""
 
+import shutil
+
 import pytest
 from launching import need_steps_of, outcomes, same_as_bare
 
@@ -62,6 +64,15 @@ def test_the_first_compile_makes_one_and_later_ones_use_it(ws):
     extension.write_header("SOME_DEFINE")
     assert [extension.compile(f"-DSOME_DEFINE={each}") for each in (1, 2)] == ["used"] * 2
     assert "'-g' might change" in extension.compile("-DSOME_DEFINE=1", "-g")
+
+
+def test_it_outlives_the_folder_of_the_compile_that_made_it(ws):
+    for name, mode in ("first", "always"), ("second", "auto"):
+        source = ws.write(f"{name}/main.cpp", f"#include <sstream>\nint {name};\n")
+        ws.env.update(HAWK_PRECOMPILED_HEADERS=mode, PWD=str(source.parent))
+        assert ws.run(need_steps_of("g++"), "-c", source, cwd=source.parent).status == 0
+        shutil.rmtree(source.parent)
+    assert ws.run("cache", "misses").out.count("precompiled header: used") == 2
 
 
 def test_a_warning_is_a_plain_compiles_and_does_not_cost_the_header(ws):
