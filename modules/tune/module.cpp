@@ -37,7 +37,7 @@ Strings read_budget(std::string_view text) {
   const auto word = trim(text);
   if (word.empty()) return {};
   const auto count = parse_fraction(word);
-  if (count && *count == std::floor(*count))
+  if (count && *count == std::floor(*count) && *count < 0x1p63)
     return {std::to_string(static_cast<std::uint64_t>(*count))};
   if (!count && parse_seconds(word).value_or(0) > 0) return {std::string(word)};
   throw Error(ErrorKind::setting,

@@ -159,6 +159,35 @@ def test_a_calls_tuning_result_answers(ws, old, new):
     assert new.python(script) == first.replace("search", "stored")
 
 
+GPU_CALL = f"""
+import sys
+sys.path.append("{ROOT}/tests/gpu")
+import gpu_cases, hawk, numpy
+
+out = gpu_cases.Gpu("cuda").array(numpy.zeros(4, "i"))
+launch = lambda config: dict(grid=1, block=4)
+options = dict(kernel="count_up", tunables=dict(UNUSED=[1, 2]), autotune_log_level=0)
+tuned = hawk.tune(gpu_cases.PLAIN, [out], launch=launch, **options)
+print(tuned.origin, tuned.config)
+"""
+
+
+def test_a_gpu_calls_tuning_result_answers_though_it_was_built_for_other_archs(ws, old, new):
+    need("nvcc")
+    fakes = ROOT / "tests/fakes/gpu"
+    compile = ["g++", "-std=c++20", "-shared", "-fPIC", f"-I{cuda_toolkit()}/include"]
+    ws.tool(*compile, fakes / "cuda.cpp", "-o", "libcuda.so.1")
+    kernels = ["-include", fakes / "emulate.hpp", "-x", "c++", ROOT / "tests/gpu/gpu_kernels.cu"]
+    ws.tool(*compile, *kernels, "-o", "kernels.so")
+    # A probe does not get these variables, so the release builds its default arch.
+    ws.env.update(FAKE_DEVICES="sm_90", FAKE_KERNELS=f"{ws.dir}/kernels.so", FAKE_LOG="/dev/null")
+    ws.env["LD_LIBRARY_PATH"] = str(ws.dir)
+    script = ws.write("call.py", GPU_CALL)
+    first = old.python(script)
+    assert first.startswith("search")
+    assert new.python(script) == first.replace("search", "stored")
+
+
 def test_a_tuning_result_answers_when_its_plugins_version_rises(ws, old, new):
     text = (old.source / "tests/fakes/echo_plugin.c").read_text()
     ws.write("k.echo", "text")
