@@ -23,5 +23,7 @@ module = {
     'varied_data.cpp',
     'workload.cpp',
   ),
+  # sqrt is then an instruction, and the command starts without libm.
+  'cpp_args': ['-fno-math-errno'],
   'uses': [module_deps['kernel'], module_deps['runtime'], module_deps['tensorcore']],
 }

@@ -16,6 +16,14 @@ constexpr float for_difference = 0.15F, for_distance = 0.35F, for_power_of_two =
 constexpr float noise = 0.01F, optimism = 1.5F;
 constexpr float never = -std::numeric_limits<float>::infinity();
 
+// This is exp(-x) for a small x. std::exp would make every start of the command load libm.
+float decay(double x) {
+  constexpr int squarings = 24;
+  double power = 1 - (x / (1 << squarings));
+  for (int i = 0; i < squarings; ++i) power *= power;
+  return static_cast<float>(power);
+}
+
 std::vector<std::vector<float>> similarities_of(const Strings& values) {
   std::vector<std::int64_t> numbers;
   for (const auto& value : values) {
@@ -38,7 +46,7 @@ std::vector<std::vector<float>> similarities_of(const Strings& values) {
       float unlikeness =
           for_difference + for_distance * (ranks.empty() ? 1 : std::abs(ranks[i] - ranks[j]));
       if (!ranks.empty() && is_power(i) != is_power(j)) unlikeness += for_power_of_two;
-      table[i][j] = table[j][i] = std::exp(-unlikeness);
+      table[i][j] = table[j][i] = decay(unlikeness);
     }
   }
   return table;

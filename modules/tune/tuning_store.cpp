@@ -5,7 +5,6 @@
 #include "modules/tune/tuning_store.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "modules/tune/job.hpp"
 #include "modules/tune/space.hpp"
@@ -128,12 +127,12 @@ std::vector<std::pair<WinnersByShape::Lengths, Config>> WinnersByShape::read() c
 }
 
 std::vector<Config> WinnersByShape::nearest(const Lengths& lengths) const {
-  const auto scale = [](std::uint64_t length) { return std::log1p(static_cast<double>(length)); };
   auto winners = read();
   std::ranges::stable_sort(winners, {}, [&](const auto& winner) {
-    double distance = 0;
+    double distance = 1;
     for (std::size_t i = 0; i < std::min(lengths.size(), winner.first.size()); ++i) {
-      distance += std::abs(scale(lengths[i]) - scale(winner.first[i]));
+      const auto [less, more] = std::minmax(lengths[i], winner.first[i]);
+      distance *= (static_cast<double>(more) + 1) / (static_cast<double>(less) + 1);
     }
     return distance;
   });

@@ -40,7 +40,7 @@ std::optional<std::string> with_other_numbers(const DType& dtype, std::string by
   for (std::size_t at = 0; at < bytes.size(); at += dtype.bytes) {
     if (bytes.compare(at, dtype.bytes, *dominant) != 0) continue;
     for (std::size_t part = 0; part < dtype.bytes / type.bytes; ++part) {
-      const double fraction = std::ldexp(static_cast<double>(split_mix(seed)), -64);
+      const double fraction = static_cast<double>(split_mix(seed)) * 0x1p-64;
       const long double integer = at == 0 || fraction < 0.75 ? 1 : 0;
       write_number(type, &bytes[at], part,
                    floats ? (first == 0 ? 1 : first) * (1 + fraction) / 2 : integer);

@@ -41,7 +41,7 @@ def test_a_look_that_planning_does_not_record_is_found(tmp_path, look):
         ("libhawk-settings.a", "util/text.hpp", "core/plugin/plugin.hpp"),
         ("libhawk-action.a", "core/store/local_cache.hpp", "core/pipeline/session.hpp"),
         ("libhawk-pipeline.a", "core/plugin/call.hpp", "modules/fastpath/recent.hpp"),
-        ("libhawk-explain.a", "core/pipeline/step.hpp", "core/plugin/call.hpp"),
+        ("libhawk-explain.a", "core/pipeline/step.hpp", "core/pipeline/scheduler.hpp"),
         ("libhawk-kernel.a", "hawk/ext.hpp", "modules/tune/space.hpp"),
         ("libhawk-plugin-common.a", "gpu/elf.hpp", "hawk/ext.hpp"),
         ("cli/hawk.p", "hawk/context.hpp", "hawk/ext.hpp"),

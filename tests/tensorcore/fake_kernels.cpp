@@ -2,6 +2,7 @@
 // instruction in $FAKE_INSTRUCTION. It finds each element's thread and register from its row and
 // column, which is the other way round from the code that is tested.
 #include <cstdlib>
+#include <functional>
 
 #include "modules/tensorcore/instructions.hpp"
 #include "modules/tensorcore/tensors.hpp"
@@ -74,9 +75,11 @@ void emulate(Format input, Format output, Size grid, Size block, void** argument
 
 }  // namespace
 
-#define EMULATE(input, output)                                                                   \
-  extern "C" void emulate_multiply_##input##_##output(Size grid, Size block, void** arguments) { \
-    emulate(Format::input, Format::output, grid, block, arguments);                              \
+// These are never captured, so the arguments last until the work is done.
+#define EMULATE(input, output)                                                                 \
+  extern "C" void emulate_multiply_##input##_##output(Size grid, Size block, void** arguments, \
+                                                      std::function<void()>* work) {           \
+    *work = [=] { emulate(Format::input, Format::output, grid, block, arguments); };           \
   }
 
 EMULATE(fp16, fp32)
