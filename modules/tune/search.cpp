@@ -50,24 +50,16 @@ std::size_t Search::random_below(std::size_t limit) {
 }
 
 void Search::fill_pool() {
-  const auto& tunables = space_.tunables();
-  std::size_t size = 1;
-  for (const auto& tunable : tunables)
-    size = std::min(size * tunable.values.size(), most_listed + 1);
+  const auto size = space_.size_up_to(most_listed);
   is_pool_whole_ = size <= most_listed;
   std::set<Point> allowed;
   for (std::size_t number = 0;
        number < size && (is_pool_whole_ || allowed.size() < std::max(budget_, most_candidates));
        ++number) {
-    Point point;
-    for (auto digits = number; const auto& tunable : tunables) {
-      const auto count = tunable.values.size();
-      point.push_back(is_pool_whole_ ? digits % count : random_below(count));
-      digits /= count;
-    }
+    Point point = is_pool_whole_ ? space_.point_at(number) : space_.random_point(random_state_);
     if (space_.allows(point)) allowed.insert(std::move(point));
   }
-  allowed.erase(Point(tunables.size()));
+  allowed.erase(Point(space_.tunables().size()));
   pool_.assign(allowed.begin(), allowed.end());
   if (is_exhaustive()) return;
   for (auto i = pool_.size(); i > 1; --i) std::swap(pool_[i - 1], pool_[random_below(i)]);

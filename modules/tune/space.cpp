@@ -72,6 +72,28 @@ Space::Space(const ResolvedSettings& settings, bool is_portable, Predicate predi
   }
 }
 
+std::size_t Space::size_up_to(std::size_t most) const {
+  std::size_t size = 1;
+  for (const auto& tunable : tunables_) size = std::min(size * tunable.values.size(), most + 1);
+  return size;
+}
+
+Point Space::point_at(std::size_t number) const {
+  Point point;
+  for (const auto& tunable : tunables_) {
+    point.push_back(number % tunable.values.size());
+    number /= tunable.values.size();
+  }
+  return point;
+}
+
+Point Space::random_point(std::uint64_t& random_state) const {
+  Point point;
+  for (const auto& tunable : tunables_)
+    point.push_back(split_mix(random_state) % tunable.values.size());
+  return point;
+}
+
 Config Space::config_at(const Point& point) const {
   Config config = given_;  // The given config may set values that are not searched.
   for (std::size_t i = 0; i < point.size(); ++i)
@@ -124,18 +146,11 @@ Config Space::checked(Config config, const char* which) const {
 // does.
 std::string Space::answers_of_predicate() const {
   constexpr std::size_t most_asked = 4096;
-  std::size_t size = 1;
-  for (const auto& tunable : tunables_)
-    size = std::min(size * tunable.values.size(), most_asked + 1);
+  const auto size = size_up_to(most_asked);
   std::string answers;
   std::uint64_t random_state = 0;
   for (std::size_t number = 0; number < size; ++number) {
-    Point point;
-    for (auto digits = number; const auto& tunable : tunables_) {
-      point.push_back((size > most_asked ? split_mix(random_state) : digits) %
-                      tunable.values.size());
-      digits /= tunable.values.size();
-    }
+    const Point point = size > most_asked ? random_point(random_state) : point_at(number);
     answers += allows(point) ? '1' : '0';
   }
   return answers;

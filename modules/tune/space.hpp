@@ -23,6 +23,11 @@ class Space {
   Space(const ResolvedSettings& settings, bool is_portable, Predicate predicate = {});
 
   const std::vector<Tunable>& tunables() const { return tunables_; }
+  /// The number of points, allowed or not, or `most` + 1 if there are more than `most`.
+  std::size_t size_up_to(std::size_t most) const;
+  /// Counts through the points, with the first tunable changing fastest.
+  Point point_at(std::size_t number) const;
+  Point random_point(std::uint64_t& random_state) const;
   Config config_at(const Point& point) const;
   /// Returns nullopt if the config has a value that its tunable lacks.
   std::optional<Point> point_of(const Config& config) const;

@@ -9,6 +9,7 @@
 #include "modules/runtime/driver.hpp"
 #include "modules/tune/compare.hpp"
 #include "modules/tune/job.hpp"
+#include "modules/tune/saved_arrays.hpp"
 #include "modules/tune/workload.hpp"
 #include "util/files.hpp"
 
@@ -31,11 +32,7 @@ class Block {
 
   char* data() const { return static_cast<char*>(memory_.array().data); }
   void write(std::string_view bytes) const { runtime::copy(host_array(bytes), memory_.array()); }
-  std::string read() const {
-    std::string bytes(memory_.array().bytes(), '\0');
-    memory_.copy_to(Array::of(bytes.data(), bytes.size()));
-    return bytes;
-  }
+  std::string read() const { return content_of(memory_.array()); }
   /// Keeps a copy on the device for `restore`.
   void keep(std::string_view bytes) { kept_.emplace(host_array(bytes), memory_.array().device); }
   void restore() const {
