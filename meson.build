@@ -86,6 +86,7 @@ module_folders = [
   'flags',
   'old_plugins',
   'remote',
+  'cluster',
   'launcher',
   'tensorcore',
   'tune',
@@ -104,7 +105,7 @@ subdir('plugins')
 subdir('config')
 subdir('modules')
 # A parent project asks only for the command or the library, and those need these to run.
-home_files = meson.is_subproject() ? [watcher, interposer, jit_module, trial_exe] + plugin_files : []
+home_files = meson.is_subproject() ? [preloads, interposer, jit_module, trial_exe] + plugin_files : []
 subdir('cli')
 if not wheel
   subdir('packaging')

@@ -14,6 +14,7 @@ namespace {
 std::string outcome_text(const Entry& entry, bool is_build) {
   if (entry.hit) return entry.origin == "cache" ? "hit" : "hit (" + entry.origin + ")";
   if (!is_build) return "miss";
+  if (entry.origin == "worker") return "compiled (worker)";
   return entry.compiled_sources.empty() ? "linked" : "compiled";
 }
 

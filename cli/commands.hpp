@@ -24,6 +24,7 @@ void run_tune(const Invocation& invocation, Report& report);
 void run_cache(const Invocation& invocation, Report& report);
 void run_run(const Invocation& invocation, Report& report);
 void run_env(const Invocation& invocation, Report& report);
+void run_worker(const Invocation& invocation);
 void run_sim(const Invocation& invocation, Report& report);
 
 }  // namespace hawk::cli

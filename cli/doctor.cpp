@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "hawk/cache.hpp"
+#include "modules/cluster/admin.hpp"
 #include "modules/launcher/interposing.hpp"
 #include "modules/remote/admin.hpp"
 
@@ -52,13 +53,18 @@ void check_cache(const Context& context, Findings& findings) {
 void check_remote(const Context& context, Findings& findings) {
   const auto stats = remote::stats(context);
   if (!stats) return;
-  const auto problem = remote::check(context);
+  const auto [problem, has_leases] = remote::check(context);
   if (!problem.empty()) {
     return findings.push_back({Status::problem, "remote", stats->address + ": " + problem});
   }
   findings.push_back(
       {Status::ok, "remote",
        stats->address + " can be read" + (stats->is_writable ? " and written" : "")});
+  if (stats->is_writable && !has_leases) {
+    findings.push_back(
+        {Status::note, "remote",
+         "it has no conditional writes, so machines that start together may each compile"});
+  }
   if (stats->is_signed) return;
   findings.push_back({Status::note, "remote",
                       "whoever can write there chooses the code that you run; see "
@@ -81,10 +87,12 @@ Finding try_compile(const Context& context, const PluginInfo& plugin) {
     if (context.arch(plugin.target).empty())
       request.settings[plugin.target + ".arch"] = plugin.archs.back();
     const auto result = context.build(request, terminal_hooks());
-    const auto& images = result.artifacts.front().entries.at(plugin.target).images;
-    Finding finding{Status::ok, plugin.name, plugin.toolchain + " builds " + join(images, ", ")};
+    const Entry& entry = result.artifacts.front().entries.at(plugin.target);
+    Finding finding{Status::ok, plugin.name,
+                    plugin.toolchain + " builds " + join(entry.images, ", ")};
+    if (entry.origin == "worker") finding.message += " on a worker";
     for (const auto& [name, message] : result.warnings) {
-      if (name != "uncacheable" && name != "arch-lowered") continue;
+      if (!contains({"uncacheable", "arch-lowered", "worker-failed"}, name)) continue;
       finding = {Status::problem, plugin.name, message};
     }
     return finding;
@@ -122,6 +130,26 @@ void check_plugins(const Context& context, Findings& findings) {
   }
 }
 
+// Workers need not have every toolchain, so it is enough if one works there.
+void check_workers(const Context& context, const ContextOptions& uncached, Findings& findings) {
+  if (context.settings().settings.at("cluster.command").value.items().empty()) return;
+  const Context trying(uncached);
+  Findings tried;
+  for (const auto& plugin : trying.plugins().plugins) {
+    if (!plugin.available || plugin.sample.empty() || plugin.archs.empty()) continue;
+    const auto [status, name, message] = try_compile(trying, plugin);
+    finish_terminal();
+    tried.push_back({status, "workers", name + ": " + message});
+    if (holds(message, "no worker could be used")) break;
+  }
+  const bool has_worked = std::ranges::count(tried, Status::ok, &Finding::status) > 0;
+  if (has_worked) cluster::end_pause(context);
+  for (Finding& finding : tried) {
+    if (has_worked && finding.status == Status::problem) finding.status = Status::note;
+    findings.push_back(std::move(finding));
+  }
+}
+
 void check_libraries(const Context& context, Findings& findings) try {
   for (const auto& [is_covered, name, message] : launcher::jit_libraries(context)) {
     findings.push_back({is_covered ? Status::ok : Status::note, name, message});
@@ -140,9 +168,12 @@ void run_doctor(const Invocation& invocation, Report& report) {
   uncached.settings["compile"] = true;
   Findings findings;
   if (uncached.project) findings.push_back({Status::ok, "project", uncached.project->file});
-  check_plugins(Context(uncached), findings);
+  ContextOptions local = uncached;
+  local.settings["cluster.command"] = "";
+  check_plugins(Context(local), findings);
   check_cache(invocation.context, findings);
   check_remote(invocation.context, findings);
+  check_workers(invocation.context, uncached, findings);
   check_libraries(invocation.context, findings);
 
   std::vector<Strings> rows;

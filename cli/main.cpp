@@ -23,6 +23,7 @@ void dispatch(const Options& options, Report& report) {
   if (options.command == "run") return run_run(invocation, report);
   if (options.command == "env") return run_env(invocation, report);
   if (options.command == "init") return run_init(invocation, report);
+  if (options.command == "worker") return run_worker(invocation);
   if (options.command.starts_with("cache")) return run_cache(invocation, report);
   if (options.command.starts_with("sim")) return run_sim(invocation, report);
   run_build(invocation, report);

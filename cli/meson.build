@@ -23,6 +23,7 @@ hawk_exe = executable(
     'terminal.cpp',
     'trace.cpp',
     'tune.cpp',
+    'worker.cpp',
   ),
   include_directories: headers['cli'],
   dependencies: [
@@ -30,6 +31,7 @@ hawk_exe = executable(
     util_dep,
     config_dep,
     module_deps['bundle'],
+    module_deps['cluster'],
     module_deps['frontend'],
     module_deps['launcher'],
     module_deps['remote'],

@@ -27,6 +27,10 @@ constexpr const char* run_examples = R"(After the options come -- and the comman
   hawk run -- make -j8
   hawk run -- pip install .)";
 
+constexpr const char* worker_notes =
+    R"(hawk starts its workers by itself, through the setting cluster.command:
+  HAWK_CLUSTER_COMMAND='srun -n1' hawk build)";
+
 constexpr const char* main_notes =
     R"(hawk also goes before a compiler, and caches its command as it is:
   hawk nvcc -c saxpy.cu                         or hipcc, gcc, g++, cc, c++, clang or clang++
@@ -64,13 +68,14 @@ CLI::Option* add_operand(CLI::App& app, Options& options, const char* name, cons
 }
 
 void add_common(CLI::App& app, Options& options) {
-  // Each compiler under these two finds its own project file.
-  if (options.command != "run" && options.command != "env") {
+  // Each compiler under the first two finds its own project file, and a worker has none.
+  if (!contains({"run", "env", "worker"}, options.command)) {
     add_text(app, "--project", options.project, "FILE", "Use this file, not the nearest hawk.toml");
   }
   add_text(app, "--cache-dir", options.cache_dir, "DIR", "Where the cache lives");
   add_list(app, "--set", options.sets, "KEY=VALUE", "Any setting; 'hawk config' lists them");
-  if (options.command != "run") app.add_flag("--json", options.json, "Print the result as JSON");
+  if (!contains({"run", "worker"}, options.command))
+    app.add_flag("--json", options.json, "Print the result as JSON");
 }
 
 void add_compile(CLI::App& app, Options& options) {
@@ -152,6 +157,14 @@ void add_run(CLI::App& app, Options& options) {
   app.add_option("command", options.program, "The build, or any program that starts compilers")
       ->type_name("WORD");
   app.footer(run_examples);
+}
+
+void add_worker(CLI::App& app, Options& options) {
+  app.add_option("files", options.inputs,
+                 "Answer the job in the first file with the second, and end")
+      ->type_name("FILE")
+      ->expected(2);
+  app.footer(worker_notes);
 }
 
 void add_archive(CLI::App& app, Options& options) {
@@ -269,8 +282,9 @@ void add_other_commands(CLI::App& app, Options& options) {
   add_command(app, options, "config", "Show every setting, and where its value comes from",
               add_compile);
   add_command(app, options, "plugins", "List the compilers, and what each can build");
-  add_command(app, options, "doctor", "Check toolchains, devices and the cache");
+  add_command(app, options, "doctor", "Check toolchains, devices, caches and workers");
   add_command(app, options, "init", "Write a hawk.toml that explains every setting", add_init);
+  add_command(app, options, "worker", "Compile for a hawk on another machine", add_worker);
   add_sim_commands(app, options);
   CLI::App& cache = *app.add_subcommand("cache", "Look after the cache")->require_subcommand(1);
   add_command(cache, options, "stats", "Show its place, its size and its counters", add_stats);
@@ -298,7 +312,7 @@ void check_command(const CLI::App& app, const std::string& typed) {
 
 bool is_command(std::string_view name) {
   return contains({"build", "run", "env", "explain", "inspect", "tune", "config", "plugins",
-                   "doctor", "init", "sim", "cache"},
+                   "doctor", "init", "worker", "sim", "cache"},
                   name);
 }
 

@@ -26,7 +26,7 @@ ContextOptions context_options(const Options& options, std::vector<Warning>& war
     context.settings[options.remote ? "cache.remote_max_size" : "cache.max_size"] =
         options.max_size;
   }
-  if (options.command == "init") return context;
+  if (options.command == "init" || options.command == "worker") return context;
   const auto file = options.project.empty() ? config::find(".", warnings) : options.project;
   if (file) context.project = config::read(is_directory(*file) ? *file / config::file_name : *file);
   return context;

@@ -32,17 +32,20 @@ ext_dep = declare_dependency(
 )
 core_private_dep = declare_dependency(include_directories: core_headers, dependencies: ext_dep)
 
-# The watcher is preloaded into compilers, which are not built with sanitizers. It is built here
-# because it is installed as core/hawk-watch.so.
-watcher = shared_module(
-  'hawk-watch',
-  watcher_sources,
-  name_prefix: '',
-  # The hook for dlopen must end in a jump, whatever the build's type.
-  c_args: ['-O2', '-foptimize-sibling-calls', '-fno-builtin', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
-  dependencies: dl_dep,
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none', 'unity=off'],
-  install: true,
-  install_dir: home_dir / 'core',
-)
+# These are preloaded into compilers, which are not built with sanitizers. They are built here
+# because they are installed in the folder core.
+preloads = []
+foreach name, sources : {'hawk-watch': watcher_sources, 'hawk-mirror': mirror_sources}
+  preloads += shared_module(
+    name,
+    sources,
+    name_prefix: '',
+    # The hook for dlopen must end in a jump, whatever the build's type.
+    c_args: ['-O2', '-foptimize-sibling-calls', '-fno-builtin', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
+    dependencies: dl_dep,
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_sanitize=none', 'unity=off'],
+    install: true,
+    install_dir: home_dir / 'core',
+  )
+endforeach

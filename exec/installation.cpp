@@ -44,6 +44,11 @@ const std::string& home() {
   return *dir;
 }
 
+std::string command_path() {
+  const auto in_home = home() + "/cli/hawk";
+  return status_of(in_home) ? in_home : real_path(home() + "/" HAWK_BINDIR_FROM_HOME "/hawk");
+}
+
 const std::string& watcher_path() {
   static const auto* const path = new std::string(home() + watcher_in_home);
   return *path;

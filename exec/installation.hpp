@@ -9,6 +9,8 @@ namespace hawk::inline exec {
 const std::string& own_file();
 /// The folder of hawk's plugins and helpers, which is found even after the tree has moved.
 const std::string& home();
+/// The command hawk, which a library does not have as its own file.
+std::string command_path();
 /// The library that is preloaded into tools.
 const std::string& watcher_path();
 

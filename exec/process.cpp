@@ -10,7 +10,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "exec/spawn.hpp"
+#include "exec/pipes.hpp"
 #include "hawk/error.hpp"
 #include "util/files.hpp"
 #include "util/limits.hpp"
@@ -21,23 +21,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-
-struct Pipe {
-  // Both ends move above the descriptor numbers that the child is given.
-  Pipe(const Fd& reader, const Fd& writer)
-      : read_end(::fcntl(reader.get(), F_DUPFD_CLOEXEC, lifeline_fd + 1)),
-        write_end(::fcntl(writer.get(), F_DUPFD_CLOEXEC, lifeline_fd + 1)) {}
-
-  Fd read_end, write_end;
-};
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw Error(ErrorKind::toolchain, "cannot make a pipe: " + last_error());
-  }
-  return {Fd(ends[0]), Fd(ends[1])};
-}
 
 // A pseudo-terminal that is as wide as stderr, and passes every byte on as it is.
 Pipe make_terminal() {
@@ -66,15 +49,6 @@ std::vector<Pipe> make_streams(Command::Streams streams) {
   return pipes;
 }
 
-// The lifeline is a pipe whose write end closes even if this process is killed. The kernel then
-// signals the owner of the read end. Make that signal a SIGKILL to the whole group.
-void tie(const Pipe& lifeline, pid_t group) {
-  const int end = lifeline.read_end.get();
-  ::fcntl(end, F_SETOWN, -group);
-  ::fcntl(end, F_SETSIG, SIGKILL);
-  ::fcntl(end, F_SETFL, O_ASYNC);
-}
-
 // Reads the output that is available. Returns false once the pipe has no writer.
 bool drain(int fd, std::string& output) {
   std::array<char, 16384> block;
@@ -93,7 +67,7 @@ Outcome run_process(const Command& command, const RunLimits& limits) {
   const Pipe lifeline = make_pipe();
   ChildProcess group(command, pipes.front().write_end.get(), pipes.back().write_end.get(),
                      lifeline.read_end.get());
-  tie(lifeline, group.id());
+  tie(lifeline, group.id(), SIGKILL);
   std::vector<pollfd> events;
   for (Pipe& pipe : pipes) {
     pipe.write_end = Fd();

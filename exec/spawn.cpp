@@ -34,7 +34,7 @@ struct Child {
   const char* const* argv;
   const char* const* environment;
   const char* cwd;
-  int output, errors, lifeline;
+  int input, output, errors, lifeline;
   bool inherits;
   std::atomic<int> failure = 0;  // The child leaves its errno here.
 };
@@ -78,8 +78,9 @@ bool set_descriptors(const Child& child) {
   if (child.inherits) return ::fcntl(child.lifeline, F_SETFD, 0) == 0;
   ::close(STDIN_FILENO);
   for (int fd = STDERR_FILENO + 1; fd < lifeline_fd; ++fd) ::close(fd);
-  return ::open("/dev/null", O_RDONLY) == STDIN_FILENO &&
-         ::dup2(child.lifeline, lifeline_fd) >= 0 && close_from(lifeline_fd + 1);
+  const int input = child.input < 0 ? ::open("/dev/null", O_RDONLY) : ::dup(child.input);
+  return input == STDIN_FILENO && ::dup2(child.lifeline, lifeline_fd) >= 0 &&
+         close_from(lifeline_fd + 1);
 }
 
 // This function needs its own stack frame, so that the child overwrites none of the suspended
@@ -149,11 +150,13 @@ bool may_lose_children() {
 
 }  // namespace
 
-ChildProcess::ChildProcess(const Command& command, int output, int errors, int lifeline) {
+ChildProcess::ChildProcess(const Command& command, int output, int errors, int lifeline,
+                           int input) {
   const auto argv = c_strings(command.argv), environment = c_strings(command.environment);
   Child child{argv.data(),
               environment.data(),
               command.cwd.c_str(),
+              input,
               output,
               errors,
               lifeline,

@@ -18,8 +18,9 @@ inline constexpr int lifeline_fd = 10;
 class ChildProcess {
  public:
   /// It gets `output` and `errors` as its output streams, and `lifeline`. All must be above
-  /// `lifeline_fd`. Throws a toolchain error if it cannot start.
-  ChildProcess(const Command& command, int output, int errors, int lifeline);
+  /// `lifeline_fd`. If its streams are merged, it may get an `input` too. Throws a toolchain error
+  /// if it cannot start.
+  ChildProcess(const Command& command, int output, int errors, int lifeline, int input = -1);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();

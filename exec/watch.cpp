@@ -117,7 +117,7 @@ void start_watch(const std::string& work_dir, const std::string& watcher, String
   }
   // The watcher is loaded through a link, since LD_PRELOAD cannot name a path that holds a space or
   // a colon.
-  const auto link = work_dir + "/watch.so";
+  const auto link = work_dir + "/" HAWK_WATCH_LINK_NAME;
   if (::symlink(watcher.c_str(), link.c_str()) != 0 && errno != EEXIST) {
     throw Error(ErrorKind::input, "cannot write in " + quote(work_dir) + ": " + last_error());
   }

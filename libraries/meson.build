@@ -22,6 +22,8 @@ libraries = {
     'apt': 'libhiredis-dev',
     'conda': 'libhiredis',
   },
+  # It is loaded from the system on first use.
+  'libcurl': {'header': 'curl/curl.h', 'apt': 'libcurl4-openssl-dev', 'conda': 'libcurl'},
   # Under the name boost, Meson would search by its own rules, and leave the compiler's folders.
   'Boost.DLL': {'header': 'boost/dll/shared_library.hpp', 'apt': 'libboost-dev', 'conda': 'libboost-headers'},
   'CLI11': {'header': 'CLI/CLI.hpp', 'apt': 'libcli11-dev', 'conda': 'cli11'},

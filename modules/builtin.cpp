@@ -9,6 +9,7 @@ namespace hawk {
 // clang-format off
 namespace bundle { extern const Module module; }
 namespace checks { extern const Module module; }
+namespace cluster { extern const Module module; }
 namespace explain { extern const Module module; }
 namespace fastpath { extern const Module module; }
 namespace flags { extern const Module module; }
@@ -30,10 +31,12 @@ constexpr Module other_warnings{
     .warnings = "arch-lowered arch-raised arch-skipped no-ptx-fallback project-untrusted"};
 
 // Hooks run in this order. The tuner defines its macros before the kernel module prints them.
+// The cluster module takes a compile before those that would help with it on this machine.
 constexpr std::array all = {
-    &checks::module,   &tensorcore::module, &tuning::module,  &kernel::module, &old_plugins::module,
-    &bundle::module,   &remote::module,     &explain::module, &pch::module,    &fastpath::module,
-    &frontend::module, &launcher::module,   &flags::module,   &other_warnings,
+    &checks::module,      &tensorcore::module, &tuning::module,   &kernel::module,
+    &old_plugins::module, &bundle::module,     &remote::module,   &cluster::module,
+    &explain::module,     &pch::module,        &fastpath::module, &frontend::module,
+    &launcher::module,    &flags::module,      &other_warnings,
 };
 
 }  // namespace

@@ -45,6 +45,7 @@ native_sources = files(
   'native/builds.cpp',
   'native/cache.cpp',
   'native/calls.cpp',
+  'native/executors.cpp',
   'native/module.cpp',
   'native/results.cpp',
   'native/settings.cpp',

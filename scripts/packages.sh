@@ -122,6 +122,20 @@ download_sources() (
   private_apt "${list[@]}" source "${@:2}" >/dev/null
 )
 
+# unpack_servers PACKAGE...  Installing a server would start it, so the tests run it from .deps.
+unpack_servers() (
+  local folder=$deps/servers file
+  [[ $(cat "$folder/requirements" 2>/dev/null) == "$*" ]] && return
+  echo "Unpacking $*"
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  cd "$folder" || exit
+  private_apt update
+  private_apt download "$@"
+  for file in *.deb; do dpkg-deb -x "$file" . && rm "$file"; done
+  echo "$*" >requirements
+)
+
 # install_wheels FOLDER REQUIREMENT...
 install_wheels() {
   local folder=$deps/$1

@@ -2,6 +2,8 @@
 
 from harness import FAKES, HOST, Outcome, Workspace, lines_in
 
+KERNELS = range(8)
+
 
 class Fleet:
     def __init__(self, ws, remote):
@@ -32,6 +34,17 @@ class Fleet:
         node.write("hawk.toml", 'include_dirs = ["include"]\n')
         node.write("a.echo", "text")
         return node
+
+
+def with_kernels(node):
+    for i in KERNELS:
+        node.write(f"k{i}.cpp", HOST.source(f"VALUE + {i}", '#include "value.h"'))
+    node.ok("explain", "k.cpp")  # Finds the toolchain, so that all start together.
+    return node
+
+
+def start_all(nodes, *args):
+    return [node.start("build", "--json", *args) for node in nodes]
 
 
 def outcome_of(process):

@@ -122,7 +122,7 @@ class Workspace:
         self.env = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith("HAWK_") and name != "CXX"
+            if not name.startswith(("HAWK_", "AWS_")) and name != "CXX"
         }
         self.env.update(
             HAWK_CACHE_DIR=str(self.cache),

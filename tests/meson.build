@@ -63,7 +63,7 @@ foreach suite : core_suites
     suite,
     core_tests,
     args: f'--source-file=*/@suite@_test.cpp',
-    depends: [watcher, fakes, plugin_files, trial_exe],
+    depends: [preloads, fakes, plugin_files, trial_exe],
     suite: suite in slow_suites ? ['core', 'slow'] : 'core',
     priority: suite in slow_suites ? 1 : 0,  # The longest go first.
     timeout: 900,

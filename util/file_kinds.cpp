@@ -38,4 +38,8 @@ bool is_data(std::string_view path, std::string_view start) {
   return holds(name_of(path), ".") || !has_directives(start);
 }
 
+bool is_locale_file(std::string_view path) {
+  return path_below(path, "/usr/lib/locale") || path_below(path, "/usr/share/locale");
+}
+
 }  // namespace hawk

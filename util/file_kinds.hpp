@@ -10,5 +10,7 @@ namespace hawk {
 bool is_named_as_code(std::string_view path);
 /// Whether a file that starts with these bytes is neither source text nor a program.
 bool is_data(std::string_view path, std::string_view start);
+/// Such a file changes only the language of messages, and can take hundreds of megabytes.
+bool is_locale_file(std::string_view path);
 
 }  // namespace hawk

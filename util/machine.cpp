@@ -9,6 +9,7 @@
 
 #include "util/control_groups.hpp"
 #include "util/files.hpp"
+#include "util/sha256.hpp"
 
 namespace hawk {
 
@@ -40,7 +41,6 @@ std::uint64_t memory_of_group(pid_t group) {
   return pages * ::sysconf(_SC_PAGESIZE);
 }
 
-// glibc has gettid only since 2.30.
 Strings cpu_lines(Strings fields) {
   Strings lines;
   for (const auto& line : split(read_start("/proc/cpuinfo"), "\n")) {
@@ -49,10 +49,17 @@ Strings cpu_lines(Strings fields) {
   return lines;
 }
 
+std::string cpu_digest() {
+  return sha256(join(cpu_lines({"vendor_id", "cpu family", "model", "model name", "cache size",
+                                "flags", "CPU implementer", "CPU variant", "CPU part", "Features"}),
+                     "\n"));
+}
+
 std::uint64_t nanoseconds_since_1970() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
+// glibc has gettid only since 2.30.
 pid_t thread_id() {
   return static_cast<pid_t>(::syscall(SYS_gettid));
 }

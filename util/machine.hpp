@@ -23,6 +23,8 @@ std::uint64_t memory_of_group(pid_t group);
 
 /// The first line of /proc/cpuinfo for each of these fields.
 std::vector<std::string> cpu_lines(std::vector<std::string> fields);
+/// Compilers ask the processor itself what "native" means. This is a hash of its answers.
+std::string cpu_digest();
 
 std::uint64_t nanoseconds_since_1970();
 

@@ -6,6 +6,7 @@ util_headers = declare_dependency(
 util_lib = static_library(
   'hawk-util',
   files(
+    'compression.cpp',
     'control_groups.cpp',
     'cpu_features.cpp',
     'environment.cpp',
@@ -26,7 +27,7 @@ util_lib = static_library(
   # OpenSSL's EVP interface loads providers and a configuration file on first use, which costs more
   # than a whole cache hit. sha256.cpp uses the older calls, which do not.
   cpp_args: '-DOPENSSL_SUPPRESS_DEPRECATED',
-  dependencies: [util_headers, crypto_dep],
+  dependencies: [util_headers, crypto_dep, library_deps['libzstd']],
   gnu_symbol_visibility: 'inlineshidden',
 )
 util_dep = declare_dependency(link_with: util_lib, dependencies: util_headers)

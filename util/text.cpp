@@ -88,12 +88,28 @@ void add_unique(Strings& items, const std::string& item) {
   if (!contains(items, item)) items.push_back(item);
 }
 
+Strings to_items(const std::map<std::string, std::string>& values) {
+  Strings items;
+  for (const auto& [name, value] : values) items.push_back(join({name, value}, "="));
+  return items;
+}
+
+std::map<std::string, std::string> from_items(const Strings& items) {
+  std::map<std::string, std::string> values;
+  for (const auto& item : items) {
+    const auto equals = item.find('=');
+    values[item.substr(0, equals)] = item.substr(equals + 1);
+  }
+  return values;
+}
+
 std::string without_passwords(std::string text) {
   const auto at = text.rfind('@');
   if (at == std::string::npos) return text;
   // Only one slash is matched, because a URL that was normalised as a path has lost the other.
   const auto before = lower(text.substr(0, at));
-  for (const std::string_view scheme : {"redis:/", "rediss:/", "valkey:/", "valkeys:/", "unix:/"}) {
+  for (const std::string_view scheme :
+       {"redis:/", "rediss:/", "valkey:/", "valkeys:/", "unix:/", "http:/", "https:/", "s3:/"}) {
     if (const auto start = before.find(scheme); start != std::string::npos) {
       return text.substr(0, start + scheme.size()) + "/***" + text.substr(at);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,10 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 bool contains(const Strings& items, std::string_view item);
 /// Appends the item unless the list already has it.
 void add_unique(Strings& items, const std::string& item);
+/// Returns NAME=VALUE for each.
+Strings to_items(const std::map<std::string, std::string>& values);
+/// Reverses to_items. Of two items with one name, the later counts.
+std::map<std::string, std::string> from_items(const Strings& items);
 /// Hides the credentials in a remote's URL: the text between the scheme and "@" becomes stars.
 std::string without_passwords(std::string text);
 /// The text in single quotes and without passwords, for a message.

@@ -36,6 +36,7 @@ class ActionCache {
               const Diagnostics& diagnostics);
 
   LocalCache& cache() const { return cache_; }
+  const Tiers& tiers();
   /// Looks in this machine's store, and takes no lock.
   bool look_up(Action& action, InputChecker& checker);
   /// Asks the tiers for these, many at a time. With `keeps`, what they have is stored here.
@@ -56,7 +57,6 @@ class ActionCache {
   void store(std::span<Action* const> actions, bool is_worth_waiting);
 
  private:
-  const Tiers& tiers();
   void in_batches(std::span<Action* const> actions,
                   const std::function<void(std::span<Action* const>)>& work);
   void fetch_batch(std::span<Action* const> actions, bool keeps);

@@ -113,6 +113,8 @@ class Recorder {
   std::set<std::tuple<std::string, std::string, AccessKind, Digest>> added_;
 };
 
+}  // namespace
+
 void mark_twins(InputSet& set, const Roots& roots, InputChecker& files) {
   std::map<Digest, std::vector<Input*>> by_content;
   for (Input& input : set.inputs) {
@@ -131,8 +133,6 @@ void mark_twins(InputSet& set, const Roots& roots, InputChecker& files) {
     if (!input.twin.empty()) input.twin = relations.at(&input);
   }
 }
-
-}  // namespace
 
 std::string record_inputs(const FileAccesses& seen, const Site& site, InputChecker& files,
                           InputSet& set) {

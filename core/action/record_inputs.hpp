@@ -15,6 +15,8 @@ struct Site {
   std::set<Digest> keyed_tools{};  ///< These are searched for anew to make the key.
 };
 
+/// Sets `twin` where it matters. Throws an input error.
+void mark_twins(InputSet& set, const Roots& roots, InputChecker& files);
 /// Adds the accesses to `set`. Returns why they do not explain the result, or an empty text.
 std::string record_inputs(const FileAccesses& seen, const Site& site, InputChecker& files,
                           InputSet& set);

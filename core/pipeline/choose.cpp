@@ -48,7 +48,7 @@ Toolchain identify(const RequestContext& context, const Plugin& plugin) {
   if (!call.found_toolchain) throw Error(ErrorKind::toolchain, "the plugin found no toolchain");
   Toolchain toolchain = std::move(*call.found_toolchain);
 
-  auto programs = operation.tools.programs();
+  auto& programs = toolchain.programs = operation.tools.programs();
   InputChecker& files = operation.tools.checker();
   for (const auto& file : toolchain.files) {
     if (!programs.contains(file)) programs[file] = files.digest(file);

@@ -144,8 +144,9 @@ Product execute(const StepAction& action, const RequestContext& context) {
   const auto& work_dir = tools.work_dir();
   std::vector<std::unique_ptr<CompileHelper>> helpers;
   for (const Module* module : modules()) {
-    if (module->help_compile && step.unit)
-      helpers.push_back(module->help_compile({action, context, operation}));
+    if (!module->help_compile || !step.unit) continue;
+    if (auto helper = module->help_compile({action, context, operation}))
+      helpers.push_back(std::move(helper));
   }
   const auto tidy = [&](const std::string& log) { return replace_all(log, work_dir + "/", ""); };
   try {
@@ -168,7 +169,7 @@ Product execute(const StepAction& action, const RequestContext& context) {
     if (reason.empty()) helper->conclude(record);
   }
   pin_toolchain(step, record);
-  return {std::move(record), std::move(reason)};
+  return {std::move(record), std::move(reason), tools.origin};
 }
 
 std::vector<Blob> pack(const Plan& plan, std::deque<StepAction>& units) {

@@ -10,6 +10,7 @@ namespace hawk::inline core::inline pipeline {
 struct Product {
   Record record;
   std::string uncacheable_reason;  ///< Empty if it may be stored.
+  std::string origin;
 };
 
 /// Compiles or links, and records the inputs.

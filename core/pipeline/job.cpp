@@ -38,8 +38,8 @@ void add_step(Entry& entry, const StepAction& action) {
       if (is_news && std::ranges::count(entry.changed, change) == 0)
         entry.changed.push_back(change);
     }
-    entry.hit = false;
-    entry.origin = "compiler";
+    if (std::exchange(entry.hit, false) || action.origin != "compiler")
+      entry.origin = action.origin;
   } else if (action.source == Action::Source::tier && entry.hit) {
     entry.origin = "remote";
   }
@@ -87,8 +87,9 @@ bool StepAction::compute() {
   // Unrecorded, because this runs on any thread. The fast path checks the result again.
   const auto context = step.plan.context.with(step.plan.context.system.unrecorded());
   const Span span(context.diagnostics, step.title());
-  auto [made, why_not] = execute(*this, context);
+  auto [made, why_not, maker] = execute(*this, context);
   record = std::move(made);
+  origin = std::move(maker);
   is_uncacheable = !why_not.empty();
   if (is_uncacheable)
     context.warn({"uncacheable", format_text("{} is not cached: {}", step.label, why_not)});

@@ -28,6 +28,7 @@ class StepAction : public RecordAction {
   std::size_t threads = 1;
   bool is_uncacheable = false;  ///< Its inputs may not explain its result.
   std::vector<Change> changed;  ///< Why the first look-up missed.
+  std::string origin = "compiler";
   std::optional<Error> error;
 };
 

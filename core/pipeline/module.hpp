@@ -55,9 +55,9 @@ class CompileHelper {
   virtual ~CompileHelper() = default;
 
   /// Adds what the tools' own accesses do not show.
-  virtual void add_to(Record& unit) const = 0;
+  virtual void add_to(Record& /*unit*/) const {}
   /// It is told of a compile that succeeded and can be stored.
-  virtual void conclude(const Record& unit) = 0;
+  virtual void conclude(const Record& /*unit*/) {}
 };
 
 /// A way to answer a request without planning it.
@@ -102,7 +102,9 @@ struct Module {
                                      Diagnostics& diagnostics) = nullptr;
 
   // Of each of these, the core uses only the first.
-  std::vector<Change> (*explain_miss)(const StepAction& action, InputChecker& checker) = nullptr;
+  void (*explain_misses)(std::span<StepAction* const> missed, InputChecker& checker) = nullptr;
+  /// How many of a request's compiles other machines can take at once.
+  unsigned (*remote_jobs)(const RequestContext& context) = nullptr;
   Put (*history_record)(const StepAction& action) = nullptr;
   /// The request as the target's plugin is to see it. Empty if that is as it is.
   std::optional<ResolvedRequest> (*adapt_request)(const TargetRequest& request) = nullptr;

@@ -38,16 +38,16 @@ std::vector<StepAction*> look_up_all(const std::vector<StepAction*>& actions, Go
   fetch_all(missed, goal);
   std::erase_if(missed, [](const StepAction* each) { return !each->is_miss(); });
   // This comes before any is computed, when this build's own units would be earlier builds.
-  if (const auto explain_miss = first_hook(&Module::explain_miss)) {
-    for (StepAction* action : missed) action->changed = explain_miss(*action, checker);
-  }
+  if (const auto explain = first_hook(&Module::explain_misses)) explain(missed, checker);
   return missed;
 }
 
 void compute_all(const std::vector<StepAction*>& actions) {
   if (actions.empty()) return;
   const RequestContext& context = actions.front()->step.plan.context;
-  const auto threads = std::min<std::size_t>(actions.size(), context.request.jobs());
+  const auto remote_jobs = first_hook(&Module::remote_jobs);
+  const auto jobs = std::max(context.request.jobs(), remote_jobs ? remote_jobs(context) : 0);
+  const auto threads = std::min<std::size_t>(actions.size(), jobs);
   std::vector<QueuedAction> queued;
   for (StepAction* action : actions) {
     action->batch = actions;

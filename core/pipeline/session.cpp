@@ -160,12 +160,12 @@ ResolvedRequest Session::resolve(const Request& request, Evidence* evidence) {
 }
 
 RequestContext Session::context_for(const ResolvedRequest& request, Evidence* evidence) {
-  return {request, system.recording_to(evidence), diagnostics, services, storage_, toolchains_};
+  return {request, system.recording_to(evidence), diagnostics, services, storage, toolchains_};
 }
 
 LocalCache& Session::cache(const Request& request, bool may_write) {
   static const auto* const table = core_settings_starting_with("cache.");
-  return storage_.cache(hawk::resolve(*table, {options, request, system}, nullptr), may_write);
+  return storage.cache(hawk::resolve(*table, {options, request, system}, nullptr), may_write);
 }
 
 std::vector<Warning> Session::warnings(std::span<const Request> requests) const {

@@ -17,6 +17,8 @@ class Storage {
   LocalCache& cache(const ResolvedSettings& settings, bool may_write = true);
   ActionCache& actions(const ResolvedSettings& settings);
 
+  ObjectTable module_state;  ///< What modules keep for this call.
+
  private:
   Memo& memo_;
   const SystemView system_;
@@ -77,10 +79,9 @@ class Session {
   const std::shared_ptr<const Environment> environment = Environment::current();
   const SystemView system{*environment};
   Diagnostics diagnostics;
-  ObjectTable module_state;  ///< What modules keep for this call.
+  Storage storage{services.memo, system, diagnostics};
 
  private:
-  Storage storage_{services.memo, system, diagnostics};
   Toolchains toolchains_;
 };
 

@@ -60,13 +60,8 @@ Strings ToolRunner::whole_environment(const Strings& extra) const {
   // A cache that poses as the compiler would hide the inputs, and could answer with a stale result.
   variables["CCACHE_DISABLE"] = "1";
   for (const auto* own : {"TMPDIR", "LD_PRELOAD"}) variables.erase(own);
-  for (const auto& item : extra) {
-    const auto equals = item.find('=');
-    variables[item.substr(0, equals)] = item.substr(equals + 1);
-  }
-  Strings items;
-  for (const auto& [name, value] : variables) items.push_back(join({name, value}, "="));
-  return items;
+  for (auto& [name, value] : from_items(extra)) variables[name] = std::move(value);
+  return to_items(variables);
 }
 
 Outcome ToolRunner::run(const Strings& argv, const Strings& environment, std::uint32_t flags) {
@@ -74,22 +69,21 @@ Outcome ToolRunner::run(const Strings& argv, const Strings& environment, std::ui
   Command command{argv, whole_environment(environment), work_dir(), true};
   command.environment.insert(command.environment.begin(), "TMPDIR=" + work_dir());
 
-  const auto& cancelled = context_.diagnostics.hooks.cancelled;
   const Span span(context_.diagnostics, "run " + name_of(argv.front()));
-  RunLimits limits{Clock::now() + time_left, context_.settings().bytes("max_memory"), cancelled};
-  std::optional<Outcome> ran;
-  if (run_in_steps && (flags & HAWK_RUN_IN_STEPS)) ran = run_in_steps(command, limits);
-  if (!ran) {
-    const JobSlots::Slot slot(context_.services.job_slots, context_.request.jobs(), cancelled);
-    limits.deadline = Clock::now() + time_left;
-    ran = context_.services.executor.run(command, limits);
-  }
+  RunLimits limits{Clock::now() + time_left, context_.settings().bytes("max_memory"),
+                   context_.diagnostics.hooks.cancelled};
+  auto outcome = delegate ? delegate(command, limits, flags) : run_here(command, limits);
   time_left = limits.deadline - Clock::now();
-  Outcome& outcome = *ran;
   accesses.add_all(std::move(outcome.accesses));
   checker_.reset();
   if ((flags & HAWK_RUN_IGNORE_STATUS) && outcome.status < 128) outcome.status = 0;
   return {outcome.status, std::move(outcome.output)};
+}
+
+Outcome ToolRunner::run_here(const Command& command, RunLimits& limits) const {
+  const JobSlots::Slot slot(context_.services.job_slots, context_.request.jobs(), limits.cancelled);
+  limits.deadline = Clock::now() + time_left;
+  return context_.services.executor.run(command, limits);
 }
 
 Outcome ToolRunner::ask(const Strings& argv, const Strings& environment, std::uint32_t flags) {

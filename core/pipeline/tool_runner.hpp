@@ -18,6 +18,7 @@ class ToolRunner : public Tools {
   Outcome run(const Strings& argv, const Strings& environment, std::uint32_t flags) override;
   Outcome ask(const Strings& argv, const Strings& environment, std::uint32_t flags) override;
   void warn(const Warning& warning) override { context_.warn(warning); }
+  Outcome run_here(const Command& command, RunLimits& limits) const;
 
   /// It sees the file system as it is since the last tool ran. Questions share most of their
   /// inputs.
@@ -27,8 +28,9 @@ class ToolRunner : public Tools {
   const std::map<std::string, Digest>& programs() const { return programs_; }
 
   std::chrono::steady_clock::duration time_left;
-  /// Does the work of a command with HAWK_RUN_IN_STEPS, or gives nothing.
-  std::function<std::optional<Outcome>(const Command&, const RunLimits&)> run_in_steps;
+  /// If it is set, `run` leaves its commands to this. A wait for a turn moves the deadline.
+  std::function<Outcome(const Command&, RunLimits&, std::uint32_t flags)> delegate;
+  std::string origin = "compiler";  ///< As in an Entry.
 
  private:
   class Question;

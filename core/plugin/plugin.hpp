@@ -53,6 +53,7 @@ struct Toolchain {
   Strings archs, files, roots, notes;
   std::vector<std::pair<std::string, Digest>> tools;  ///< Each file's name and content.
   bool is_last_resort = false;
+  std::map<std::string, Digest> programs{};  ///< The same files, by their paths.
 };
 
 /// A unit that a plugin's plan() asked for.

@@ -17,7 +17,7 @@ namespace {
 }
 
 Strings split_text(SettingType type, const std::string& text) {
-  if (type == SettingType::flags || type == SettingType::defines) {
+  if (type == SettingType::flags || type == SettingType::defines || type == SettingType::words) {
     const auto words = split_words(text);
     if (!words) refuse(text, "has a quote that is never closed");
     return *words;

@@ -3,7 +3,8 @@
 namespace hawk::inline core::inline settings {
 
 bool SettingSpec::is_list() const {
-  return type == SettingType::list || type == SettingType::archs || adds_up();
+  return type == SettingType::list || type == SettingType::archs || type == SettingType::words ||
+         adds_up();
 }
 
 bool SettingSpec::adds_up() const {

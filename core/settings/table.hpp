@@ -24,6 +24,7 @@ enum class SettingType {
   defines,
   archs,
   versioned_paths,
+  words,
 };
 
 /// Which steps see a setting, and so have it in their keys.

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 /* Behaves like syscall. */
-static inline long call_kernel(long number, const long args[6]) {
+static inline long call_kernel_directly(long number, const long args[6]) {
 #if defined(__x86_64__)
   register long r10 __asm__("r10") = args[3], r8 __asm__("r8") = args[4];
   register long r9 __asm__("r9") = args[5];
@@ -30,6 +30,15 @@ static inline long call_kernel(long number, const long args[6]) {
   if (result >= 0 || result < -4095) return result;
   errno = (int)-result;
   return -1;
+}
+
+/* On a worker, the mirror's library is loaded too. It defines this. */
+__attribute__((weak, visibility("default"))) long hawk_call_in_mirror(long number,
+                                                                      const long args[6]);
+
+static inline long call_kernel(long number, const long args[6]) {
+  return hawk_call_in_mirror ? hawk_call_in_mirror(number, args)
+                             : call_kernel_directly(number, args);
 }
 
 /* Pointers among the arguments must be cast to long. */

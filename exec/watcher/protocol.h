@@ -8,6 +8,11 @@
 
 /* This environment variable names the work folder. */
 #define HAWK_WATCH_VARIABLE "HAWK_WATCH"
+/* On a worker, this one names the folder that mirrors the client's files. */
+#define HAWK_MIRROR_VARIABLE "HAWK_MIRROR"
+/* The names in the work folder of the links by which the two libraries are preloaded. */
+#define HAWK_WATCH_LINK_NAME "watch.so"
+#define HAWK_MIRROR_LINK_NAME "mirror.so"
 /* The log's name in the work folder. The watcher removes the log if it cannot append to it. */
 #define HAWK_WATCH_LOG "watch.log"
 /* This subfolder of the work folder holds the links to the user's folders. The rest of the work

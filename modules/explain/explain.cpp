@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "modules/explain/other_machines.hpp"
 #include "util/machine.hpp"
 
 namespace hawk::explain {
@@ -26,30 +27,6 @@ struct Nearest {
 std::optional<Record> fetch(LocalCache& cache, const std::string& key) {
   auto bytes = cache.get(key);
   return bytes ? decode(std::move(*bytes)) : std::nullopt;
-}
-
-std::vector<Change> compare_facts(const std::vector<Fact>& before, const std::vector<Fact>& now) {
-  std::map<std::pair<std::string, std::string>, Change> by_name;
-  const auto add = [&](const Fact& fact, std::string Change::* side) {
-    auto& change = by_name.try_emplace({fact.what, fact.name}, fact.what, fact.name).first->second;
-    change.*side += ((change.*side).empty() ? "" : " ") + fact.value;
-  };
-  for (const auto& fact : before) add(fact, &Change::old_value);
-  for (const auto& fact : now) add(fact, &Change::new_value);
-  std::vector<Change> changes;
-  for (auto& [name, change] : by_name) {
-    if (change.old_value != change.new_value) changes.push_back(std::move(change));
-  }
-  // A different plugin or version implies that every tool differs, so omit those changes.
-  const auto headline = std::ranges::find_if(changes, [](const Change& change) {
-    return change.what == "toolchain" && (change.name == "plugin" || change.name == "version");
-  });
-  if (headline == changes.end()) return changes;
-  std::erase_if(changes, [&, kept = *headline](const Change& change) {
-    return change != kept &&
-           (change.what == "toolchain" || (kept.name == "plugin" && change.what != "source"));
-  });
-  return changes;
 }
 
 std::string value_before(const Input& input) {
@@ -159,7 +136,62 @@ std::vector<Change> explain_step(const StepAction& action, InputChecker& files) 
   return changes;
 }
 
+void explain_steps(std::span<StepAction* const> missed, InputChecker& files) {
+  std::map<ActionCache*, std::vector<Unexplained>> by_cache;
+  for (StepAction* action : missed) {
+    action->changed = explain_step(*action, files);
+    if (action->step.unit && is_new(action->changed)) {
+      by_cache[&action->cache].push_back({action->step.facts, action->changed});
+    }
+  }
+  for (const auto& [cache, misses] : by_cache) compare_with_other_machines(*cache, misses);
+}
+
+class ToolchainNote : public CompileHelper {
+ public:
+  explicit ToolchainNote(const Compile& compile) : action_(compile.action) {}
+
+  void conclude(const Record& /*unit*/) override {
+    share_toolchain(action_.cache, action_.step.facts);
+  }
+
+ private:
+  const StepAction& action_;
+};
+
+std::unique_ptr<CompileHelper> help_compile(const Compile& compile) {
+  return std::make_unique<ToolchainNote>(compile);
+}
+
 }  // namespace
+
+bool is_new(const std::vector<Change>& changes) {
+  return changes.size() == 1 && changes.front().what == "new";
+}
+
+std::vector<Change> compare_facts(const std::vector<Fact>& before, const std::vector<Fact>& now) {
+  std::map<std::pair<std::string, std::string>, Change> by_name;
+  const auto add = [&](const Fact& fact, std::string Change::* side) {
+    auto& change = by_name.try_emplace({fact.what, fact.name}, fact.what, fact.name).first->second;
+    change.*side += ((change.*side).empty() ? "" : " ") + fact.value;
+  };
+  for (const auto& fact : before) add(fact, &Change::old_value);
+  for (const auto& fact : now) add(fact, &Change::new_value);
+  std::vector<Change> changes;
+  for (auto& [name, change] : by_name) {
+    if (change.old_value != change.new_value) changes.push_back(std::move(change));
+  }
+  // A different plugin or version implies that every tool differs, so omit those changes.
+  const auto headline = std::ranges::find_if(changes, [](const Change& change) {
+    return change.what == "toolchain" && (change.name == "plugin" || change.name == "version");
+  });
+  if (headline == changes.end()) return changes;
+  std::erase_if(changes, [&, kept = *headline](const Change& change) {
+    return change != kept &&
+           (change.what == "toolchain" || (kept.name == "plugin" && change.what != "source"));
+  });
+  return changes;
+}
 
 std::string history_prefix(const Strings& subject) {
   Sha256 hash;
@@ -210,6 +242,7 @@ std::vector<Change> explain(const Miss& miss, InputChecker& files) {
   return std::move(build.changes);
 }
 
-extern constexpr Module module{.explain_miss = explain_step, .history_record = step_history};
+extern constexpr Module module{
+    .help_compile = help_compile, .explain_misses = explain_steps, .history_record = step_history};
 
 }  // namespace hawk::explain

@@ -19,6 +19,9 @@ struct Miss {
 };
 
 std::vector<Change> explain(const Miss& miss, InputChecker& files);
+/// Whether the explanation is only that nothing like it has been built here.
+bool is_new(const std::vector<Change>& changes);
+std::vector<Change> compare_facts(const std::vector<Fact>& before, const std::vector<Fact>& now);
 
 /// The start of the keys of one subject's history records. A build's key follows it.
 std::string history_prefix(const Strings& subject);

@@ -1,3 +1,3 @@
 module = {
-  'sources': files('explain.cpp'),
+  'sources': files('explain.cpp', 'other_machines.cpp'),
 }

@@ -113,7 +113,7 @@ std::string encode_artifact(const Artifact& artifact, const Strings& entries, co
   for (const auto& [name, entry] : artifact.entries) {
     FieldWriter out;
     out.text(EntryTag::target, name);
-    const bool is_in_cache = entry.origin == "compiler" || entry.origin == "remote";
+    const bool is_in_cache = contains({"compiler", "worker", "remote"}, entry.origin);
     for (std::size_t i = 0; i < texts.size(); ++i) {
       const bool is_origin = texts.at(i) == &Entry::origin;
       out.text(EntryTag::first_text + i,

@@ -132,8 +132,8 @@ class Follower {
           if (!list) return false;
           recent_->conditions += *list;
         }
-        return session_.module_state.get<ListChecker>().holds(std::string(text), reader_,
-                                                              environment_);
+        return session_.storage.module_state.get<ListChecker>().holds(std::string(text), reader_,
+                                                                      environment_);
       case ShortcutTag::used:
         // It must not outlive its entries, or `explain` and `cache list` would disagree with it.
         return !text.starts_with(record_type::entry) || reader_.contains(text);

@@ -63,13 +63,6 @@ class ReadingLaunch : public hawk_launch {
   std::deque<std::string> lent_;
 };
 
-// Compilers ask the processor itself what "native" means, and these fields show its answers.
-Digest cpu_digest() {
-  return sha256(join(cpu_lines({"vendor_id", "cpu family", "model", "model name", "cache size",
-                                "flags", "CPU implementer", "CPU variant", "CPU part", "Features"}),
-                     "\n"));
-}
-
 Sha256 start_key(const char* kind, const std::vector<Fact>& facts) {
   Sha256 key;
   key.add_field(kind).add_field(std::to_string(facts.size()));
@@ -130,7 +123,7 @@ WrappedCommand::WrappedCommand(const RequestContext& its_context, const Step& it
     : context(its_context),
       plugin(its_unit.plan.plugin),
       reading{.pass_through = "", .argv = command.argv},
-      variables(to_variables(command.environment)),
+      variables(from_items(command.environment)),
       unit(&its_unit),
       cwd(command.cwd),
       roots(its_unit.roots) {

@@ -1,6 +1,7 @@
 #include "modules/launcher/command_action.hpp"
 
 #include "modules/explain/explain.hpp"
+#include "modules/explain/other_machines.hpp"
 #include "modules/launcher/movable.hpp"
 #include "modules/launcher/run_outputs.hpp"
 #include "modules/launcher/steps.hpp"
@@ -32,6 +33,9 @@ std::vector<Change> CommandAction::explain_miss() {
   auto changes = explain::explain({command.context.cache(), key, command.label, command.cwd, roots,
                                    facts_, history_prefix(), command.is_users(), unfit},
                                   checker);
+  if (explain::is_new(changes)) {
+    explain::compare_with_other_machines(command.context.actions(), {{facts_, changes}});
+  }
   // That the flags are in another order is news only if they are the same flags.
   if (std::ranges::count(changes, "flag", &Change::what) > 1) {
     std::erase_if(changes,
@@ -114,6 +118,8 @@ bool CommandAction::compute() {
     event.saved = steps.saved();
   }
 
+  if (Offload* offload = runner.offload()) event.detail = offload->outcome();
+
   InputChecker checker = command.make_checker();
   Record inputs = has_steps ? steps.known_inputs() : Record();
   // In one run of several tools, it does not show which files one of them only asked about.
@@ -132,6 +138,7 @@ bool CommandAction::compute() {
     event = {Event::passed_through, command.label, refusal->reason, refusal->detail};
   } else {
     entries.push_back(this);
+    explain::share_toolchain(context.actions(), facts_);
     if (const auto outcome = steps.precompiled_header().outcome(); !outcome.empty()) {
       event.detail = "precompiled header: " + outcome;
       result().facts.push_back({"detail", "", event.detail});

@@ -61,19 +61,4 @@ Variables variables_for(const std::string& compiler, const Environment& environm
   return variables;
 }
 
-Strings to_items(const Variables& variables) {
-  Strings items;
-  for (const auto& [name, value] : variables) items.push_back(join({name, value}, "="));
-  return items;
-}
-
-Variables to_variables(const Strings& items) {
-  Variables variables;
-  for (const auto& item : items) {
-    const auto equals = item.find('=');
-    variables[item.substr(0, equals)] = item.substr(equals + 1);
-  }
-  return variables;
-}
-
 }  // namespace hawk::launcher

@@ -18,8 +18,5 @@ std::string find_compiler(const std::string& program, const SystemView& system);
 
 /// The caller's variables, changed only so that the compiler does not lead back to hawk.
 Variables variables_for(const std::string& compiler, const Environment& environment);
-Strings to_items(const Variables& variables);
-/// Of two items with one name, the later counts.
-Variables to_variables(const Strings& items);
 
 }  // namespace hawk::launcher

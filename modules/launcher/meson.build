@@ -9,6 +9,7 @@ module = {
     'launcher.cpp',
     'module.cpp',
     'movable.cpp',
+    'offload.cpp',
     'run_inputs.cpp',
     'run_outputs.cpp',
     'runner.cpp',
@@ -17,5 +18,5 @@ module = {
     'stored_run.cpp',
     'unit_steps.cpp',
   ),
-  'uses': [module_deps['explain'], module_deps['fastpath'], module_deps['pch'], library_deps['libzstd']],
+  'uses': [module_deps['explain'], module_deps['fastpath'], module_deps['pch'], module_deps['cluster']],
 }

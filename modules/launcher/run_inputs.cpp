@@ -10,11 +10,6 @@ namespace {
 
 constexpr std::array search_variables{"PATH", "LD_LIBRARY_PATH"};
 
-// They change only the language of messages, and one of them can take hundreds of megabytes.
-bool is_locale_file(const std::string& path) {
-  return path_below(path, "/usr/lib/locale") || path_below(path, "/usr/share/locale");
-}
-
 bool is_in_name(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) || c == '_';
 }

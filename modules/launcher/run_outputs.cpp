@@ -1,8 +1,7 @@
 #include "modules/launcher/run_outputs.hpp"
 
-#include <unistd.h>
-#include <zstd.h>
-
+#include "exec/outputs.hpp"
+#include "util/compression.hpp"
 #include "util/limits.hpp"
 
 namespace hawk::launcher {
@@ -12,20 +11,13 @@ constexpr char plain_file = 'f', executable_file = 'x', steps_file = 't', marked
 constexpr std::string_view folder_mark = "\001folder\001";
 
 std::string compress(std::string_view bytes) {
-  std::string packed(ZSTD_compressBound(bytes.size()), '\0');
-  const auto size = ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), 1);
-  if (ZSTD_isError(size)) throw Error(ErrorKind::input, ZSTD_getErrorName(size));
-  packed.resize(size);
-  return packed;
+  return zstd_compress(bytes, 1);
 }
 
 std::string decompress(std::string_view packed) {
-  const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
-  std::string bytes(size <= limits::image_bytes ? size : 0, '\0');
-  if (ZSTD_decompress(bytes.data(), bytes.size(), packed.data(), packed.size()) != size) {
-    throw Error(ErrorKind::input, "a stored step is unreadable");
-  }
-  return bytes;
+  auto bytes = zstd_decompress(packed, limits::image_bytes);
+  if (!bytes) throw Error(ErrorKind::input, "a stored step is unreadable");
+  return std::move(*bytes);
 }
 
 std::string mark_of(const Root& root) {
@@ -45,29 +37,6 @@ Blob file_blob(const std::string& path, std::string bytes, bool is_executable,
   const bool is_text = bytes.find_first_of(std::string_view("\0\1", 2)) == std::string::npos;
   if (folders.movable.empty() || !is_text) return {plain_file + name, std::move(bytes)};
   return {marked_file + name, with_marks(std::move(bytes), folders.movable)};
-}
-
-// Tools differ in what they do with a link or a device in an output's place.
-bool is_regular_or_absent(const std::string& path, struct stat& status) {
-  status = {};
-  return ::lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode);
-}
-
-// A process that is killed here leaves no half-written output.
-void write_output(const std::string& path, std::string_view bytes, bool is_executable) {
-  const auto partial = path + "." + std::to_string(::getpid()) + ".partial";
-  try {
-    ::unlink(partial.c_str());
-    write_file(partial, bytes, is_executable ? 0777 : 0666);
-    // ext4 would write the data out at once if the rename replaced a file.
-    ::unlink(path.c_str());
-    if (::rename(partial.c_str(), path.c_str()) != 0) {
-      throw Error(ErrorKind::input, "cannot write " + quote(path) + ": " + last_error());
-    }
-  } catch (const Error&) {
-    ::unlink(partial.c_str());
-    throw;
-  }
 }
 
 }  // namespace

@@ -45,8 +45,8 @@ Runner::Runner(const WrappedCommand& command)
     : command_(command),
       limits_(limits_as_set(command.context.settings())),
       jobserver_(command.context.system.variable("MAKEFLAGS")),
-      work_dir_(own_dir_.emplace(command.context.request.temp_dir(command.context.system)).path()) {
-}
+      work_dir_(own_dir_.emplace(command.context.request.temp_dir(command.context.system)).path()),
+      offload_(Offload::of(command)) {}
 
 Runner::Runner(const WrappedCommand& command, RunLimits limits)
     : command_(command),
@@ -63,21 +63,25 @@ Run Runner::run(const Strings& argv, const Strings& environment,
   variables["TMPDIR"] = own_dir;
   // A cache that poses as the compiler would hide the inputs, and could answer with a stale result.
   variables["CCACHE_DISABLE"] = "1";
-  for (auto& [name, value] : to_variables(environment)) variables[name] = std::move(value);
+  for (auto& [name, value] : from_items(environment)) variables[name] = std::move(value);
   const Command command{argv,    to_items(variables), command_.cwd, true,
                         own_dir, streams_of(command_)};
 
   const std::function<bool()> cancelled = [&] {
     return context.diagnostics.is_cancelled() || (is_unwanted && is_unwanted());
   };
-  const JobSlots::Slot slot(context.services.job_slots, context.request.jobs(), cancelled);
-  const Jobserver::Token token(jobserver_, cancelled);
-  if (cancelled()) throw Error(ErrorKind::cancelled, "cancelled");
-  const Span span(context.diagnostics, "step " + name_of_step(argv));
-  const auto start = Clock::now();
+  const RunLimits limits{limits_.deadline, limits_.memory_bytes, cancelled};
+  auto start = Clock::now();
+  const auto run_here = [&] {
+    const JobSlots::Slot slot(context.services.job_slots, context.request.jobs(), cancelled);
+    const Jobserver::Token token(jobserver_, cancelled);
+    if (cancelled()) throw Error(ErrorKind::cancelled, "cancelled");
+    const Span span(context.diagnostics, "step " + name_of_step(argv));
+    start = Clock::now();
+    return context.services.executor.run(command, limits);
+  };
   try {
-    auto outcome =
-        context.services.executor.run(command, {limits_.deadline, limits_.memory_bytes, cancelled});
+    auto outcome = offload_ ? offload_->run(command, limits, steps_folder(), run_here) : run_here();
     // Compilers print their messages and their dry runs to stderr.
     if (command_.unit) outcome.errors.swap(outcome.output);
     return {std::move(outcome), std::chrono::floor<Duration>(Clock::now() - start)};

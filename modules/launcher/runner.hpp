@@ -2,6 +2,7 @@
 
 #include "exec/jobserver.hpp"
 #include "exec/work_dir.hpp"
+#include "modules/launcher/offload.hpp"
 #include "modules/launcher/stored_run.hpp"
 
 namespace hawk::launcher {
@@ -25,6 +26,9 @@ class Runner {
           const std::function<bool()>& is_unwanted = {});
 
   const std::string& work_dir() const { return work_dir_; }
+  std::string steps_folder() const { return work_dir_ + "/steps"; }
+  /// Null unless its tools go to a cluster.
+  Offload* offload() const { return offload_.get(); }
 
  private:
   const WrappedCommand& command_;
@@ -32,6 +36,7 @@ class Runner {
   Jobserver jobserver_;
   std::optional<WorkDir> own_dir_;
   std::string work_dir_;
+  std::unique_ptr<Offload> offload_;
   std::atomic<int> runs_ = 0;
 };
 

@@ -28,7 +28,7 @@ Steps::Steps(const WrappedCommand& command, Runner& runner)
     : hawk_launch{},
       command_(command),
       runner_(runner),
-      folder_(runner.work_dir() + "/steps"),
+      folder_(runner.steps_folder()),
       argv_(c_strings(command.reading.argv)) {
   size = sizeof(hawk_launch);
   argv = argv_.data();
@@ -145,8 +145,9 @@ void Steps::store_step(const Result& step, const Strings& key, const Strings& co
 }
 
 bool Steps::prepare_file(const hawk_preparation& wanted) {
-  // A unit's plugin has had its chance through hawk_call.
-  if (command_.unit) return false;
+  // A unit's plugin has had its chance through hawk_call, and the file is too large to send to
+  // workers.
+  if (command_.unit || runner_.offload()) return false;
   if (!wanted.key || !wanted.file || !wanted.make) {
     precompiled_header_.decline(wanted.why_not);
     return false;

@@ -22,12 +22,14 @@ bool is_in_sweep(const StepAction& action) {
 class UnitSteps : public CompileHelper {
  public:
   explicit UnitSteps(const Compile& compile) : compile_(compile) {
-    if (!step_.plan.plugin.launcher.run_steps || !compile.context.cache().can_store() ||
-        is_in_sweep(compile.action)) {
+    ToolRunner& tools = compile.operation.tools;
+    if (tools.delegate || !step_.plan.plugin.launcher.run_steps ||
+        !compile.context.cache().can_store() || is_in_sweep(compile.action)) {
       return;
     }
-    compile.operation.tools.run_in_steps = [this](const auto& command, const auto& limits) {
-      return run(command, limits);
+    tools.delegate = [this, &tools](const Command& command, RunLimits& limits, auto flags) {
+      auto ran = flags & HAWK_RUN_IN_STEPS ? run(command, limits) : std::nullopt;
+      return ran ? std::move(*ran) : tools.run_here(command, limits);
     };
   }
 

@@ -19,6 +19,8 @@ std::vector<SettingSpec> pch_settings() {
 class UnitHelper : public CompileHelper {
  public:
   explicit UnitHelper(const Compile& compile) : compile_(compile) {
+    // Tools that run on workers would need the file there, and it is too large to send.
+    if (compile.operation.tools.delegate) return;
     compile.operation.call.preparer = [this](const auto& wanted) { return prepare(wanted); };
   }
 

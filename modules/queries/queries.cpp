@@ -62,9 +62,9 @@ Strings read_archs(Session& session, const std::string& target, const std::strin
 }
 
 std::string_view type_name(SettingType type) {
-  constexpr std::array names = {"text",  "boolean", "integer", "path",    "program",
-                                "list",  "choice",  "choice",  "seconds", "size",
-                                "paths", "flags",   "defines", "archs",   "versioned paths"};
+  constexpr std::array names = {"text",    "boolean", "integer",         "path", "program", "list",
+                                "choice",  "choice",  "seconds",         "size", "paths",   "flags",
+                                "defines", "archs",   "versioned paths", "words"};
   return names.at(static_cast<std::size_t>(type));
 }
 

@@ -1,6 +1,8 @@
-//   redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]
+//   redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]
 //   unix://[[USER]:PASSWORD@]/PATH[?db=DATABASE]
 //   file:///PATH
+//   http[s]://[[USER:]PASSWORD@]HOST[:PORT][/PATH]
+//   s3://[KEY:SECRET@]BUCKET[/PREFIX]
 #include "modules/remote/address.hpp"
 
 #include <sys/un.h>
@@ -92,6 +94,32 @@ void read_socket(std::string_view text, Address& address) {
   }
 }
 
+// Servers differ in how they sign other characters.
+bool is_plain(std::string_view text, std::string_view others) {
+  return std::ranges::all_of(text, [&](unsigned char c) {
+    return std::isalnum(c) || holds(others, std::string(1, static_cast<char>(c)));
+  });
+}
+
+void read_objects(const std::string& scheme, std::string_view text, Address& address) {
+  const auto slash = std::min(text.find('/'), text.size());
+  const auto server = text.substr(0, slash), path = text.substr(slash);
+  const bool is_s3 = address.kind == Address::s3;
+  if (server.empty() || !is_plain(server, is_s3 ? ".-_" : ".-_:[]")) {
+    refuse_address(is_s3 ? "it does not name a bucket, as s3://BUCKET/PREFIX does; a server of "
+                           "your own goes in AWS_ENDPOINT_URL"
+                         : "it does not name one host, as https://HOST/PATH does");
+  }
+  const auto folders = split(path, "/");
+  if (!is_plain(path, is_s3 ? "/.-_" : "/.-_~%+,=") || contains(folders, "..") ||
+      contains(folders, ".")) {
+    refuse_address(
+        "its path may hold only letters, digits and a few signs such as - and _, and no query");
+  }
+  address.place = (is_s3 ? "" : scheme + "://") + std::string(server);
+  address.prefix = folders.empty() ? "/" : "/" + join(folders, "/") + "/";
+}
+
 }  // namespace
 
 Address parse_address(std::string_view url) {
@@ -100,11 +128,10 @@ Address parse_address(std::string_view url) {
   }
   const auto end = url.find("://");
   const auto scheme = end == std::string_view::npos ? "" : lower(url.substr(0, end));
-  if (scheme == "rediss" || scheme == "valkeys") {
-    refuse_address("hawk does not speak TLS; use a tunnel, and redis:// or unix:// to reach it");
-  }
-  if (!contains({"redis", "valkey", "unix", "file"}, scheme)) {
-    refuse_address("it does not start with redis://, unix:// or file://");
+  if (!contains({"redis", "rediss", "valkey", "valkeys", "unix", "file", "http", "https", "s3"},
+                scheme)) {
+    refuse_address(
+        "it does not start with redis://, rediss://, unix://, s3://, https://, http:// or file://");
   }
   Address address;
   address.shown = scheme + "://";
@@ -122,7 +149,11 @@ Address parse_address(std::string_view url) {
   } else if (scheme == "unix") {
     address.kind = Address::unix_socket;
     read_socket(rest, address);
+  } else if (scheme == "s3" || scheme.starts_with("http")) {
+    address.kind = scheme == "s3" ? Address::s3 : Address::http;
+    read_objects(scheme, rest, address);
   } else {
+    address.has_tls = scheme == "rediss" || scheme == "valkeys";
     read_server(rest, address);
   }
   return address;

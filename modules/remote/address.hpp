@@ -8,10 +8,13 @@ namespace hawk::remote {
 
 /// The value of `cache.remote`.
 struct Address {
-  enum Kind : std::uint8_t { tcp, unix_socket, folder };
+  enum Kind : std::uint8_t { tcp, unix_socket, folder, http, s3 };
 
   Kind kind = tcp;
-  std::string place;  ///< A host, or a path.
+  bool has_tls = false;  ///< For Redis.
+  /// A host, a path, a bucket, or for HTTP the scheme, host and port.
+  std::string place;
+  std::string prefix;  ///< For HTTP and S3: the folder of the objects, with a slash at each end.
   std::string port = "6379";
   std::string user, password;
   std::string database;  ///< An empty string selects the server's default database.

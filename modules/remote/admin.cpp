@@ -9,40 +9,52 @@ namespace hawk::remote {
 std::optional<Stats> stats(const Context& context) {
   Session session(context);
   const auto settings = session.resolve({}).settings;
-  const auto options = options_of(settings);
+  auto options = options_of(settings);
   if (!options) return std::nullopt;
+  std::string problem;
+  try {
+    add_credentials(*options);
+  } catch (const Error& error) {
+    problem = error.what();
+  }
   const StatusFile file(session.cache({}).tier_folder(), *options);
   const Status status = file.read();
   Stats stats{options->address.shown, options->is_writable, !options->key_file.empty()};
   std::copy_n(status.counters.begin(), stats.counters.size(), stats.counters.begin());
   stats.pause_left = std::chrono::ceil<std::chrono::seconds>(file.pause_left());
-  stats.problem = status.problem.data();
+  stats.problem = problem.empty() ? status.problem.data() : problem;
   return stats;
 }
 
-std::string check(const Context& context) {
+Checked check(const Context& context) {
   Session session(context);
-  const auto settings = session.resolve({}).settings;
-  const auto options = options_of(settings);
-  if (!options) return {};
+  auto options = options_of(session.resolve({}).settings);
+  Checked checked;
+  if (!options) return checked;
   try {
+    add_credentials(*options);
     const Sealer key_is_readable(options->key_file);
     LiveCounters uncounted{};
-    make_backend(*options, uncounted)->check();
+    const auto backend = make_backend(*options, uncounted);
+    backend->check();
+    checked.has_leases = options->is_writable && backend->has_leases();
   } catch (const std::runtime_error& fault) {
-    return fault.what();
+    return {fault.what()};
   }
   const StatusFile file(session.cache({}).tier_folder(), *options);
   if (file.read().problem.front() != '\0') file.pause({}, Access::full, "");
-  return {};
+  return checked;
 }
 
 cache::Report prune(const Context& context, std::optional<std::chrono::seconds> unused_for) {
   Session session(context);
   const auto options = options_of(session.resolve({}).settings);
-  if (!options || options->address.kind != Address::folder) {
-    throw Error(ErrorKind::usage, options ? "Redis prunes itself, by its maxmemory setting"
-                                          : "no remote cache is in use; set cache.remote");
+  if (!options) throw Error(ErrorKind::usage, "no remote cache is in use; set cache.remote");
+  if (const auto kind = options->address.kind; kind != Address::folder) {
+    throw Error(ErrorKind::usage,
+                kind == Address::http || kind == Address::s3
+                    ? "the server must remove old objects itself, as by a bucket's lifecycle rule"
+                    : "Redis prunes itself, by its maxmemory setting");
   }
   if (!options->is_writable) throw Error(ErrorKind::usage, "the remote cache is set to read-only");
   try {

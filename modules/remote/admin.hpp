@@ -17,9 +17,12 @@ struct Stats {
 
 /// Returns nullopt if no remote is in use. This does not contact the remote.
 std::optional<Stats> stats(const Context& context);
+struct Checked {
+  std::string problem;  ///< It is empty if there is none.
+  bool has_leases = false;
+};
 /// Tests the remote, even while it is paused after a fault, and ends the pause if the test passes.
-/// Returns a description of the problem, if there is one.
-std::string check(const Context& context);
+Checked check(const Context& context);
 /// Prunes a folder to `cache.remote_max_size`. Throws Error.
 cache::Report prune(const Context& context, std::optional<std::chrono::seconds> unused_for);
 

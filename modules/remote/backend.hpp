@@ -3,10 +3,8 @@
 
 #include <optional>
 
-#include "modules/remote/address.hpp"
 #include "modules/remote/counters.hpp"
-#include "modules/remote/deadline.hpp"
-#include "util/text.hpp"
+#include "modules/remote/options.hpp"
 
 namespace hawk::remote {
 
@@ -14,14 +12,10 @@ namespace hawk::remote {
 /// oldest are removed.
 inline constexpr std::size_t values_per_name = 32;
 
-/// What the `cache.remote` settings say.
-struct Options {
-  Address address;
-  bool is_writable = true;
-  std::string key_file;
-  Clock::duration timeout{};
-  std::uint64_t max_bytes = 0;  ///< The size limit of a folder remote.
-};
+/// A note only explains misses. Its name keeps one value, and it is not counted as a result.
+inline bool is_note(std::string_view name) {
+  return name.front() == record_type::history;
+}
 
 /// Storage for sealed records. It is thread-safe, and any method may throw Fault. A name is a type
 /// letter followed by hex digits.
@@ -37,9 +31,13 @@ class Backend {
   virtual std::vector<std::optional<std::string>> get(const Strings& names,
                                                       std::size_t skipped) = 0;
   virtual void put(const std::string& name, std::string value) = 0;
-  /// Tests the operations that a build would use, without storing anything.
+  /// Tests the operations that a build would use, without storing a result.
   virtual void check() = 0;
 
+  /// Whether it can keep two machines from compiling the same thing. This may ask the server.
+  virtual bool has_leases() { return false; }
+  /// A lease that is not extended lasts this long.
+  virtual std::chrono::milliseconds lease_time() const { return std::chrono::seconds(4); }
   /// Returns the holder of the name's lease, or an empty string if it is free. If `claimant` is not
   /// empty, it first takes a free lease.
   virtual std::string holder(const std::string& /*name*/, const std::string& /*claimant*/) {
@@ -50,16 +48,15 @@ class Backend {
                       std::chrono::milliseconds /*time*/) {}
 };
 
-/// A lease that is not extended lasts this long.
-inline constexpr std::chrono::milliseconds lease_time(4000);
-
-/// Neither backend contacts the remote before its first use. `counters` must outlive the backend.
+/// No backend contacts the remote before its first use. `counters` must outlive the backend.
 std::unique_ptr<Backend> redis_backend(const Options& options, LiveCounters& counters);
 std::unique_ptr<Backend> folder_backend(const Options& options, LiveCounters& counters);
+std::unique_ptr<Backend> http_backend(const Options& options, LiveCounters& counters);
 
 inline std::unique_ptr<Backend> make_backend(const Options& options, LiveCounters& counters) {
-  return (options.address.kind == Address::folder ? folder_backend : redis_backend)(options,
-                                                                                    counters);
+  const auto kind = options.address.kind;
+  if (kind == Address::http || kind == Address::s3) return http_backend(options, counters);
+  return (kind == Address::folder ? folder_backend : redis_backend)(options, counters);
 }
 
 }  // namespace hawk::remote

@@ -2,9 +2,7 @@
 
 #include <hiredis/hiredis.h>
 #include <poll.h>
-#include <sys/socket.h>
 
-#include "modules/remote/socket.hpp"
 #include "util/limits.hpp"
 
 namespace hawk::remote {
@@ -53,10 +51,6 @@ struct Reader {
   std::unique_ptr<redisReader, void (*)(redisReader*)> state{redisReaderCreate(), redisReaderFree};
 };
 
-bool is_transient(int error) {
-  return error == EAGAIN || error == EINTR;
-}
-
 }  // namespace
 
 std::vector<Reply> Connection::exchange(const std::vector<Command>& commands) {
@@ -66,7 +60,8 @@ std::vector<Reply> Connection::exchange(const std::vector<Command>& commands) {
     Deadline deadline(options_.timeout);
     std::vector<Command> all;
     if (!socket_ || Clock::now() - last_used_ > longest_idle) {
-      socket_ = connect_socket(options_, deadline);
+      socket_ = options_.address.has_tls ? tls_socket(options_, server_)
+                                         : plain_socket(options_, server_, deadline);
       all = greeting();
     }
     const auto greetings = std::ssize(all);
@@ -74,7 +69,8 @@ std::vector<Reply> Connection::exchange(const std::vector<Command>& commands) {
     auto replies = converse(all, deadline);
     last_used_ = Clock::now();
     for (std::ptrdiff_t i = 0; i < std::ssize(all); ++i) {
-      if (replies[i].error.empty() || replies[i].is_wrong_type()) continue;
+      if (replies[i].error.empty() || replies[i].is_wrong_type() || replies[i].is_redirect())
+        continue;
       const auto why = censored(replies[i].error);
       if (i < greetings) throw Fault(why);
       throw Refusal(why);
@@ -84,7 +80,7 @@ std::vector<Reply> Connection::exchange(const std::vector<Command>& commands) {
   } catch (const Refusal&) {
     throw;
   } catch (const std::exception& error) {
-    socket_ = Fd();
+    socket_.reset();
     throw Fault(failure_ = error.what());
   }
 }
@@ -121,31 +117,30 @@ std::vector<Reply> Connection::converse(const std::vector<Command>& commands, De
       continue;
     }
     if (unparsed > 2 * limits::remote_entry_bytes) throw Fault("its answer is too large");
-    const int events = wait_for(socket_, unsent.empty() ? POLLIN : POLLIN | POLLOUT, deadline);
-    if (events & ~POLLOUT) {
-      unparsed += receive_some(*reader.state, deadline);
-    } else {
-      send_some(unsent, deadline);
+    // TLS may hold bytes that the socket has already given, so a wait comes only after a try.
+    const auto got = receive_some(*reader.state, deadline);
+    unparsed += got;
+    if (got == 0 && send_some(unsent, deadline) == 0) {
+      deadline.check();
+      wait_for(socket_->fd(), unsent.empty() ? POLLIN : POLLIN | POLLOUT, deadline);
     }
   }
   return replies;
 }
 
-void Connection::send_some(std::string_view& bytes, Deadline& deadline) {
-  const auto sent = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-  if (sent < 0 && !is_transient(errno)) throw Fault(last_error());
-  if (sent <= 0) return;
+std::size_t Connection::send_some(std::string_view& bytes, Deadline& deadline) {
+  const auto sent = bytes.empty() ? 0 : socket_->send(bytes);
+  if (sent == 0) return 0;
   bytes.remove_prefix(sent);
   deadline.note_progress(sent);
   counters_[Counter::bytes_sent] += sent;
+  return sent;
 }
 
 std::size_t Connection::receive_some(redisReader& reader, Deadline& deadline) {
   std::array<char, 32768> block;
-  const auto got = ::recv(socket_.get(), block.data(), block.size(), 0);
-  if (got == 0) throw Fault("it closed the connection before it had answered");
-  if (got < 0 && !is_transient(errno)) throw Fault(last_error());
-  if (got < 0) return 0;
+  const auto got = socket_->receive(block);
+  if (got == 0) return 0;
   deadline.note_progress(got);
   counters_[Counter::bytes_received] += got;
   if (redisReaderFeed(&reader, block.data(), got) != REDIS_OK) throw std::bad_alloc();

@@ -5,8 +5,7 @@
 
 #include <mutex>
 
-#include "modules/remote/backend.hpp"
-#include "util/files.hpp"
+#include "modules/remote/socket.hpp"
 
 struct redisReader;
 
@@ -21,13 +20,15 @@ struct Reply {
 
   /// The key holds something that hawk did not put there.
   bool is_wrong_type() const { return error.starts_with("-WRONGTYPE"); }
+  /// Another server of the cluster has the key.
+  bool is_redirect() const { return error.starts_with("-MOVED ") || error.starts_with("-ASK "); }
 };
 
 /// A connection to Redis, which is made on first use. Safe from several threads.
 class Connection {
  public:
-  Connection(const Options& options, LiveCounters& counters)
-      : options_(options), counters_(counters) {}
+  Connection(const Options& options, Server server, LiveCounters& counters)
+      : options_(options), server_(std::move(server)), counters_(counters) {}
 
   /// Sends the commands and returns their replies, in one round trip. Throws Refusal or Fault.
   /// After a Fault that is not a Refusal, every later call throws too.
@@ -36,14 +37,15 @@ class Connection {
  private:
   std::vector<Command> greeting() const;
   std::vector<Reply> converse(const std::vector<Command>& commands, Deadline& deadline);
-  void send_some(std::string_view& bytes, Deadline& deadline);
+  std::size_t send_some(std::string_view& bytes, Deadline& deadline);
   std::size_t receive_some(redisReader& reader, Deadline& deadline);
   std::string censored(std::string text) const;
 
-  const Options options_;
+  const Options& options_;
+  const Server server_;
   LiveCounters& counters_;
   std::mutex mutex_;
-  Fd socket_;
+  std::unique_ptr<Socket> socket_;
   Clock::time_point last_used_;
   std::string failure_;
 };

@@ -83,7 +83,8 @@ void publish(const Options& options, const std::string& name, std::string_view v
     throw Refusal("cannot rename in it: " + why);
   }
   const auto files = files_of(root, name);
-  for (auto i = values_per_name; i < files.size(); ++i) ::unlink(files[i].c_str());
+  for (auto i = is_note(name) ? 1 : values_per_name; i < files.size(); ++i)
+    ::unlink(files[i].c_str());
 
   // The writers share no counter, so each prunes at random. The name's hash is the random number.
   const auto lot = std::stoull(name.substr(3, 16), nullptr, 16);

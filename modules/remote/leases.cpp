@@ -19,9 +19,11 @@ Clock::duration time_between_looks(Clock::duration waited) {
 
 }  // namespace
 
-Leases::Leases(Guard guard, bool may_hold, LiveCounters& counters)
+Leases::Leases(Guard guard, bool may_hold, std::chrono::milliseconds lease_time,
+               LiveCounters& counters)
     : guard_(std::move(guard)),
       token_(may_hold ? hex(random_bytes(16)) : ""),
+      lease_time_(lease_time),
       counters_(counters) {}
 
 Tier::Lease Leases::ask(const std::string& name) {
@@ -73,11 +75,11 @@ Tier::Lease Leases::hold(const std::string& name) {
 
 void Leases::renew_until(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (!sleeper_.wait_for(lock, stop, lease_time / 4, [&] { return stop.stop_requested(); })) {
+  while (!sleeper_.wait_for(lock, stop, lease_time_ / 4, [&] { return stop.stop_requested(); })) {
     const Strings names(held_.begin(), held_.end());
     lock.unlock();
     if (!names.empty())
-      guard_(Access::full, [&](Backend& backend) { backend.extend(names, token_, lease_time); });
+      guard_(Access::full, [&](Backend& backend) { backend.extend(names, token_, lease_time_); });
     lock.lock();
   }
 }

@@ -17,7 +17,7 @@ class Leases {
   /// succeeded.
   using Guard = std::function<bool(Access, const std::function<void(Backend&)>&)>;
 
-  Leases(Guard guard, bool may_hold, LiveCounters& counters);
+  Leases(Guard guard, bool may_hold, std::chrono::milliseconds lease_time, LiveCounters& counters);
 
   /// Implements Tier::lease. A granted lease must not outlive this object.
   Tier::Lease ask(const std::string& name);
@@ -34,6 +34,7 @@ class Leases {
 
   const Guard guard_;
   const std::string token_;  // This is empty if the call may not hold leases.
+  const std::chrono::milliseconds lease_time_;
   LiveCounters& counters_;
   std::mutex mutex_;
   std::map<std::string, Wait> waits_;

@@ -2,7 +2,7 @@
 //   hawk:v1:NAME:lease   its holder's random token
 #include "database/usage.hpp"
 #include "hawk/ext.hpp"
-#include "modules/remote/connection.hpp"
+#include "modules/remote/redis_cluster.hpp"
 
 namespace hawk::remote {
 namespace {
@@ -40,7 +40,7 @@ class RedisBackend : public Backend {
   }
 
   void put(const std::string& name, std::string value) override {
-    const auto key = list_key(name), last = std::to_string(values_per_name - 1);
+    const auto key = list_key(name), last = std::to_string(is_note(name) ? 0 : values_per_name - 1);
     std::vector<Command> commands = {{"LPUSH", key, value}, {"LTRIM", key, "0", last}};
     if (is_evictable(name)) commands.push_back({"EXPIRE", key, entry_seconds});
     if (!main_.exchange(commands).front().is_wrong_type()) return;
@@ -57,8 +57,10 @@ class RedisBackend : public Backend {
     main_.exchange({{"DEL", list_key("check")}});
   }
 
+  bool has_leases() override { return true; }
+
   std::string holder(const std::string& name, const std::string& claimant) override {
-    const auto key = lease_key(name), time = std::to_string(lease_time.count());
+    const auto key = lease_key(name), time = std::to_string(lease_time().count());
     std::vector<Command> commands = {{"GET", key}};
     if (!claimant.empty())
       commands.insert(commands.begin(), {"SET", key, claimant, "NX", "PX", time});
@@ -79,7 +81,7 @@ class RedisBackend : public Backend {
 
  private:
   const bool is_writable_;
-  Connection main_, renewals_;
+  RedisCluster main_, renewals_;
 };
 
 }  // namespace

@@ -1,11 +1,10 @@
 #include "modules/remote/seal.hpp"
 
 #include <openssl/crypto.h>
-#include <zstd.h>
 
 #include "hawk/error.hpp"
-#include "util/files.hpp"
-#include "util/limits.hpp"
+#include "modules/remote/options.hpp"
+#include "util/compression.hpp"
 #include "util/sha256.hpp"
 
 namespace hawk::remote {
@@ -19,21 +18,11 @@ Digest content_of(std::string_view name, std::string_view body) {
   return Sha256().add_field(name).add(body).finish();
 }
 
-std::optional<std::string> decompressed(std::string_view body, std::uint64_t most_bytes) {
-  const auto size = ZSTD_getFrameContentSize(body.data(), body.size());
-  if (size > most_bytes) return std::nullopt;
-  std::string record(size, '\0');
-  if (ZSTD_decompress(record.data(), size, body.data(), body.size()) != size) return std::nullopt;
-  return record;
-}
-
 }  // namespace
 
 Sealer::Sealer(const std::string& key_file) {
   if (key_file.empty()) return;
-  const auto bytes = read_file(key_file, limits::key_file_bytes, "cache.remote_key_file");
-  // Strip the byte order mark and white space that an editor or `echo` may add.
-  key_ = trim(std::string_view(bytes).substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  key_ = read_secret(key_file, "cache.remote_key_file");
   if (key_.size() < least_key_bytes) {
     throw Error(ErrorKind::input, "cache.remote_key_file " + quote(key_file) +
                                       " holds under 16 bytes; 'openssl rand -hex 32' makes a key");
@@ -45,15 +34,10 @@ std::string Sealer::signature_of(std::string_view content) const {
 }
 
 std::string Sealer::seal(std::string_view name, std::string_view record) const {
-  std::string sealed(seal_bytes + ZSTD_compressBound(record.size()), '\0');
-  const auto size = ZSTD_compress(&sealed[seal_bytes], sealed.size() - seal_bytes, record.data(),
-                                  record.size(), ZSTD_CLEVEL_DEFAULT);
-  if (ZSTD_isError(size)) throw Error(ErrorKind::input, ZSTD_getErrorName(size));
-  sealed.resize(seal_bytes + size);
-  const auto content = content_of(name, std::string_view(sealed).substr(seal_bytes));
+  const auto body = zstd_compress(record, 3);
+  const auto content = content_of(name, body);
   const auto signature = signature_of(content);
-  sealed.replace(0, seal_bytes, std::string(seal_mark) + sha256(content + signature) + signature);
-  return sealed;
+  return std::string(seal_mark) + sha256(content + signature) + signature + body;
 }
 
 std::optional<std::string> Sealer::open(std::string_view name, std::string_view sealed,
@@ -71,7 +55,7 @@ std::optional<std::string> Sealer::open(std::string_view name, std::string_view 
               : "was not signed with the key in cache.remote_key_file";
     return std::nullopt;
   }
-  return decompressed(body, most_bytes);
+  return zstd_decompress(body, most_bytes);
 }
 
 }  // namespace hawk::remote

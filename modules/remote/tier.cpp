@@ -26,7 +26,7 @@ class RemoteTier : public Tier {
         backend_(make_backend(options_, counters_)),
         leases_(std::make_unique<Leases>(
             [this](Access needed, const auto& action) { return guard(needed, action); },
-            options_.is_writable, counters_)) {
+            options_.is_writable, backend_->lease_time(), counters_)) {
     // Warn only if compiling is not allowed. Otherwise a compile soon makes up for the miss.
     if (access_ == Access::none && !may_compile) warn_of_pause(status_.read().problem.data());
   }
@@ -42,6 +42,7 @@ class RemoteTier : public Tier {
     std::vector<std::size_t> wanted(names.size());
     std::iota(wanted.begin(), wanted.end(), 0);
     Strings rejections(names.size());
+    const bool are_results = names.empty() || !is_note(names.front());
     for (std::size_t skipped = 0; !wanted.empty(); ++skipped) {
       Strings texts;
       for (const auto index : wanted) texts.push_back(name_as_text(names[index]));
@@ -49,7 +50,8 @@ class RemoteTier : public Tier {
       if (skipped < values_per_name &&
           !guard(Access::read, [&](Backend& backend) { values = backend.get(texts, skipped); })) {
         const std::lock_guard lock(mutex_);
-        return skipped_.insert(texts.begin(), texts.end());
+        if (are_results) skipped_.insert(texts.begin(), texts.end());
+        return;
       }
       std::vector<std::size_t> still_wanted;
       for (std::size_t i = 0; i < wanted.size(); ++i) {
@@ -57,6 +59,7 @@ class RemoteTier : public Tier {
         const auto sealed = std::exchange(values[i], {});
         const auto record = sealed ? open(name, *sealed, rejections[wanted[i]]) : std::nullopt;
         const bool is_hit = record && accept(wanted[i], *record);
+        if (!are_results) continue;
         if (sealed && !is_hit) still_wanted.push_back(wanted[i]);
         if (!sealed || is_hit) count(name, is_hit);
         if (const auto& why = rejections[wanted[i]]; !sealed && !why.empty()) {
@@ -72,11 +75,10 @@ class RemoteTier : public Tier {
     if (value.size() > limits::remote_entry_bytes) {
       return warnings_.add({"cache-too-small", "a result was not shared, as it is over 256 MiB"});
     }
-    if (guard(Access::full, [&](Backend& backend) {
-          backend.put(name_as_text(name), sealer_.seal(name, value));
-        })) {
-      ++counters_[Counter::stored];
-    }
+    const auto send = [&](Backend& backend) {
+      backend.put(name_as_text(name), sealer_.seal(name, value));
+    };
+    if (guard(Access::full, send) && !is_note(name)) ++counters_[Counter::stored];
   }
 
   Lease lease(const std::string& name) override { return leases_->ask(name_as_text(name)); }
@@ -120,7 +122,8 @@ class RemoteTier : public Tier {
     auto record = sealer_.open(name, sealed, limits::remote_entry_bytes, why);
     if (record) return record;
     const std::lock_guard lock(mutex_);
-    if (rejected_.insert(sha256(sealed) + name).second) ++counters_[Counter::rejected];
+    if (rejected_.insert(sha256(sealed) + name).second && !is_note(name))
+      ++counters_[Counter::rejected];
     if (rejection.empty()) rejection = why;
     return std::nullopt;
   }
@@ -150,20 +153,11 @@ class RemoteTier : public Tier {
 
 }  // namespace
 
-std::optional<Options> options_of(const ResolvedSettings& settings) {
-  const auto &local = settings.text("cache.mode"), &mode = settings.text("cache.remote_mode");
-  if (settings.text("cache.remote").empty() || local == "off" || mode == "off") return std::nullopt;
-  const auto timeout =
-      std::min<Clock::duration>(settings.duration("cache.remote_timeout"), std::chrono::hours(24));
-  return Options{parse_address(settings.text("cache.remote")), local == "on" && mode == "on",
-                 settings.text("cache.remote_key_file"), timeout,
-                 settings.bytes("cache.remote_max_size")};
-}
-
 std::unique_ptr<Tier> open_tier(const ResolvedSettings& settings, LocalCache& local,
                                 Diagnostics& diagnostics) try {
   auto options = options_of(settings);
   if (!options) return nullptr;
+  add_credentials(*options);
   return std::make_unique<RemoteTier>(std::move(*options), local, diagnostics.warnings,
                                       settings.is_on("compile"));
 } catch (const Error& error) {

@@ -48,7 +48,7 @@ class CommandRunner : public Runner {
   void measure(const Result& built, Trial& trial) override {
     const auto argv = install(built);
     Strings config;
-    for (const auto& item : items_of(trial.config)) {
+    for (const auto& item : to_items(trial.config)) {
       config.push_back(is_shell_safe(item) ? item : "'" + replace_all(item, "'", "'\\''") + "'");
     }
     const auto began = Clock::now();

@@ -73,7 +73,7 @@ Job decode_job(std::string_view bytes) {
 
 std::string encode(const Trial& trial) {
   FieldWriter out;
-  for (const auto& item : items_of(trial.config)) out.text(1, item);
+  for (const auto& item : to_items(trial.config)) out.text(1, item);
   out.number(2, static_cast<std::uint64_t>(std::min(trial.seconds, 1e7) * picoseconds_per_second));
   return out.text(3, trial.dropped).text(4, trial.reason).take();
 }

@@ -79,7 +79,7 @@ void Log::add(const Trial& trial) {
 }
 
 std::string to_string(const Config& config) {
-  return join(items_of(config), " ");
+  return join(to_items(config), " ");
 }
 
 std::string summary(const Tuned& tuned, const Config& default_config) {

@@ -136,7 +136,7 @@ Config Space::checked(Config config, const char* which) const {
   const auto broken =
       std::ranges::find_if(constraints_, [&](const auto& each) { return !each.holds_for(config); });
   throw Error(ErrorKind::setting,
-              std::string("the ") + which + " config, " + join(items_of(config), " ") +
+              std::string("the ") + which + " config, " + join(to_items(config), " ") +
                   ", breaks the constraint " +
                   (broken == constraints_.end() ? "function" : quote(broken->text())) +
                   "; a tunable's first value is its default");
@@ -162,12 +162,6 @@ std::string Space::identity() const {
   for (const auto& constraint : constraints_) lines.push_back(constraint.text());
   if (predicate_) lines.push_back(answers_of_predicate());
   return join(lines, "\n");
-}
-
-Strings items_of(const Config& config) {
-  Strings items;
-  for (const auto& [name, value] : config) items.push_back(join({name, value}, "="));
-  return items;
 }
 
 Config config_of(const Strings& items) {

@@ -52,8 +52,7 @@ class Space {
   Predicate predicate_;
 };
 
-/// These convert a config to and from the items of the setting `config`.
-Strings items_of(const Config& config);
+/// Reads the items of the setting `config`.
 Config config_of(const Strings& items);
 
 }  // namespace hawk::tuning

@@ -206,7 +206,7 @@ void TuningRun::remeasure_finalists(const Config& default_config) {
 }
 
 Request with_config(Request request, const Config& config) {
-  request.settings["config"] = items_of(config);
+  request.settings["config"] = to_items(config);
   return request;
 }
 

@@ -152,7 +152,7 @@ void WinnersByShape::add(const Lengths& lengths, const Config& config) const {
   for (const auto& [its_lengths, its_config] : winners | std::views::take(most_shapes)) {
     FieldWriter winner;
     for (const auto length : its_lengths) winner.number(1, length);
-    for (const auto& item : items_of(its_config)) winner.text(2, item);
+    for (const auto& item : to_items(its_config)) winner.text(2, item);
     all.text(1, winner.take());
   }
   cache_.put({{key_, all.take()}});

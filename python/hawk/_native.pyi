@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from hawk._executors import Engine
 from hawk.exc import Error
 from hawk.results import Inspection, Result
 from hawk.tensorcore import Comparison, Profile, Verification
@@ -72,7 +73,13 @@ def check_autotuning_disabled(values: _Values, /) -> None: ...
 def thread_scopes() -> list[Scope]: ...
 def set_thread_scopes(scopes: list[Scope], /) -> None: ...
 def build(
-    requests: list[Request], targets: list[str], archs: list[str], link: str, out: str, /
+    requests: list[Request],
+    targets: list[str],
+    archs: list[str],
+    link: str,
+    out: str,
+    engine: Engine | None,
+    /,
 ) -> tuple[Result, Error | None]: ...
 def inspect(name: str, content: bytes | None, on: list[str], driver: str, /) -> Inspection: ...
 def load_result(result: Result, /) -> Library: ...
@@ -85,6 +92,7 @@ def tune(
     constraint: Callable[[dict[str, str]], bool] | None,
     expected: dict[str, Any],
     check: Callable[[list[tuple[bytearray, str, list[int]] | None]], str] | None,
+    engine: Engine | None,
     /,
 ) -> tuple[dict[str, str], str, list[_Trial], Result, str]: ...
 def sim_profiles() -> tuple[Profile, ...]: ...

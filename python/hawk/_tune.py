@@ -5,11 +5,13 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from typing import Any
 
 from hawk import _native, exc
 from hawk._calling import launch_of
 from hawk._configs import typed, without_functions
+from hawk._executors import engine_of
 from hawk._kernel import Kernel
 from hawk._runtime import load
 from hawk._settings import Defaults, Settings, set_default_settings, values_of
@@ -27,6 +29,7 @@ def tune(
     expected: Mapping[int | str, Any] | None = None,
     check: Callable[..., object] | None = None,
     headers: Mapping[str, str | bytes] | None = None,
+    executor: Executor | None = None,
     settings: Settings | None = None,
     **keywords: Any,
 ) -> Tuned:
@@ -38,6 +41,7 @@ def tune(
 
     A candidate must leave every array as the default config does. `outputs` names the only arrays
     to compare, `expected` gives their right answers, and `check` judges the arguments after a run.
+    The candidates are compiled on `executor`, if there is one, and always timed here.
     """
     arguments = tuple(arguments)
     if outputs is not None:
@@ -59,6 +63,7 @@ def tune(
             constraint,
             {_name_of(output, arguments): answer for output, answer in (expected or {}).items()},
             functools.partial(_run_check, check, arguments) if check else None,
+            engine_of(executor),
         )
     exc._warn((each.name, each.message) for each in result.warnings)
     return Tuned(

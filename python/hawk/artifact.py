@@ -5,9 +5,11 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from typing import Any
 
 from hawk import _native, exc
+from hawk._executors import engine_of
 from hawk._kernel import Kernel
 from hawk._settings import Defaults, Settings, set_default_settings, values_of
 from hawk._sources import Buildable, requests_for
@@ -27,14 +29,16 @@ def build(
     device_arch: str | Iterable[str] | None = None,
     headers: Mapping[str, str | bytes] | None = None,
     link: str | None = None,
+    executor: Executor | None = None,
     settings: Settings | None = None,
     **keywords: Any,
 ) -> Result:
     """Builds kernels, source files, source texts and hawk.toml's kernels, in parallel.
 
     Each is an artifact of its own, unless `link` names one that holds them all. With `out`, they
-    are written to that folder as a bundle. `headers` come from memory. Any other keyword is a
-    setting, with `_` for `.`, as in `cache_dir`.
+    are written to that folder as a bundle. `headers` come from memory. The compiles run on
+    `executor`, if there is one. Any other keyword is a setting, with `_` for `.`, as in
+    `cache_dir`.
     """
     items = (
         list(sources)
@@ -57,6 +61,7 @@ def build(
                 _words(device_arch),
                 link or "",
                 "" if out is None else os.fspath(out),
+                engine_of(executor),
             )
         total.artifacts.extend(result.artifacts)
         total.warnings.extend(each for each in result.warnings if each not in total.warnings)

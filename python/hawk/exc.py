@@ -126,6 +126,10 @@ class UnknownTable(BaseWarning):
     """hawk.toml has a table for a plugin that is not installed."""
 
 
+class WorkerFailed(BaseWarning):
+    """A worker could not be used, so its compile ran on this machine."""
+
+
 def _error(kind: str, message: str, log: str = "") -> Error:
     classes = {
         "compile": CompileError,

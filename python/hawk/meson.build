@@ -3,7 +3,7 @@ native_options = {
   'link_with': nanobind_lib,
   'link_args': lean_link_args + ['-Wl,--version-script=' + native_exports, '-Wl,--wrap=stderr'],
   'link_depends': native_exports,
-  'dependencies': [nanobind_headers, hawk_dep, util_dep, module_deps['frontend'], module_deps['tune']],
+  'dependencies': [nanobind_headers, hawk_dep, util_dep, module_deps['cluster'], module_deps['frontend'], module_deps['tune']],
   'include_directories': headers['python'],
   'install': wheel,
   'subdir': 'hawk',
@@ -21,6 +21,7 @@ package_files = [
   '_cache.py',
   '_calling.py',
   '_configs.py',
+  '_executors.py',
   '_inspect.py',
   '_kernel.py',
   '_language.py',
@@ -34,6 +35,7 @@ package_files = [
   'compile.py',
   'exc.py',
   'py.typed',
+  'ray.py',
   'results.py',
 ]
 if wheel

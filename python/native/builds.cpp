@@ -6,6 +6,7 @@
 #include "modules/runtime/function.hpp"
 #include "modules/tune/workload.hpp"
 #include "python/native/arguments.hpp"
+#include "python/native/executors.hpp"
 #include "python/native/results.hpp"
 
 namespace hawk::python {
@@ -52,8 +53,8 @@ std::vector<Request> requests_of(nb::handle given, const std::string& link,
 }
 
 nb::tuple build(nb::handle given, nb::handle targets, nb::handle archs, nb::handle link,
-                nb::handle out) {
-  auto around = surroundings();
+                nb::handle out, nb::handle engine) {
+  auto around = surroundings_with(engine);
   const auto folder = text_of(out);
   auto requests = requests_of(given, text_of(link), around.options);
   const Choices choices{.targets = texts_of(targets),
@@ -124,8 +125,8 @@ std::map<std::string, Array> expected_of(const Strings& names, const Arguments& 
 
 nb::tuple tune_call(const Request& given, nb::handle kernel, const nb::tuple& objects,
                     nb::handle launch, nb::handle constraint, const nb::dict& expected,
-                    nb::handle check) {
-  const auto around = surroundings();
+                    nb::handle check, nb::handle engine) {
+  const auto around = surroundings_with(engine);
   warn(around.warnings);
   const Arguments arguments(objects, std::nullopt);
   Workload workload{text_of(kernel), std::vector(arguments.all().begin(), arguments.all().end())};
@@ -170,9 +171,9 @@ nb::tuple tune_call(const Request& given, nb::handle kernel, const nb::tuple& ob
 void bind_builds(nb::module_& module) {
   const auto any = nb::arg().none();
   nb::class_<Request>(module, "Request").def("__init__", make_request, any, any, any, any);
-  module.def("build", build);
+  module.def("build", build, any, any, any, any, any, any);
   module.def("inspect", inspect_binary, any, any, any, any);
-  module.def("tune", tune_call, any, any, any, any, any, any, any);
+  module.def("tune", tune_call, any, any, any, any, any, any, any, any);
   module.def("load_result", [](nb::handle result) { return load(result_of(result)); });
   module.def("read_bundle",
              [](nb::handle folder) { return to_python(bundle::read(text_of(folder)), ""); });

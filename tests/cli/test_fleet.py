@@ -5,21 +5,8 @@ import shutil
 import signal
 
 import pytest
-from fleet import counters, outcome_of
+from fleet import KERNELS, counters, outcome_of, start_all, with_kernels
 from harness import HOST, need, unwatched, wait_until
-
-KERNELS = range(8)
-
-
-def with_kernels(node):
-    for i in KERNELS:
-        node.write(f"k{i}.cpp", HOST.source(f"VALUE + {i}", '#include "value.h"'))
-    node.ok("explain", "k.cpp")  # Finds the toolchain, so that all start together.
-    return node
-
-
-def start_all(nodes, *args):
-    return [node.start("build", "--json", *args) for node in nodes]
 
 
 def held_compiler(fleet):

@@ -33,7 +33,7 @@ struct Change {
 /// An artifact's build for one target.
 struct Entry {
   bool hit = false;    ///< Nothing was compiled or linked.
-  std::string origin;  ///< Where the binary came from: compiler, cache, remote or bundle.
+  std::string origin;  ///< Where the binary came from: compiler, worker, cache, remote or bundle.
   std::string binary;
   std::map<std::string, std::string> extras;  ///< Further outputs, such as a cubin's "ptx".
   std::string key;
