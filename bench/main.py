@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import calls
+import cluster
 import hits
 import inspection
 import jit
@@ -33,6 +34,8 @@ PARTS = {
     "scale": hits.among_many,
     "immutable": hits.with_immutable_headers,
     "remote": remote.against_a_local_hit,
+    "job": cluster.client_cost,
+    "slots": cluster.many_slots,
     "first": misses.first_compile,
     "archs": misses.many_archs,
     "variants": misses.variants,

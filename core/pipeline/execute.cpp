@@ -144,9 +144,8 @@ Product execute(const StepAction& action, const RequestContext& context) {
   const auto& work_dir = tools.work_dir();
   std::vector<std::unique_ptr<CompileHelper>> helpers;
   for (const Module* module : modules()) {
-    if (!module->help_compile || !step.unit) continue;
-    if (auto helper = module->help_compile({action, context, operation}))
-      helpers.push_back(std::move(helper));
+    if (module->help_compile && step.unit)
+      helpers.push_back(module->help_compile({action, context, operation}));
   }
   const auto tidy = [&](const std::string& log) { return replace_all(log, work_dir + "/", ""); };
   try {

@@ -103,8 +103,7 @@ struct Module {
 
   // Of each of these, the core uses only the first.
   void (*explain_misses)(std::span<StepAction* const> missed, InputChecker& checker) = nullptr;
-  /// How many of a request's compiles other machines can take at once.
-  unsigned (*remote_jobs)(const RequestContext& context) = nullptr;
+  unsigned (*most_compiles)(const RequestContext& context) = nullptr;  ///< In place of `jobs`.
   Put (*history_record)(const StepAction& action) = nullptr;
   /// The request as the target's plugin is to see it. Empty if that is as it is.
   std::optional<ResolvedRequest> (*adapt_request)(const TargetRequest& request) = nullptr;

@@ -45,9 +45,9 @@ std::vector<StepAction*> look_up_all(const std::vector<StepAction*>& actions, Go
 void compute_all(const std::vector<StepAction*>& actions) {
   if (actions.empty()) return;
   const RequestContext& context = actions.front()->step.plan.context;
-  const auto remote_jobs = first_hook(&Module::remote_jobs);
-  const auto jobs = std::max(context.request.jobs(), remote_jobs ? remote_jobs(context) : 0);
-  const auto threads = std::min<std::size_t>(actions.size(), jobs);
+  const auto hook = first_hook(&Module::most_compiles);
+  const auto threads =
+      std::min<std::size_t>(actions.size(), hook ? hook(context) : context.request.jobs());
   std::vector<QueuedAction> queued;
   for (StepAction* action : actions) {
     action->batch = actions;

@@ -13,8 +13,6 @@ namespace {
 // A compiler stops at the first header that it misses, so each attempt may bring up another.
 constexpr int most_attempts = 5;
 constexpr std::size_t most_extras = 256;
-// Sending a file up to this size costs less than asking whether the worker has it.
-constexpr std::uint64_t small_file_bytes = 64 << 10;
 
 struct ContextEngine {
   Engine engine;
@@ -97,13 +95,21 @@ Job job_for(const Task& task, const Manifest& manifest) {
   throw Error(ErrorKind::cancelled, "cancelled");
 }
 
+// Sending a little costs less than asking for it, above all where each question is an engine's job.
+std::set<Digest> sent_unasked(const Manifest& manifest, const Channel& channel) {
+  constexpr std::uint64_t small_file = 64 << 10, small_job = 1 << 20;
+  if (channel.is_lasting()) return manifest.loose_files(small_file);
+  return manifest.total_bytes() <= small_job ? manifest.everything()
+                                             : manifest.loose_files(UINT64_MAX);
+}
+
 // Sends the job until a worker has all of its files. Returns nullopt if one of them changes.
 std::optional<Reply> deliver(const Task& task, const Manifest& manifest, Channel& channel,
                              Clock::duration timeout) {
   // First the trees are asked for and then their files, and an engine may choose another worker.
   constexpr int rounds_of_asking = 4;
   Job job = job_for(task, manifest);
-  auto digests = manifest.loose_files(channel.is_lasting() ? small_file_bytes : UINT64_MAX);
+  auto digests = sent_unasked(manifest, channel);
   for (int round = 1; round <= rounds_of_asking + 1; ++round) {
     auto contents = manifest.contents(digests);
     if (!contents) return std::nullopt;

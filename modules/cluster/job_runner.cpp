@@ -77,6 +77,13 @@ Outcome run_in(const Mirror& mirror, const Job& job, const RunLimits& limits) {
   return outcome;
 }
 
+// Compilers that keep their temporary files leave megabytes of preprocessed text that nobody reads.
+bool is_wanted(const Command& command, const std::string& path) {
+  const auto names_it = [&](const std::string& word) { return holds(word, name_of(path)); };
+  return !path.ends_with(".ii") || !path_below(path, command.work_dir) ||
+         std::ranges::any_of(command.argv, names_it);
+}
+
 // What the command did must be all in the reply, and must not depend on where the mirror is.
 void require_repeatable(const Reply& reply, const Mirror& mirror) {
   const FileAccesses& seen = reply.outcome.accesses;
@@ -136,7 +143,7 @@ Reply JobRunner::run(Job job, const std::function<bool()>& cancelled) {
   reply.outcome = run_in(mirror, job, {Clock::now() + job.time_limit, job.memory_bytes, cancelled});
   InputChecker checker(cache, session.system);
   add_inputs(reply.outcome, mirror, checker, reply.record);
-  reply.record.blobs = mirror.take_changes();
+  reply.record.blobs = mirror.take_changes(std::bind_front(is_wanted, std::cref(job.command)));
   require_repeatable(reply, mirror);
   if (reply.outcome.status != 0) reply.record.blobs.clear();
   for (const Blob& blob : reply.record.blobs) recent_[sha256(blob.bytes)] = blob.bytes;

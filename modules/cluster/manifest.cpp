@@ -188,6 +188,12 @@ std::set<Digest> Manifest::everything() const {
   return digests;
 }
 
+std::uint64_t Manifest::total_bytes() const {
+  std::uint64_t bytes = 0;
+  for_each_content([&](const std::string&, const Node& node) { bytes += node.stamp.size; });
+  return bytes;
+}
+
 std::optional<Strings> Manifest::contents(const std::set<Digest>& digests) const {
   Strings contents;
   std::set<Digest> left = digests;

@@ -17,6 +17,7 @@ class Manifest {
   /// The digests of the files up to this size that lie in no tree.
   std::set<Digest> loose_files(std::uint64_t most_bytes) const;
   std::set<Digest> everything() const;
+  std::uint64_t total_bytes() const;
   /// Returns nullopt if one of the files has changed. Throws Fault for an unknown digest.
   std::optional<Strings> contents(const std::set<Digest>& digests) const;
 

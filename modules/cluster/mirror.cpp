@@ -30,7 +30,8 @@ void add_parents(Nodes& nodes) {
 
 // A new hard link changes a file's other times.
 Stamp own_stamp(const std::string& path) {
-  auto stamp = Stamp::of(status_of(path).value_or(std::remove_cvref_t<struct stat>{}));
+  const auto status = status_of(path);
+  auto stamp = status ? Stamp::of(*status) : Stamp();
   stamp.changed_ns = 0;
   return stamp;
 }
@@ -116,7 +117,7 @@ void Mirror::place_link(const std::string& path, const Node& node, const Nodes& 
   placed_[path] = {node};
 }
 
-std::vector<Blob> Mirror::take_changes() {
+std::vector<Blob> Mirror::take_changes(const std::function<bool(const std::string&)>& is_wanted) {
   std::vector<Blob> blobs;
   std::map<std::string, Placed> found = {{"/", {}}};
   std::string strange;
@@ -135,7 +136,7 @@ std::vector<Blob> Mirror::take_changes() {
       // No job wants a file with no digest, so the next one removes it.
       found[path] = {{Node::file}};
       if (!is_file) strange = path;
-      if (!is_file) continue;
+      if (!is_file || !is_wanted(path)) continue;
       blobs.push_back({(::access(copy.c_str(), X_OK) == 0 ? 'x' : 'f') + path,
                        read_file(copy, limits::job_bytes, "the compiler's output")});
     }

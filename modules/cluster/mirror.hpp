@@ -20,7 +20,7 @@ class Mirror {
   /// that `contents` lacks. Throws an input error.
   Strings arrange(Nodes wanted, const Contents& contents);
   /// Returns what has been made or changed since, as the blobs of a Reply. Throws an input error.
-  std::vector<Blob> take_changes();
+  std::vector<Blob> take_changes(const std::function<bool(const std::string& path)>& is_wanted);
 
  private:
   struct Placed {

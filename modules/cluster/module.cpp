@@ -57,12 +57,13 @@ class UnitOnWorker : public CompileHelper {
 
 std::unique_ptr<CompileHelper> help_compile(const Compile& compile) {
   Cluster* cluster = Cluster::of(compile.context);
-  return cluster ? std::make_unique<UnitOnWorker>(compile, *cluster) : nullptr;
+  if (!cluster) return std::make_unique<CompileHelper>();
+  return std::make_unique<UnitOnWorker>(compile, *cluster);
 }
 
-unsigned remote_jobs(const RequestContext& context) {
+unsigned most_compiles(const RequestContext& context) {
   const Cluster* cluster = Cluster::of(context);
-  return cluster ? cluster->jobs() : 0;
+  return std::max(context.request.jobs(), cluster ? cluster->jobs() : 0);
 }
 
 }  // namespace
@@ -70,6 +71,6 @@ unsigned remote_jobs(const RequestContext& context) {
 extern constexpr Module module{.settings = cluster_settings,
                                .warnings = "worker-failed",
                                .help_compile = help_compile,
-                               .remote_jobs = remote_jobs};
+                               .most_compiles = most_compiles};
 
 }  // namespace hawk::cluster

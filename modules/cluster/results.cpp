@@ -49,13 +49,30 @@ Mismatch compare_times(const InputSet& set, const Manifest& manifest, InputCheck
   return found;
 }
 
+// hawk itself has written these, and replaces rather than changes them. Many are megabytes long.
+bool is_own_file(const Input& input, const Manifest& manifest) {
+  const auto node = manifest.nodes().find(input.path);
+  return manifest.is_temporary(input.path) && node != manifest.nodes().end() &&
+         node->second.content == input.digest;
+}
+
+void add_stamps_of_temporary_files(InputSet& set, const Manifest& manifest) {
+  for (Input& input : set.inputs) {
+    if (input.kind == AccessKind::read && is_own_file(input, manifest))
+      input.stamp = manifest.nodes().at(input.path).stamp;
+  }
+}
+
 // A file that is too young for its stamp to tell a change needs a checksum, as the watcher gives
 // it.
-std::optional<FileAccess> as_seen_here(const Input& input, InputChecker& checker) {
+std::optional<FileAccess> as_seen_here(const Input& input, const Manifest& manifest,
+                                       InputChecker& checker) {
   FileAccess access{input.kind};
   if (!uses_content(input.kind)) return access;
   access.stamp = checker.stamp(input.path);
-  if (input.kind != AccessKind::read || checker.settled_stamp(input.path)) return access;
+  if (input.kind != AccessKind::read || checker.settled_stamp(input.path) ||
+      is_own_file(input, manifest))
+    return access;
   Sha256 hash;
   access.checksum = HAWK_WATCH_CHECKSUM_START;
   const bool is_read =
@@ -76,6 +93,7 @@ Mismatch check_inputs(Reply& reply, const Task& task, const Manifest& manifest, 
   auto times = task.uses_file_times ? compare_times(set, manifest, checker) : Mismatch();
   set.forget_stamps();
   index.add_checked_stamps(set);
+  add_stamps_of_temporary_files(set, manifest);
   if (!checker.is_current(set, {})) return find_differences(set, manifest, checker);
   if (!times.description.empty()) return times;
   index.note_checked(set, checker);
@@ -83,7 +101,7 @@ Mismatch check_inputs(Reply& reply, const Task& task, const Manifest& manifest, 
   FileAccesses& seen = reply.outcome.accesses;
   const auto named_absolutely = std::exchange(seen.paths, {});
   for (const Input& input : set.inputs) {
-    auto access = as_seen_here(input, checker);
+    auto access = as_seen_here(input, manifest, checker);
     if (!access) return {quote(input.path) + " changed during the compile", {input.path}};
     access->is_named_absolutely = named_absolutely.contains(input.path);
     seen.add(input.path, *access);

@@ -221,6 +221,8 @@ def test_no_build_is_lost_when_something_is_killed(ws, slurm, area):
             assert values == [number * 100 + i for i in range(6)]
             if storage.process.poll() is not None:
                 storage.start()
+            # A job that ended while the controller was down still has its node.
+            slurm.ask("scancel", "--user=root")
             slurm.wait_until_idle()
             if kills >= int(os.environ.get("HAWK_TEST_KILLS", "3")):
                 return
