@@ -223,7 +223,7 @@ def test_secrets_appear_nowhere(ws):
     [
         ("localhost:6379", "does not start with"),
         ("/shared/hawk", "does not start with"),
-        ("rediss://localhost", "TLS"),
+        ("ftp://localhost", "does not start with"),
         ("redis://", "one host"),
         ("redis://a,b", "one host"),
         ("redis://localhost:70000", "port"),

@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 from fleet import Fleet, counters, outcome_of, start_all, with_kernels
@@ -89,6 +90,14 @@ def test_each_state_of_a_header_is_shared_and_the_doctor_knows_about_leases(serv
     found = findings(only_host(node))
     assert found[0][0] == "ok"
     assert any("no conditional writes" in message for _, message in found) == (kind is not Minio)
+
+
+@pytest.mark.parametrize("kind", [Minio, RedisCluster])
+def test_a_callers_own_keys_are_shared(serve, kind):
+    _, fleet = serve(kind)
+    script = "import hawk; print(hawk.Cache('mine').get_or_compute('key', lambda: b'{}'))"
+    for value in "first", "second":
+        assert fleet.node().tool(sys.executable, "-c", script.format(value)) == "b'first'\n"
 
 
 def test_s3_refuses_what_is_wrong_and_never_uses_a_tampered_object(serve, ws):

@@ -74,6 +74,17 @@ def test_a_wrapped_command_does_on_a_worker_what_it_does_bare(ws, on_workers, co
     assert details(ws) == {f"src/{plugin.file}": "compiled on a worker"}
 
 
+def test_hawk_run_puts_an_unchanged_makefile_on_workers(ws, on_workers):
+    need_program("make")
+    ws.write("Makefile", "both: a.o b.o\n\t$(CC) $^ -o $@\n")
+    ws.write("a.c", '#include <stdio.h>\nint b(void);\nint main(void) { printf("%d", b()); }\n')
+    ws.write("b.c", "int b(void) { return 7; }\n")
+    on_workers()
+    assert ws.run("run", "--", "make", "-j2").status == 0
+    assert ws.tool(ws.dir / "both") == "7"
+    assert [details(ws)[name] for name in ("a.c", "b.c")] == ["compiled on a worker"] * 2
+
+
 def test_files_that_no_word_names_are_sent_once_they_are_missed(ws, on_workers, area):
     before = '#include "../up/a.h"\n#if __has_include("../maybe/b.h")\n#define B 20\n#endif\n'
     before += 'asm(".data\\ndata: .incbin \\"table.bin\\"\\n.text");\n'
