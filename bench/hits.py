@@ -21,6 +21,7 @@ from measure import (
     has_program,
     kernels,
     medians,
+    megabytes,
     output,
     row,
     share,
@@ -82,12 +83,6 @@ def with_a_depfile() -> None:
         listed = warm([*plain, "--depfile", f"{kernel.source}.d"])
         without, with_it = medians(ROUNDS, timer(plain), timer(listed))
         share(f"Hit with `--depfile`, {kernel.source}", with_it, "without", without, 1.3)
-
-
-def megabytes(command: list[str]) -> float:
-    # GNU time is small. A child of Python would be charged for Python's own pages.
-    output("time", "-f", "%M", "-o", "peak", *command)
-    return int(Path("peak").read_text()) / 1000
 
 
 def peak_memory() -> None:

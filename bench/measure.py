@@ -90,6 +90,12 @@ def warm(command: list[str]) -> list[str]:
     return command
 
 
+def megabytes(command: list[str]) -> float:
+    # GNU time is small. A child of Python would be charged for Python's own pages.
+    output("time", "-f", "%M", "-o", "peak", *command)
+    return int(Path("peak").read_text()) / 1000
+
+
 def amount(value: float, unit: str) -> str:
     return f"{value:,.{0 if value >= 100 else 1}f} {unit}"
 

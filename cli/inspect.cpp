@@ -1,63 +1,52 @@
-#include "hawk/inspect.hpp"
-
 #include "cli/commands.hpp"
-#include "cli/kernels.hpp"
+#include "cli/inspect_text.hpp"
+#include "modules/inspect/json.hpp"
+#include "modules/inspect/page.hpp"
 
 namespace hawk::cli {
 namespace {
 
-Json inspection_json(const Inspection& found) {
-  Json json = {{"format", found.format}, {"fatbins", found.fatbins}, {"images", found.images}};
-  auto& devices = json["devices"] = Json::object();
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  for (const auto& each : found.devices) {
-    devices[each.device] = {{"verdict", to_string(each.verdict)},
-                            {"image", or_null(each.image)},
-                            {"arch", each.arch},
-                            {"reason", each.reason},
-                            {"add", or_null(each.add)}};
-  }
-  json["kernels"] = describe_kernels(found.kernels);
-  return json;
+void report_checks(const inspection::Survey& survey, Report& report) {
+  report.warn(survey.warnings);
+  report.error = inspection::failure_of(survey);
 }
 
-std::string contents_text(const std::string& file, const Inspection& found) {
-  const auto text = file + ": " + found.format;
-  if (found.images.empty()) return text + " with no GPU code\n";
-  std::vector<Strings> rows = {{"images", join(found.images, " ")}};
-  for (const auto& line : kernel_lines(found.kernels)) {
-    rows.push_back({rows.size() == 1 ? "kernels" : "", line});
+void report_difference(const std::vector<Source>& sources, const inspection::Question& question,
+                       const Invocation& invocation, Report& report) {
+  if (sources.size() != 2)
+    throw Error(ErrorKind::usage, "--diff takes two files: the old and the new");
+  const auto [before, after] =
+      inspection::survey_both(sources[0], sources[1], question, invocation.context);
+  const auto difference = inspection::compare(before, after, question.kernels.order);
+  if (invocation.options.json) {
+    report.json = inspection::describe(difference, {&before, &after}, question.kernels.most);
+  } else {
+    report.text = difference_text(difference, {&before, &after}, question.kernels.most);
   }
-  return text + (found.fatbins > 1 ? " with " + std::to_string(found.fatbins) + " fatbins" : "") +
-         "\n" + table(rows, "    ");
-}
-
-std::string devices_text(const Inspection& found) {
-  std::vector<Strings> rows = {{"DEVICE", "ARCH", "VERDICT", "ADD", "WHY"}};
-  for (const auto& each : found.devices) {
-    rows.push_back(
-        {each.device, each.arch, std::string(to_string(each.verdict)), each.add, each.reason});
-  }
-  return found.devices.empty() ? "" : "\n" + table(rows);
+  report_checks(after, report);
 }
 
 }  // namespace
 
 void run_inspect(const Invocation& invocation, Report& report) {
   const Options& options = invocation.options;
-  const auto& file = options.inputs.front();
-  const auto found = inspect({file}, {options.devices, options.driver}, invocation.context);
+  const InspectFlags& flags = options.inspect;
+  const inspection::Question question{flags.devices,
+                                      flags.driver,
+                                      flags.except,
+                                      {flags.kernel, options.archs, flags.sort, flags.top}};
+  std::vector<Source> sources;
+  for (const auto& name : options.inputs) sources.push_back({name});
+  if (flags.diff) return report_difference(sources, question, invocation, report);
+
+  const auto survey = inspection::survey(sources, question, invocation.context);
+  if (!flags.html.empty()) inspection::write_page(survey, flags.top, flags.html);
   if (options.json) {
-    report.json = inspection_json(found);
+    report.json = inspection::describe(survey, flags.top);
   } else {
-    report.text = contents_text(file, found) + devices_text(found);
+    report.text = survey_text(survey, question.kernels);
   }
-  Strings uncovered;
-  for (const auto& each : found.devices) {
-    if (each.verdict == Verdict::none) uncovered.push_back(each.device);
-  }
-  if (options.devices.empty() || uncovered.empty()) return;
-  report.error = Error(ErrorKind::check, quote(file) + " does not run on " + join(uncovered, ", "));
+  report_checks(survey, report);
 }
 
 }  // namespace hawk::cli

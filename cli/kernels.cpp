@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <map>
 
+#include "modules/inspect/short_names.hpp"
+
 namespace hawk::cli {
 namespace {
 
-constexpr std::size_t most_lines = 10, longest_name = 80;
+constexpr std::size_t most_lines = 10;
 
 // A kernel, and the archs on which its resource usage is the same.
 struct Group {
@@ -24,6 +26,10 @@ std::string counts_text(const Kernel& kernel) {
 
 }  // namespace
 
+Strings kernel_names(const std::vector<const Kernel*>& kernels) {
+  return inspection::short_names(inspection::distinct_names(kernels), longest_name);
+}
+
 Strings kernel_lines(const std::vector<Kernel>& kernels) {
   std::vector<Group> groups;
   std::map<std::string, std::size_t> places;
@@ -37,16 +43,16 @@ Strings kernel_lines(const std::vector<Kernel>& kernels) {
       return std::pair(group.kernel->spill_bytes, group.kernel->registers);
     });
   }
-  Strings lines;
-  for (const auto& [kernel, archs] : groups) {
-    if (lines.size() == most_lines) {
-      lines.push_back(
-          fmt::format("and {} more; --json lists them all", groups.size() - most_lines));
-      break;
-    }
-    lines.push_back(fmt::format("{}{} ({}){}", kernel->name.substr(0, longest_name),
-                                kernel->name.size() > longest_name ? "..." : "", join(archs, " "),
-                                counts_text(*kernel)));
+  std::vector<const Kernel*> shown;
+  for (const Group& group : groups) {
+    if (shown.size() < most_lines) shown.push_back(group.kernel);
+  }
+  Strings lines = kernel_names(shown);
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    lines[i] += fmt::format(" ({}){}", join(groups[i].archs, " "), counts_text(*shown[i]));
+  }
+  if (groups.size() > most_lines) {
+    lines.push_back(fmt::format("and {} more; --json lists them all", groups.size() - most_lines));
   }
   return lines;
 }

@@ -38,9 +38,13 @@ constexpr const char* main_notes =
 'hawk COMMAND --help' tells more.)";
 
 constexpr const char* inspect_examples = R"(Examples:
-  hawk inspect libkernels.so                    its images and kernels, and the common GPUs
+  hawk inspect pkg.whl                          where its bytes go, and which GPUs run it
   hawk inspect k.fatbin --on H100,sm_89         status 1 unless it runs on both
-  hawk inspect k.fatbin --on B200 --driver 570  also catches PTX that is too new)";
+  hawk inspect k.fatbin --on B200 --driver 570  also catches PTX that is too new
+  hawk inspect lib.so --sort stack --top 20     the kernels with the largest stacks
+  hawk inspect --diff old.whl new.whl           what was gained and lost
+
+The settings must_run_on, max_registers, max_spill_bytes and max_size also give status 1.)";
 
 constexpr const char* tune_examples =
     R"(After the options come -- and a command, in which {} stands for the candidate's binary:
@@ -57,6 +61,14 @@ void add_list(CLI::App& app, const char* name, Strings& list, const char* type, 
 void add_text(CLI::App& app, const char* name, std::string& text, const char* type,
               const char* help) {
   app.add_option(name, text, help)->type_name(type)->take_last();
+}
+
+void add_count(CLI::App& app, const char* name, auto& count, const char* help) {
+  const auto check = [](const std::string& text) {
+    const bool is_number = text.size() < 19 && text.find_first_not_of("0123456789") == text.npos;
+    return is_number ? "" : quote(text) + " is not a whole number";
+  };
+  app.add_option(name, count, help)->type_name("N")->check(check)->take_last();
 }
 
 CLI::Option* add_operand(CLI::App& app, Options& options, const char* name, const char* type,
@@ -126,13 +138,25 @@ void add_init(CLI::App& app, Options& options) {
 }
 
 void add_inspect(CLI::App& app, Options& options) {
-  add_operand(app, options, "file", "FILE",
-              "A cubin, PTX, fatbin, HIP bundle, object, library or program")
+  InspectFlags& flags = options.inspect;
+  app.add_option(
+         "files", options.inputs,
+         "Wheels, folders, libraries, programs, objects, fatbins, cubins, PTX or HIP bundles")
+      ->type_name("FILE")
       ->required();
-  add_list(app, "--on", options.devices, "DEVICE",
+  add_list(app, "--on", flags.devices, "DEVICE",
            "An arch, a product such as H100 or MI300X, or native");
-  add_text(app, "--driver", options.driver, "VERSION",
+  add_text(app, "--driver", flags.driver, "VERSION",
            "The NVIDIA driver there, such as 535 or 12.2");
+  add_list(app, "--except", flags.except, "PATTERN",
+           "Kernels, files or fatbins that need not run there");
+  add_text(app, "--kernel", flags.kernel, "PATTERN",
+           "List only the kernels with this in their names");
+  add_list(app, "--arch", options.archs, "LIST", "List only the kernels of these images");
+  add_text(app, "--sort", flags.sort, "KEY", "size, registers, stack, shared, occupancy or name");
+  add_count(app, "--top", flags.top, "The most lines of a list; by default 10, and in JSON all");
+  add_text(app, "--html", flags.html, "FILE", "Also write a page, with a treemap and all kernels");
+  app.add_flag("--diff", flags.diff, "Compare an old file with a new one")->excludes("--html");
   app.footer(inspect_examples);
 }
 
@@ -201,14 +225,6 @@ void add_sim_instruction(CLI::App& app, Options& options) {
            "Where it matters, such as wgmma or mmasync");
 }
 
-void add_sim_count(CLI::App& app, const char* name, std::size_t& count, const char* help) {
-  const auto check = [](const std::string& text) {
-    const bool is_number = text.size() < 19 && text.find_first_not_of("0123456789") == text.npos;
-    return is_number ? "" : quote(text) + " is not a whole number";
-  };
-  app.add_option(name, count, help)->type_name("N")->check(check)->take_last();
-}
-
 void add_sim_product(CLI::App& app, Options& options) {
   app.add_option("files", options.inputs, "A, B and optionally C")
       ->type_name("FILE.npy")
@@ -224,7 +240,7 @@ void add_sim_product(CLI::App& app, Options& options) {
   }
   app.add_flag("--round", options.sim.round, "Round values that the formats cannot hold");
   app.add_flag("--reference", options.sim.reference, "Use only the plain, slow path");
-  add_sim_count(app, "-j,--threads", options.sim.threads, "By default the usable cores");
+  add_count(app, "-j,--threads", options.sim.threads, "By default the usable cores");
 }
 
 void add_sim_dot(CLI::App& app, Options& options) {
@@ -243,8 +259,8 @@ void add_sim_black_box(CLI::App& app, Options& options) {
   command->type_name("WORD")->excludes("--device");
   if (options.command == "sim verify") {
     add_sim_gpu(app, options);
-    add_sim_count(app, "--tiles", options.sim.tiles, "By default 10000");
-    add_sim_count(app, "--seed", options.sim.seed, "For other random tiles");
+    add_count(app, "--tiles", options.sim.tiles, "By default 10000");
+    add_count(app, "--seed", options.sim.seed, "For other random tiles");
   } else {
     add_sim_formats(app, options);
     add_text(app, "-o,--out", options.sim.out, "FILE", "Also write the profile to this .toml file");
@@ -275,7 +291,7 @@ void add_other_commands(CLI::App& app, Options& options) {
   add_command(app, options, "env", "Print shell exports that do the same for a whole shell");
   add_command(app, options, "explain", "Say whether a build would hit, and if not what changed",
               add_build);
-  add_command(app, options, "inspect", "Show the GPU code in a binary, and where it will run",
+  add_command(app, options, "inspect", "Show the GPU code in a binary or wheel, and where it runs",
               add_inspect);
   add_command(app, options, "tune", "Find the fastest config, by timing your own program",
               add_tune);

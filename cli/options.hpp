@@ -16,6 +16,14 @@ struct SimOptions {
   std::size_t threads = 0, tiles = 10'000, seed = 0;
 };
 
+/// The options of `hawk inspect`.
+struct InspectFlags {
+  Strings devices, except;
+  std::string driver, kernel, sort, html;
+  std::optional<std::size_t> top;
+  bool diff = false;
+};
+
 /// The command line, as typed.
 struct Options {
   std::string command;  ///< Such as "build" or "cache stats".
@@ -31,8 +39,7 @@ struct Options {
   std::string link, trace, depfile, embed;
   std::string out;  ///< This is empty if no bundle is to be written.
 
-  Strings devices;
-  std::string driver;
+  InspectFlags inspect;
 
   Strings tunables, constraints, program;
 

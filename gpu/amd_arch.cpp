@@ -21,13 +21,13 @@ constexpr auto processors = std::to_array<std::string_view>({
 });
 // clang-format on
 
+// Whether there is such a processor is for the compiler to say.
 bool is_processor(std::string_view name) {
-  if (!name.starts_with("gfx") || name.size() < 6 || !is_digits(name.substr(3, 1))) return false;
-  const bool is_generic = name.ends_with("-generic");
-  const auto version = name.substr(3, name.size() - (is_generic ? 11 : 3));
-  return version.size() <= 4 &&
-         version.find_first_not_of(is_generic ? "0123456789-" : "0123456789abcdef") ==
-             std::string_view::npos;
+  if (name == amd_spirv) return true;
+  return name.starts_with("gfx") && name.size() >= 6 && name.size() <= 32 &&
+         is_digits(name.substr(3, 1)) && !name.ends_with('-') && !holds(name, "xnack") &&
+         !holds(name, "sramecc") &&
+         name.find_first_not_of("0123456789abcdefghijklmnopqrstuvwxyz-") == std::string_view::npos;
 }
 
 std::string suggestion(const std::string& name) {
@@ -88,6 +88,7 @@ bool AmdArch::is_known() const {
 }
 
 bool AmdArch::may_have(std::string_view feature) const {
+  if (!is_known()) return processor != amd_spirv;
   const Strings only_xnack = {"gfx801",  "gfx810",       "gfx900",         "gfx902",  "gfx904",
                               "gfx909",  "gfx90c",       "gfx1010",        "gfx1011", "gfx1012",
                               "gfx1013", "gfx9-generic", "gfx10-1-generic"};

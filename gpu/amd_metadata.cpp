@@ -12,13 +12,18 @@ constexpr std::uint32_t metadata_note = 32;
 
 // Reads the fields of each map in the list "amdhsa.kernels". It builds no tree, so a damaged note
 // cannot make it use unbounded memory or depth.
-class KernelReader : public nlohmann::json_sax<Json> {
+class KernelReader final : public nlohmann::json_sax<Json> {
  public:
-  explicit KernelReader(const std::string& arch) : arch_(arch) {}
+  explicit KernelReader(const Elf& elf) {
+    const auto note = elf.note("AMDGPU", metadata_note);
+    if (note && !Json::sax_parse(*note, this, Json::input_format_t::msgpack, false)) {
+      refuse_format("the metadata of an AMD code object is damaged");
+    }
+  }
 
   bool start_object(std::size_t) override {
     if (++depth_ == kernel_depth && in_kernels_) {
-      kernels.push_back({"", "", arch_});
+      kernels.emplace_back();
       parameters.emplace_back();
     }
     argument_bytes_ = 0;
@@ -40,9 +45,8 @@ class KernelReader : public nlohmann::json_sax<Json> {
   }
   bool string(std::string& value) override {
     is_hidden_ |= key_ == ".value_kind" && value.starts_with("hidden_");
-    if (!is_at(".name")) return true;
-    kernels.back().symbol = value;
-    kernels.back().name = source_name(value);
+    if (depth_ == 1 && key_ == "amdhsa.target") target = value;
+    if (is_at(".name")) kernels.back().symbol = value;
     return true;
   }
   bool number_unsigned(std::uint64_t value) override {
@@ -50,6 +54,7 @@ class KernelReader : public nlohmann::json_sax<Json> {
     if (key_ == ".size") argument_bytes_ = count;
     if (is_at(".vgpr_count")) kernels.back().registers = count;
     if (is_at(".group_segment_fixed_size")) kernels.back().shared_bytes = count;
+    if (is_at(".private_segment_fixed_size")) kernels.back().stack_bytes = count;
     if (is_at(".vgpr_spill_count")) kernels.back().spill_bytes = count * 4;
     return true;
   }
@@ -62,14 +67,8 @@ class KernelReader : public nlohmann::json_sax<Json> {
     return false;
   }
 
-  void read(const Elf& elf) {
-    const auto note = elf.note("AMDGPU", metadata_note);
-    if (note && !Json::sax_parse(*note, this, Json::input_format_t::msgpack, false)) {
-      refuse_format("the metadata of an AMD code object is damaged");
-    }
-  }
-
-  std::vector<Kernel> kernels;
+  std::string target;
+  std::vector<KernelUsage> kernels;
   std::vector<ParameterSizes> parameters;  ///< There is one item for each of `kernels`.
 
  private:
@@ -79,7 +78,6 @@ class KernelReader : public nlohmann::json_sax<Json> {
     return in_kernels_ && depth_ == kernel_depth && key_ == name && !kernels.empty();
   }
 
-  const std::string& arch_;
   std::string key_;
   int depth_ = 0;
   std::size_t argument_bytes_ = 0;
@@ -89,15 +87,34 @@ class KernelReader : public nlohmann::json_sax<Json> {
 }  // namespace
 
 std::vector<Kernel> kernels_in_code_object(const Elf& elf, const std::string& arch) {
-  KernelReader reader(arch);
-  reader.read(elf);
-  return std::move(reader.kernels);
+  std::vector<Kernel> kernels;
+  for (const Kernel& kernel : KernelReader(elf).kernels) {
+    kernels.push_back(kernel);
+    kernels.back().name = source_name(kernel.symbol);
+    kernels.back().arch = arch;
+  }
+  return kernels;
+}
+
+std::vector<KernelUsage> usage_in_code_object(const Elf& elf) {
+  std::map<std::string_view, std::uint64_t> sizes;
+  for (const auto& [name, entry] : elf.symbols()) sizes[name] = entry.st_size;
+  auto kernels = std::move(KernelReader(elf).kernels);
+  for (auto& kernel : kernels) {
+    const auto size = sizes.find(kernel.symbol);
+    if (size != sizes.end()) kernel.unpacked_bytes = size->second;
+  }
+  return kernels;
+}
+
+std::string target_in_code_object(const Elf& elf) {
+  const auto target = KernelReader(elf).target;
+  const auto start = target.find("--gfx");
+  return start == target.npos ? "" : target.substr(start + 2);
 }
 
 std::optional<ParameterSizes> parameters_in_code_object(const Elf& elf, std::string_view symbol) {
-  const std::string any_arch;
-  KernelReader reader(any_arch);
-  reader.read(elf);
+  const KernelReader reader(elf);
   const auto found = std::ranges::find(reader.kernels, symbol, &Kernel::symbol);
   if (found == reader.kernels.end()) return std::nullopt;
   return reader.parameters[found - reader.kernels.begin()];

@@ -41,6 +41,12 @@ inline std::string_view skip_zeros(std::string_view bytes) {
   return bytes.substr(std::min(bytes.find_first_not_of('\0'), bytes.size()));
 }
 
+/// `total * part / whole`, where `part` is at most `whole`.
+inline std::uint64_t share_of(std::uint64_t total, std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0
+                    : static_cast<std::uint64_t>(static_cast<__uint128_t>(total) * part / whole);
+}
+
 inline std::uint64_t round_up(std::uint64_t size, std::uint64_t unit) {
   return (size + unit - 1) / unit * unit;
 }

@@ -2,10 +2,8 @@
 
 #include <compare>
 #include <optional>
-#include <set>
 #include <string>
-
-#include "gpu/arch_list.hpp"
+#include <string_view>
 
 namespace hawk::gpu {
 
@@ -19,6 +17,8 @@ struct CudaArch {
 
   /// Reads the canonical spelling only: sm_90a, compute_100f or lto_80.
   static std::optional<CudaArch> from_name(std::string_view name);
+  /// Reads "90a" or, if `dotted`, "9.0a".
+  static std::optional<CudaArch> from_number(std::string_view text, bool dotted);
   std::string name() const;
   CudaArch as(Form other) const { return {other, capability, suffix}; }
   int major() const { return capability / 10; }
@@ -26,17 +26,19 @@ struct CudaArch {
   auto operator<=>(const CudaArch&) const = default;
 };
 
-/// A list of NVIDIA archs. `all` and `all_major` stand for archs that depend on the compiler.
-struct CudaArchList {
-  std::set<CudaArch> archs;
-  bool all = false;
-  bool all_major = false;
+/// An image to build, and the virtual arch that the source is compiled for, which sets
+/// __CUDA_ARCH__. They are the `code` and the `arch` of nvcc's -gencode.
+struct CudaCode {
+  CudaArch image;
+  CudaArch source = image.as(CudaArch::Form::ptx);
 
-  /// Reads the spellings of nvcc, PyTorch and CMake, each with the meaning that it has there.
-  /// Throws a setting error, with a suggestion where there is one.
-  static CudaArchList parse(std::string_view text, const DeviceProbe& probe);
-  /// The canonical items, which parse to the same list.
-  Strings names() const;
+  /// Reads the canonical spelling only: sm_86, or sm_86(compute_80).
+  static CudaCode from_name(std::string_view name);
+  std::string name() const;
+  bool has_own_source() const { return source == image.as(CudaArch::Form::ptx); }
+  CudaCode as(CudaArch::Form other) const { return {image.as(other), source}; }
+
+  auto operator<=>(const CudaCode&) const = default;
 };
 
 }  // namespace hawk::gpu

@@ -57,14 +57,18 @@ struct CudaImage {
   std::string_view bytes;
 };
 
-/// An uncompressed fatbin.
-std::string write_fatbin(const std::vector<CudaImage>& images);
+/// The modes of nvcc's --compress-mode.
+enum class FatbinMode { none, speed, balance, size };
+
+std::string write_fatbin_entry(const CudaImage& image, FatbinMode mode = FatbinMode::none);
+std::string write_fatbin(const std::vector<std::string>& entries);
 
 /// An image as a fatbin stores it, which may be compressed.
 struct FatbinEntry {
   CudaArch arch;
   FatbinEntryHeader header;
   std::string_view payload;
+  std::string_view bytes;  ///< The header and the payload.
 };
 
 bool is_fatbin(std::string_view bytes);

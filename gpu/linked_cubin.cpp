@@ -7,16 +7,6 @@
 namespace hawk::gpu {
 namespace {
 
-// From sm_90 on, the size of a kernel's shared memory section includes these bytes, which the
-// system reserves. ptxas's report leaves them out.
-constexpr std::int64_t reserved_shared_bytes = 1024;
-
-// A symbol's index and a fact about it.
-struct SymbolFact {
-  std::uint32_t symbol;
-  std::int32_t value;
-};
-
 class CallGraph {
  public:
   // The section is a sequence of lists. Each starts with an entry of symbol 0 and a negative
@@ -64,20 +54,14 @@ class CallGraph {
 std::int64_t shared_bytes_of(const Elf& cubin, const std::string& symbol, const CudaArch& arch) {
   const auto* section = cubin.section(".nv.shared." + symbol);
   const auto bytes = section ? static_cast<std::int64_t>(section->header.sh_size) : 0;
-  return arch.capability >= 90 && bytes >= reserved_shared_bytes ? bytes - reserved_shared_bytes
-                                                                 : bytes;
+  return bytes - reserved_part(bytes, arch);
 }
 
 }  // namespace
 
 std::vector<Kernel> kernels_in_linked_cubin(const Elf& cubin, const CudaArch& arch,
                                             const Spills& spills) {
-  std::map<std::uint32_t, std::optional<std::int64_t>> registers;
-  for_each_attribute(cubin.content(".nv.info"), [&](const Attribute& attribute, auto data) {
-    if (attribute.name != Attribute::register_count) return;
-    const auto [symbol, count] = load<SymbolFact>(data, 0, "a register count of a cubin");
-    registers[symbol] = count;
-  });
+  auto registers = function_facts(cubin, Attribute::register_count);
   CallGraph calls(cubin);
   const auto symbols = cubin.symbols();
   std::vector<Kernel> kernels;

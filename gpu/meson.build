@@ -6,6 +6,7 @@ gpu_lib = static_library(
     'amd_metadata.cpp',
     'arch_list.cpp',
     'cuda_arch.cpp',
+    'cuda_arch_list.cpp',
     'elf.cpp',
     'fatbin.cpp',
     'kernels.cpp',
@@ -14,7 +15,7 @@ gpu_lib = static_library(
     'ptx.cpp',
   ),
   include_directories: headers['gpu'],
-  dependencies: [util_dep, json_dep],
+  dependencies: [util_dep, json_dep, compression_deps],
   gnu_symbol_visibility: 'inlineshidden',
 )
 gpu_dep = declare_dependency(link_with: gpu_lib, include_directories: headers['gpu'], dependencies: util_dep)
@@ -32,9 +33,11 @@ gpu_reader_lib = static_library(
     'read/interface.cpp',
     'read/nvidia.cpp',
     'read/scan.cpp',
+    'read/zip.cpp',
     'run/devices.cpp',
     'run/driver.cpp',
     'run/judge.cpp',
+    'run/occupancy.cpp',
     'run/rules.cpp',
   ),
   dependencies: [gpu_dep, compression_deps],

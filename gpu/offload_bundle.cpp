@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/amd_arch.hpp"
 #include "gpu/bytes.hpp"
 
 namespace hawk::gpu {
@@ -18,8 +19,10 @@ constexpr std::string_view host_id = "host-x86_64-unknown-linux";
 
 std::string write_offload_bundle(const std::vector<AmdImage>& images) {
   std::vector<std::pair<std::string, std::string_view>> entries = {{std::string(host_id), ""}};
-  for (const auto& [arch, bytes] : images)
-    entries.emplace_back("hipv4-amdgcn-amd-amdhsa--" + arch, bytes);
+  for (const auto& [arch, bytes] : images) {
+    const auto* kind = arch == amd_spirv ? "hip-spirv64" : "hipv4-amdgcn";
+    entries.emplace_back(kind + ("-amd-amdhsa--" + arch), bytes);
+  }
   std::uint64_t table_end = offload_bundle_magic.size() + 8;
   for (const auto& [id, bytes] : entries) table_end += 24 + id.size();
 

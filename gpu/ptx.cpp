@@ -43,6 +43,24 @@ std::string_view take_word_after(std::string_view& rest, std::string_view wanted
   return take_word(rest);
 }
 
+// Removes the rest of a function, and returns false if it is only a declaration.
+bool take_body(std::string_view& rest) {
+  const auto matters = [](char c) {
+    return c == '{' || c == '}' || c == '/' || c == '"' || c == ';';
+  };
+  // A .pragma may stand before the body, and ends with a semicolon of its own.
+  bool follows_string = false;
+  for (std::size_t depth = 0; !rest.empty();) {
+    rest.remove_prefix(std::ranges::find_if(rest, matters) - rest.begin());
+    const auto piece = take_piece(rest);
+    if (piece == "{") ++depth;
+    if (piece == "}" && depth-- <= 1) return true;
+    if (piece == ";" && depth == 0 && !follows_string) return false;
+    follows_string = piece.starts_with('"');
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string_view ptx_directive(std::string_view ptx, std::string_view directive) {
@@ -69,6 +87,16 @@ std::vector<std::string_view> ptx_entries(std::string_view ptx) {
   while (!ptx.empty()) {
     const auto symbol = take_word_after(ptx, ".entry");
     if (!symbol.empty() && known.insert(symbol).second) entries.push_back(symbol);
+  }
+  return entries;
+}
+
+std::vector<std::pair<std::string_view, std::size_t>> ptx_entry_lengths(std::string_view ptx) {
+  std::vector<std::pair<std::string_view, std::size_t>> entries;
+  while (!ptx.empty()) {
+    const auto symbol = take_word_after(ptx, ".entry");
+    const auto size_before = ptx.size() + symbol.size();
+    if (take_body(ptx)) entries.emplace_back(symbol, size_before - ptx.size());
   }
   return entries;
 }

@@ -17,6 +17,8 @@ std::string_view ptx_first_word(std::string_view ptx);
 std::optional<int> ptx_version(std::string_view ptx);
 /// Returns the symbols of the kernels that the module defines.
 std::vector<std::string_view> ptx_entries(std::string_view ptx);
+/// Returns the symbol and the length of the text of each kernel that has a body.
+std::vector<std::pair<std::string_view, std::size_t>> ptx_entry_lengths(std::string_view ptx);
 /// Returns the symbols of the variables that the module defines in global and constant memory.
 std::vector<std::string> ptx_variables(std::string_view ptx);
 /// Returns the symbol that the pointer variable `name` points at, or "" if there is none.

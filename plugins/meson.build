@@ -1,6 +1,7 @@
 plugin_common = static_library(
   'hawk-plugin-common',
   files(
+    'common/cuda_compression.cpp',
     'common/cuda_flags.cpp',
     'common/cuda_link.cpp',
     'common/cuda_packages.cpp',

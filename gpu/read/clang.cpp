@@ -13,7 +13,6 @@ constexpr std::string_view compressed_magic = "CCOB";
 
 Arch arch_named(std::string_view name) {
   if (const auto nvidia = CudaArch::from_name(name)) return nvidia->as(CudaArch::Form::lto);
-  if (name == amd_spirv) return AmdArch{std::string(name)};
   try {
     return AmdArch::parse(name);
   } catch (const Error&) {
@@ -22,16 +21,32 @@ Arch arch_named(std::string_view name) {
 }
 
 // Whatever is not ELF is bitcode or SPIR-V, which a later step compiles.
-void add_image(std::string_view name, std::string_view code, Contents& contents) {
+void add_image(std::string_view name, std::string_view code, const Stored& stored,
+               Contents& contents) {
   const auto arch = arch_named(name);
-  if (!Elf::matches(code)) return contents.add_opaque({arch});
+  if (!Elf::matches(code)) return contents.add_opaque({arch}, stored);
   const bool is_amd = std::holds_alternative<AmdArch>(arch);
-  contents.add_elf(Elf(code), is_amd ? std::optional(arch) : std::nullopt);
+  contents.add_elf(Elf(code), stored, is_amd ? std::optional(arch) : std::nullopt);
 }
 
 void add_bundle(std::string_view& rest, Contents& contents) {
   contents.begin_fatbin();
-  for (const auto& [arch, code] : read_offload_bundle(rest)) add_image(arch, code, contents);
+  for (const auto& [arch, code] : read_offload_bundle(rest))
+    add_image(arch, code, {code}, contents);
+}
+
+// The images are compressed together, so each is given its share of the stream.
+void add_compressed_bundle(std::string_view bundle, std::string_view stream, Contents& contents) {
+  contents.begin_fatbin();
+  const auto images = read_offload_bundle(bundle);
+  std::uint64_t total = 0;
+  for (const auto& image : images) total += image.bytes.size();
+  const auto stream_bytes = stream.size();
+  for (const auto& [arch, code] : images) {
+    const auto share = stream.substr(0, share_of(stream_bytes, code.size(), total));
+    stream.remove_prefix(share.size());
+    add_image(arch, code, {share, code.size()}, contents);
+  }
 }
 
 Unpacked unpack_bundle(std::string_view& rest) {
@@ -77,7 +92,8 @@ void add_offload_binary(std::string_view& rest, Contents& contents) {
     if (text_at(pair) != "arch") continue;
     const auto arch = text_at(pair + 8);
     if (!arch.starts_with("sm_") && !holds(arch, "gfx") && arch != amd_spirv) return;
-    return add_image(arch, slice(binary, entry.image_offset, entry.image_bytes, what), contents);
+    const auto code = slice(binary, entry.image_offset, entry.image_bytes, what);
+    return add_image(arch, code, {code}, contents);
   }
 }
 
@@ -88,11 +104,13 @@ bool is_offload_bundle(std::string_view bytes) {
 }
 
 void scan_offload_bundles(std::string_view bytes, Contents& contents) {
+  contents.add_part(Part::Form::container, {bytes});
   for (auto rest = skip_zeros(bytes); !rest.empty(); rest = skip_zeros(rest)) {
     if (rest.starts_with(compressed_magic)) {
+      const auto start = rest;
       const auto unpacked = unpack_bundle(rest);
-      auto bundle = unpacked.bytes();
-      add_bundle(bundle, contents);
+      add_compressed_bundle(unpacked.bytes(), start.substr(0, start.size() - rest.size()),
+                            contents);
     } else {
       add_bundle(rest, contents);
     }
@@ -105,12 +123,16 @@ void scan_clang_sections(const Elf& host, Contents& contents) {
   // bundle.
   contents.begin_fatbin();
   for (const auto& section : host.sections()) {
-    const auto arch = section.name.find("-gfx");
+    const auto arch = std::min(section.name.find("-gfx"), section.name.find("-amdgcnspirv"));
     if (section.name.starts_with(offload_bundle_magic) && arch != std::string_view::npos) {
-      add_image(section.name.substr(arch + 1), host.content(section), contents);
+      const auto code = host.content(section);
+      contents.add_part(Part::Form::container, {code});
+      add_image(section.name.substr(arch + 1), code, {code}, contents);
     }
   }
-  for (auto rest = host.content(".llvm.offloading"); !rest.empty(); rest = skip_zeros(rest)) {
+  const auto binaries = host.content(".llvm.offloading");
+  contents.add_part(Part::Form::container, {binaries});
+  for (auto rest = binaries; !rest.empty(); rest = skip_zeros(rest)) {
     add_offload_binary(rest, contents);
   }
 }

@@ -8,7 +8,8 @@
 
 namespace hawk::gpu {
 
-/// Returns the target ID in the ELF header, or nullopt if hawk does not know the processor.
+/// Returns the target ID in the ELF header or, for a processor that hawk has not heard of, the one
+/// in the metadata. Returns nullopt if there is neither.
 std::optional<AmdArch> identify_code_object(const Elf& elf);
 
 }  // namespace hawk::gpu

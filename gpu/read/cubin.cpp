@@ -1,6 +1,8 @@
 #include "gpu/read/cubin.hpp"
 
 #include <algorithm>
+#include <array>
+#include <unordered_map>
 
 #include "gpu/cubin_attributes.hpp"
 #include "gpu/kernels.hpp"
@@ -9,7 +11,7 @@
 namespace hawk::gpu {
 namespace {
 
-constexpr std::uint32_t compatibility_section = SHT_LOPROC + 0x86;
+constexpr std::uint32_t attribute_section = SHT_LOPROC, compatibility_section = SHT_LOPROC + 0x86;
 constexpr std::uint32_t version_note = 1000, tool_note = 2000;
 constexpr std::string_view note_owner = "NVIDIA Corp";
 
@@ -48,7 +50,54 @@ Image identify_new_layout(const Elf& cubin) {
 bool is_table(const Elf64_Shdr& section) {
   const auto type = section.sh_type;
   return type == SHT_STRTAB || type == SHT_SYMTAB || type == SHT_NOTE ||
-         type == compatibility_section;
+         type == attribute_section || type == compatibility_section;
+}
+
+// Returns whether any instruction is annotated as a spill or a refill.
+bool read_own_attributes(std::string_view attributes, KernelUsage& kernel) {
+  constexpr const char* what = "an attribute of a cubin";
+  constexpr std::uint64_t largest_block = 1024;
+  constexpr std::uint32_t spill_or_refill = 1;
+  bool has_spills = false;
+  for_each_attribute(attributes, [&](const Attribute& attribute, std::string_view data) {
+    if (attribute.name == Attribute::annotations) {
+      for (std::size_t at = 0; at < attribute.value; at += 2 * sizeof spill_or_refill) {
+        has_spills |= load<std::uint32_t>(data, at, what) == spill_or_refill;
+      }
+    }
+    const bool is_required = attribute.name == Attribute::required_threads;
+    if (!is_required && attribute.name != Attribute::most_threads) return;
+    std::uint64_t threads = 1;
+    for (const auto length : load<std::array<std::uint32_t, 3>>(data, 0, what)) {
+      threads = std::min(threads * length, largest_block);
+    }
+    kernel.most_threads = static_cast<std::int64_t>(threads);
+    kernel.needs_most_threads = is_required;
+  });
+  return has_spills;
+}
+
+// A kernel's sections are named like .text.SYMBOL, .nv.info.SYMBOL and .nv.constant0.SYMBOL.
+void add_sections(const Elf& cubin, std::vector<KernelUsage>& kernels) {
+  // Older toolkits annotate nothing.
+  const bool marks_spills = identify_cubin(cubin).cuda_version >= 128;
+  std::unordered_map<std::string_view, KernelUsage*> by_symbol;
+  for (auto& kernel : kernels) by_symbol[kernel.symbol] = &kernel;
+  for (const auto& section : cubin.sections()) {
+    const auto dot = section.name.rfind('.');
+    const auto owner = by_symbol.find(section.name.substr(dot + 1));
+    const auto kind = section.name.substr(0, dot);
+    if (owner == by_symbol.end() || kind.empty() || kind == ".nv") continue;
+    KernelUsage& kernel = *owner->second;
+    const auto bytes = static_cast<std::uint32_t>(section.header.sh_size);
+    if (kind == ".nv.shared") {
+      kernel.shared_bytes = bytes;
+    } else if (kind != ".nv.local") {
+      kernel.unpacked_bytes += bytes;
+    }
+    if (kind == ".nv.info")
+      kernel.may_spill = read_own_attributes(cubin.content(section), kernel) || !marks_spills;
+  }
 }
 
 }  // namespace
@@ -61,13 +110,21 @@ Image identify_cubin(const Elf& cubin) {
   return {arch, static_cast<int>(header.e_version & 0xFFF)};
 }
 
-std::vector<Kernel> kernels_in_cubin(const Elf& cubin, const std::string& arch) {
-  std::vector<Kernel> kernels;
-  for (const auto& symbol : cubin.symbols()) {
-    if (is_cubin_kernel(symbol)) {
-      kernels.push_back({source_name(symbol.name), std::string(symbol.name), arch});
-    }
+std::vector<KernelUsage> usage_in_cubin(const Elf& cubin) {
+  auto registers = function_facts(cubin, Attribute::register_count);
+  auto stacks = function_facts(cubin, Attribute::stack_bytes);
+  const auto symbols = cubin.symbols();
+  std::vector<KernelUsage> kernels;
+  for (std::uint32_t i = 0; i < symbols.size(); ++i) {
+    if (!is_cubin_kernel(symbols[i])) continue;
+    KernelUsage& kernel = kernels.emplace_back();
+    kernel.symbol = symbols[i].name;
+    kernel.registers = registers[i];
+    kernel.shared_bytes = 0;
+    // The linker writes -1 if it cannot tell.
+    if (const auto stack = stacks[i].value_or(0); stack >= 0) kernel.stack_bytes = stack;
   }
+  add_sections(cubin, kernels);
   return kernels;
 }
 

@@ -5,6 +5,7 @@
 #include "gpu/ptx.hpp"
 #include "gpu/read/cubin.hpp"
 #include "gpu/read/decompress.hpp"
+#include "util/limits.hpp"
 
 namespace hawk::gpu {
 namespace {
@@ -21,9 +22,16 @@ Image label_of(const FatbinEntry& entry, int cuda_version = 0) {
   return {entry.arch, 0, (entry.header.code_major * 10) + entry.header.code_minor};
 }
 
+Stored stored_as(const FatbinEntry& entry) {
+  const Header& header = entry.header;
+  if (header.compressed_bytes == 0) return {entry.bytes};
+  return {entry.bytes,
+          header.header_bytes + std::min(header.uncompressed_bytes, limits::image_bytes)};
+}
+
 void add_code(const FatbinEntry& entry, std::string_view code, Contents& contents) {
-  if (entry.arch.form == ptx) return contents.add_ptx(label_of(entry), code);
-  contents.add_elf(Elf(code), entry.arch);
+  if (entry.arch.form == ptx) return contents.add_ptx(label_of(entry), code, stored_as(entry));
+  contents.add_elf(Elf(code), stored_as(entry), entry.arch);
 }
 
 void add_entry(const FatbinEntry& entry, Contents& contents) {
@@ -31,7 +39,8 @@ void add_entry(const FatbinEntry& entry, Contents& contents) {
   const bool is_zstd = header.flags & Header::zstd, is_lz4 = header.flags & Header::lz4;
   const bool is_hidden = header.obfuscation_key || (header.flags & Header::obfuscated) ||
                          (header.compressed_bytes && !is_zstd && !is_lz4);
-  if (is_hidden || entry.arch.form == lto) return contents.add_opaque(label_of(entry));
+  if (is_hidden || entry.arch.form == lto)
+    return contents.add_opaque(label_of(entry), stored_as(entry));
   if (!is_zstd && !is_lz4) return add_code(entry, entry.payload, contents);
 
   auto packed = slice(entry.payload, 0, header.compressed_bytes, "a compressed image");
@@ -44,7 +53,8 @@ void add_entry(const FatbinEntry& entry, Contents& contents) {
 }
 
 // Hands each fatbin's offset and images to `visit`.
-void for_each_fatbin(std::string_view bytes, const auto& visit) {
+void for_each_fatbin(std::string_view bytes, Contents& contents, const auto& visit) {
+  contents.add_part(Part::Form::container, {bytes});
   for (auto rest = skip_zeros(bytes); !rest.empty(); rest = skip_zeros(rest)) {
     const auto offset = bytes.size() - rest.size();
     visit(offset, read_fatbin(rest));
@@ -89,11 +99,12 @@ void scan_ptx(std::string_view text, Contents& contents) {
   const auto target = CudaArch::from_name(ptx_directive(text, ".target"));
   if (!version || !target) refuse_format("the PTX lacks a valid .version or .target");
   contents.begin_fatbin();
-  contents.add_ptx({target->as(ptx), 0, *version}, text);
+  contents.add_part(Part::Form::container, {text});
+  contents.add_ptx({target->as(ptx), 0, *version}, text, {text});
 }
 
 void scan_fatbins(std::string_view bytes, Contents& contents) {
-  for_each_fatbin(bytes, [&](std::uint64_t, const auto& entries) {
+  for_each_fatbin(bytes, contents, [&](std::uint64_t, const auto& entries) {
     contents.begin_fatbin();
     for (const auto& entry : entries) add_entry(entry, contents);
   });
@@ -103,7 +114,7 @@ void scan_nvidia_sections(const Elf& host, Contents& contents) {
   std::optional<int> linker_version;
   if (const auto* code = host.section(".nv_fatbin")) {
     const auto linked = device_linked_offsets(host, *code);
-    for_each_fatbin(host.content(*code), [&](std::uint64_t offset, const auto& entries) {
+    for_each_fatbin(host.content(*code), contents, [&](std::uint64_t offset, const auto& entries) {
       Fatbin& fatbin = contents.begin_fatbin();
       for (const auto& entry : entries) add_entry(entry, contents);
       if (!linked.contains(offset) || fatbin.images.empty()) return;
@@ -111,15 +122,16 @@ void scan_nvidia_sections(const Elf& host, Contents& contents) {
       linker_version = fatbin.images.front().cuda_version;
     });
   }
-  for_each_fatbin(host.content("__nv_relfatbin"), [&](std::uint64_t, const auto& entries) {
-    contents.begin_fatbin().role = Role::relocatable;
-    for (const auto& entry : entries) {
-      // If the file was device-linked, these images need not be read. The linker's output has their
-      // kernels, and comes from the same major version of the toolkit.
-      linker_version ? contents.add_opaque(label_of(entry, *linker_version))
-                     : add_entry(entry, contents);
-    }
-  });
+  for_each_fatbin(
+      host.content("__nv_relfatbin"), contents, [&](std::uint64_t, const auto& entries) {
+        contents.begin_fatbin().role = Role::relocatable;
+        for (const auto& entry : entries) {
+          // If the file was device-linked, these images need not be read. The linker's output has
+          // their kernels, and comes from the same major version of the toolkit.
+          linker_version ? contents.add_opaque(label_of(entry, *linker_version), stored_as(entry))
+                         : add_entry(entry, contents);
+        }
+      });
 }
 
 }  // namespace hawk::gpu

@@ -16,7 +16,8 @@ const char* scan_elf(const Elf& elf, Contents& contents) {
   const auto& header = elf.header();
   if (header.e_machine == EM_CUDA || header.e_machine == EM_AMDGPU) {
     contents.begin_fatbin();
-    contents.add_elf(elf);
+    contents.add_part(Part::Form::container, {elf.bytes()});
+    contents.add_elf(elf, {elf.bytes()});
     return header.e_machine == EM_CUDA ? "cubin" : "code object";
   }
   if (elf.sections().empty()) {
@@ -24,6 +25,13 @@ const char* scan_elf(const Elf& elf, Contents& contents) {
   }
   scan_nvidia_sections(elf, contents);
   scan_clang_sections(elf, contents);
+  for (const auto& section : elf.sections()) {
+    // These are what `strip` removes. An object needs its symbols.
+    const bool is_symbols = section.name == ".symtab" || section.name == ".strtab";
+    if (holds(section.name, ".debug_") || (is_symbols && header.e_type != ET_REL)) {
+      contents.add_part(Part::Form::debug_information, {elf.content(section)});
+    }
+  }
   if (header.e_type == ET_REL) return "object";
   return header.e_type == ET_EXEC || elf.section(".interp") ? "executable" : "shared library";
 }
@@ -37,13 +45,15 @@ const char* scan_file(std::string_view bytes, Contents& contents) {
   return nullptr;
 }
 
-const char* scan_archive(std::string_view bytes, const MemberLoader& load_member,
-                         Contents& contents) {
+const char* scan_archive(std::string_view bytes, const ScanHooks& hooks, Contents& contents) {
   for (const auto& [name, own_bytes] : read_archive(bytes)) {
     const auto first = contents.fatbins.size();
     try {
-      if (!own_bytes && !load_member) refuse_format("it lies outside this thin archive");
-      scan_file(own_bytes ? *own_bytes : load_member(name), contents);
+      if (!own_bytes && !hooks.load_member) refuse_format("it lies outside this thin archive");
+      const auto member = own_bytes ? *own_bytes : hooks.load_member(name);
+      if (!own_bytes) contents.begin_file(member);
+      if (is_archive(member)) refuse_format("there is another archive, which no linker reads");
+      scan_file(member, contents);
     } catch (const Error& error) {
       refuse_format("in its member " + quote(name) + ", " + error.what());
     }
@@ -54,26 +64,35 @@ const char* scan_archive(std::string_view bytes, const MemberLoader& load_member
 
 }  // namespace
 
-Contents scan(std::string_view bytes, const MemberLoader& load_member) {
+bool is_scannable(std::string_view start) {
+  return start.starts_with(ELFMAG "\2\1") || is_archive(start) || is_fatbin(start) ||
+         is_offload_bundle(start) || is_ptx(start);
+}
+
+Contents scan(std::string_view bytes, const ScanHooks& hooks) {
   Contents contents;
+  contents.release = hooks.release;
+  contents.begin_file(bytes);
   const char* format =
-      is_archive(bytes) ? scan_archive(bytes, load_member, contents) : scan_file(bytes, contents);
+      is_archive(bytes) ? scan_archive(bytes, hooks, contents) : scan_file(bytes, contents);
   if (bytes.empty()) refuse_format("it is empty");
   if (bytes.starts_with("\xED\x43\x4E\x7F")) {
     refuse_format("it is LTO-IR, which runs on no device until it is linked");
   }
   if (!format) {
     refuse_format(
-        "it is not a cubin, PTX, fatbin, code object, HIP bundle, object, library or executable");
+        "it is not a cubin, PTX, fatbin, code object, HIP bundle, object, library, executable or "
+        "wheel");
   }
   contents.format = format;
-  std::erase_if(contents.fatbins, [](const Fatbin& fatbin) { return fatbin.images.empty(); });
+  contents.drop_fatbins_without_images();
   return contents;
 }
 
 Fatbin unpack(std::string_view bytes) {
   Contents contents;
   contents.keeps_code = true;
+  contents.begin_file(bytes);
   if (!scan_file(bytes, contents) || contents.fatbins.size() != 1 ||
       contents.fatbins.front().images.empty()) {
     refuse_format("it is not a cubin, PTX, fatbin, code object or HIP bundle");

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "gpu/cuda_arch_list.hpp"
+
 namespace hawk::gpu {
 namespace {
 
@@ -90,10 +92,10 @@ std::optional<Arch> arch_of_device(std::string_view text) {
         name.find_first_of(" +-=:[") != name.npos) {
       return std::nullopt;
     }
-    const auto archs = CudaArchList::parse(name, [] { return Strings(); }).archs;
+    const auto codes = CudaArchList::parse(name, [] { return Strings(); }).codes;
     // A larger number is a model number, as in GTX 980, and not a compute capability.
-    if (!archs.empty() && archs.begin()->major() < 20)
-      return CudaArch{.capability = archs.begin()->capability};
+    if (!codes.empty() && codes.begin()->image.major() < 20)
+      return CudaArch{.capability = codes.begin()->image.capability};
   } catch (const Error&) {
     return std::nullopt;  // The text is not an arch, but it may be a product's name.
   }
@@ -113,6 +115,7 @@ std::optional<Arch> find_device(std::string_view name) {
 
 [[noreturn]] void refuse_device(std::string_view name) {
   const auto text = lower(name);
+  if (text == amd_spirv) refuse_arch(name, "is code for any AMD GPU; name one of them");
   // If the name looks like an arch, let the arch parser throw its more specific error.
   if (text.starts_with("gfx") && AmdArch::parse(name).is_generic()) {
     refuse_arch(name, "stands for several processors; name one of them");

@@ -40,9 +40,10 @@ struct Fatbin {
 
   std::vector<Image> images{};
   Role role = Role::whole;
-  bool is_empty = true;  ///< This is true if the fatbin defines neither code nor data.
-  std::string member{};  ///< The member of a static library that holds the fatbin.
-  std::string kernel{};  ///< One of its kernels, which identifies the fatbin in messages.
+  bool is_empty = true;      ///< This is true if the fatbin defines neither code nor data.
+  std::string member{};      ///< The member of a static library that holds the fatbin.
+  std::string kernel{};      ///< One of its kernels, which identifies the fatbin in messages.
+  bool is_excepted = false;  ///< The user knows that some devices lack an image of it.
 };
 
 }  // namespace hawk::gpu

@@ -29,16 +29,23 @@ class Judge {
                     "the driver compiles and links the relocatable code when it is first loaded",
                     arch_to_add()};
     }
-    const auto worst = std::ranges::max_element(all, {}, &Judgement::verdict);
-    const auto alike = std::ranges::count(all, worst->verdict, &Judgement::verdict);
-    if (std::cmp_less(alike, all.size())) {
-      worst->reason = "in " + std::to_string(alike) + " of " + std::to_string(all.size()) +
-                      " fatbins" + which(*fatbins[worst - all.begin()], alike) + ", " +
-                      worst->reason;
-      if (worst->verdict == none)
-        worst->reason += "; that is safe only if it never uses them there";
+    // A fatbin that the user has not excepted says more.
+    const auto badness = [&](const Judgement& each) {
+      return std::pair(each.verdict, !fatbins[&each - all.data()]->is_excepted);
+    };
+    const auto worst = std::ranges::max_element(all, {}, badness);
+    Judgement whole{worst->verdict, worst->image, worst->reason, worst->add};
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      ++whole.counts.at(all[i].verdict);
+      if (all[i].verdict == none) whole.missing.push_back(fatbins[i]);
+      if (all[i].verdict != none) whole.used.insert(all[i].image);
     }
-    return *worst;
+    if (const auto alike = whole.counts.at(whole.verdict); alike < all.size()) {
+      whole.reason = "in " + std::to_string(alike) + " of " + std::to_string(all.size()) +
+                     " fatbins" + which(*fatbins[worst - all.begin()], alike) + ", " + whole.reason;
+      if (whole.verdict == none) whole.reason += "; that is safe only if it never uses them there";
+    }
+    return whole;
   }
 
   // Returns the arch to suggest. For AMD it leaves the features unset, unless an existing image for
@@ -56,7 +63,7 @@ class Judge {
   }
 
  private:
-  static std::string which(const Fatbin& fatbin, std::ptrdiff_t alike) {
+  static std::string which(const Fatbin& fatbin, std::size_t alike) {
     if (fatbin.member.empty() && fatbin.kernel.empty()) return {};
     return (alike == 1 ? " (that " : " (such as that ") +
            (fatbin.member.empty() ? "with " + quote(fatbin.kernel.substr(0, 80))
@@ -103,6 +110,10 @@ bool is_for(const Fatbin& fatbin, const Arch& device) {
 }
 
 }  // namespace
+
+bool Judgement::passes() const {
+  return counts[native] + counts[jit] > 0 && std::ranges::all_of(missing, &Fatbin::is_excepted);
+}
 
 Judgement judge(const std::vector<Fatbin>& fatbins, const Arch& device,
                 const std::optional<Driver>& driver) {

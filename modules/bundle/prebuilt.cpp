@@ -140,7 +140,12 @@ class Search {
       return misfit_for_gpus(entry, archs.items);
     }
     for (const auto& arch : archs.items) {
-      if (contains(entry.images, arch) || contains(provenance.archs, arch)) continue;
+      if (contains(provenance.archs, arch)) continue;
+      // The image sm_86 of a request for sm_86(compute_80) has other code.
+      for (const auto& asked : provenance.archs) {
+        if (asked.starts_with(arch + "(")) return "it holds " + asked + ", and not " + arch;
+      }
+      if (contains(entry.images, arch)) continue;
       return "it holds " + join(entry.images, " ") + ", and not " + arch;
     }
     return {};

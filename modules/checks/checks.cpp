@@ -4,26 +4,42 @@
 #include "gpu/read/scan.hpp"
 #include "gpu/run/devices.hpp"
 #include "gpu/run/judge.hpp"
-#include "hawk/ext.hpp"
+#include "modules/checks/complaints.hpp"
+#include "util/quantities.hpp"
 
 namespace hawk::checks {
 namespace {
 
-constexpr std::size_t most_complaints = 10;
+// The type for sizes starts at 1 MiB, and many a fatbin is smaller.
+Strings read_size(std::string_view text) {
+  if (trim(text).empty()) return {};
+  if (!parse_size(trim(text))) {
+    throw Error(ErrorKind::setting, quote(text.substr(0, 200)) + " is not a size such as 100MB");
+  }
+  return {std::string(trim(text))};
+}
 
 std::vector<SettingSpec> specs() {
   using enum SettingType;
   return {
       {.name = "must_run_on",
        .type = list,
-       .help = "GPUs, by product name or arch. The build fails unless its code runs on each.",
+       .help = "GPUs, by product name or arch. A build or an inspection fails unless its code runs "
+               "on each.",
        .split = gpu::split_devices},
+      {.name = "must_run_on_except",
+       .type = list,
+       .help = "Patterns for the kernels, files or fatbins that need not run on every GPU.",
+       .split = split_patterns},
+      {.name = "max_size",
+       .help = "A build or an inspection fails if a GPU binary, a wheel or a folder is larger.",
+       .split = read_size},
       {.name = "max_registers",
        .type = integer,
-       .help = "The build fails if a GPU kernel uses more registers per thread."},
+       .help = "A build or an inspection fails if a GPU kernel uses more registers per thread."},
       {.name = "max_spill_bytes",
        .type = integer,
-       .help = "The build fails if a GPU kernel spills more bytes per thread."},
+       .help = "A build or an inspection fails if a GPU kernel spills more bytes per thread."},
   };
 }
 
@@ -38,27 +54,18 @@ std::string title(const Finished& built) {
 void check_budget(const Finished& built, const char* setting,
                   std::optional<std::int64_t> Kernel::* count, const char* what,
                   Strings& complaints) {
-  const auto& text = built.context.settings().text(setting);
-  if (text.empty()) return;
-  const auto budget = built.context.settings().describe(setting);
-  bool is_known = false;
-  for (const Kernel& kernel : built.entry.kernels) {
-    const auto& used = kernel.*count;
-    is_known |= used.has_value();
-    if (!used || *used <= std::stoll(text)) continue;
-    complaints.push_back(title(built) + ": " + quote(kernel.name) + " has " +
-                         std::to_string(*used) + " " + what + " on " + kernel.arch + ", and " +
-                         budget + " allows " + text);
-  }
-  if (is_known) return;
-  built.context.warn({"not-checked", budget + " was not checked for " + title(built) +
-                                         ", which holds no kernel whose final count is known"});
+  Budget budget(built.context.settings(), setting, complaints);
+  for (const Kernel& kernel : built.entry.kernels)
+    budget.check(title(built), kernel, kernel.*count, what);
+  if (const auto warning = budget.unchecked(title(built))) built.context.warn(*warning);
 }
 
 // The binary itself is read, since a link may have brought in more than was compiled.
 std::vector<gpu::Fatbin> fatbins_of(const Finished& built) {
   try {
-    return gpu::scan(built.entry.binary).fatbins;
+    auto contents = gpu::scan(built.entry.binary);
+    contents.except(built.context.settings().at("must_run_on_except").items, built.artifact);
+    return std::move(contents.fatbins);
   } catch (const Error& error) {
     throw Error(ErrorKind::check, title(built) + " cannot meet " +
                                       built.context.settings().describe("must_run_on") + ": " +
@@ -88,10 +95,7 @@ void check_devices(const Finished& built, Strings& complaints) {
   for (const auto& device : devices) {
     const auto target = gpu::target_of(device.arch);
     const auto verdict = gpu::judge(fatbins, device.arch);
-    if (verdict.verdict != gpu::Judgement::none ||
-        (target != built.target && is_built_for(device))) {
-      continue;
-    }
+    if (verdict.passes() || (target != built.target && is_built_for(device))) continue;
     if (target != built.target && has_other_duty) {
       built.context.warn({"not-checked", setting + " names " + device.name + ", but " +
                                              built.artifact + " was not built for " + target});
@@ -110,11 +114,8 @@ void check(const Finished& built) {
   check_devices(built, complaints);
   check_budget(built, "max_registers", &Kernel::registers, "registers", complaints);
   check_budget(built, "max_spill_bytes", &Kernel::spill_bytes, "bytes of spills", complaints);
-  if (const auto count = complaints.size(); count > most_complaints) {
-    complaints.resize(most_complaints);
-    complaints.push_back("and " + std::to_string(count - most_complaints) + " more");
-  }
-  if (!complaints.empty()) throw Error(ErrorKind::check, join(complaints, "\n"));
+  check_size(built.context.settings(), title(built), built.entry.binary.size(), complaints);
+  if (const auto error = error_of(std::move(complaints))) throw Error(*error);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
 module = {
-  'sources': files('checks.cpp'),
+  'sources': files('checks.cpp', 'complaints.cpp'),
   'uses': [gpu_reader_dep],
 }

@@ -144,7 +144,12 @@ class FlagService : public hawk_flags {
   std::set<std::string> devices_in(const RequestContext& context) const {
     std::set<std::string> devices;
     for (const auto& arch : choose_archs(context, plugin_).items) {
-      devices.insert(arch.substr(arch.find('_') + 1));
+      const auto device = arch.substr(arch.find('_') + 1);
+      // A flag for a variant of a device, such as 90a, also brings intermediate code for 90.
+      const auto is_variant = [&](const std::string& other) {
+        return !std::isdigit(other.back()) && other.substr(0, other.size() - 1) == device;
+      };
+      if (std::ranges::none_of(devices, is_variant)) devices.insert(device);
     }
     return devices;
   }

@@ -6,39 +6,23 @@
 namespace hawk::plugin::cuda {
 namespace {
 
-// Returns the images that `code` names. hawk compiles each for its own arch.
-Strings images_of(const std::string& arch, std::string_view code, const std::string& setting) {
-  const auto number_of = [](const std::string& name) { return name.substr(name.find('_') + 1); };
-  auto images = split(code, ",[]\"\\");
-  for (const auto& image : images) {
-    if (number_of(image) == number_of(arch)) continue;
-    throw SettingError(setting, "hawk cannot build " + image + " from the code for " + arch +
-                                    "; name compute_" + number_of(image) + " as its arch");
+void read_nvcc_archs(const Host& host, const FlagReader& reader, const CommandLine& command) {
+  Strings flags;
+  const auto arch = command.value("-arch");
+  if (!arch.empty()) flags.push_back("-arch=" + arch);
+  for (const std::string name : {"-code", "-gencode"}) {
+    for (const auto& value : command.values(name)) flags.push_back(join({name, value}, "="));
   }
-  return images;
-}
-
-void read_archs(const FlagReader& reader, const CommandLine& command, const std::string& setting) {
-  Strings archs;
-  if (command.has({"-code"})) {
-    archs = images_of(command.value("-arch"), join(command.values("-code"), ","), setting);
-  } else if (command.has({"-arch"})) {
-    archs = {command.value("-arch")};
-  }
-  for (const auto& pair : command.values("-gencode")) {
-    const auto code = pair.find(",code=");
-    if (!pair.starts_with("arch=") || code == pair.npos) {
-      throw SettingError(setting, quote(pair) + " is not like arch=compute_90,code=sm_90");
-    }
-    archs += images_of(pair.substr(5, code - 5), pair.substr(code + 6), setting);
-  }
-  if (!archs.empty()) reader.imply("cuda.arch", join(archs, ","));
+  // The fallback adds the same PTX, and like nvcc it leaves that out of a device link.
+  const bool is_as_fallback = flags.size() == 1 && arch.starts_with("sm_") &&
+                              !arch.ends_with('a') && !arch.ends_with('f') &&
+                              host.is_on("cuda.ptx_fallback");
+  if (!flags.empty()) reader.imply("cuda.arch", is_as_fallback ? arch : join(flags, " "));
 }
 
 // `read_own` returns whether it has dealt with an option.
 void read_flags(const Host& host, FlagReader& reader, const CommandLine& command,
-                const std::string& setting, const std::function<bool(const Option&)>& read_own) {
-  read_archs(reader, command, setting);
+                const std::function<bool(const Option&)>& read_own) {
   for (const Option& option : command.options) {
     if (is_listed(option.name, "-arch -code -gencode") || read_own(option)) continue;
     if (option.name != "-dlto") {
@@ -65,8 +49,9 @@ void read_nvcc_flags(const Host& host, hawk_flags* flags) {
   if (command.has({"-ccbin"})) {
     reader.imply("nvcc.host_compiler", host_compiler_in(command.value("-ccbin")));
   }
+  read_nvcc_archs(host, reader, command);
   // hawk runs the archs side by side by itself, and keeps to the setting `jobs`.
-  read_flags(host, reader, command, "nvcc.flags",
+  read_flags(host, reader, command,
              [](const Option& option) { return is_listed(option.name, "-ccbin -t"); });
 }
 
@@ -74,7 +59,13 @@ void read_nvrtc_flags(const Host& host, hawk_flags* flags) {
   FlagReader reader(flags);
   auto command = parse_nvidia_command(reader.argv(), reader.word_reader());
   reader.read_standard(command);
-  read_flags(host, reader, command, "nvrtc.flags", [&](const Option& option) {
+  // NVRTC's -arch names one image.
+  if (command.has({"-code", "-gencode"})) {
+    read_nvcc_archs(host, reader, command);
+  } else if (command.has({"-arch"})) {
+    reader.imply("cuda.arch", command.value("-arch"));
+  }
+  read_flags(host, reader, command, [&](const Option& option) {
     // NVRTC's own precompiled header would be thrown away with the work folder.
     if (is_listed(option.name, "-pch --pch")) reader.imply("precompiled_headers", "always");
     if (starts_as_listed(option.name, "-pch --pch")) return true;

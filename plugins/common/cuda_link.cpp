@@ -34,9 +34,8 @@ void refuse_host_code(const hawk_request& request) {
 }
 
 // Returns the named images, and the fallback PTX too if the link can produce it.
-std::set<gpu::CudaArch> linked_images(const Host& host, const hawk_request& request,
-                                      const std::set<gpu::CudaArch>& named, bool is_lto,
-                                      const std::string& machine_code) {
+Codes linked_images(const Host& host, const hawk_request& request, const Codes& named, bool is_lto,
+                    const std::string& machine_code) {
   auto all = with_ptx_fallback(host, request, named);
   if (all == named || (is_lto && machine_code.empty())) return all;
   host.warn("no-ptx-fallback",
@@ -65,22 +64,26 @@ bool plan_linked_images(const Host& host, const hawk_request& request, const Str
   if (!all_are_cuda) refuse_host_code(request);
 
   const auto named = named_images(host, request);
-  const bool needs_lto = named.rbegin()->form == ptx || any_ends_with(prebuilt, ".ltoir") ||
+  const bool needs_lto = named.rbegin()->image.form == ptx || any_ends_with(prebuilt, ".ltoir") ||
                          any_ends_with(link_flags, ".ltoir");
   if (needs_lto && host.text(setting) == "on") {
     throw SettingError(setting,
                        "only lto can take LTO-IR or make PTX; set it to that, or unset it");
   }
   const bool is_lto = needs_lto || mode == DeviceLink::lto;
-  std::set<gpu::CudaArch> compiled;
-  for (const auto& image :
+  std::map<gpu::CudaArch, gpu::CudaCode> compiled;
+  for (const auto& code :
        linked_images(host, request, named, is_lto, machine_code_input(request, link_flags))) {
-    host.add_arch(image.name());
-    compiled.insert(image.as(is_lto ? lto : machine_code));
+    host.add_arch(code.image.name());
+    const auto unit = code.as(is_lto ? lto : machine_code);
+    const auto& other = compiled.try_emplace(unit.image, unit).first->second;
+    if (other == unit) continue;
+    throw SettingError("cuda.arch", "a link cannot make both " + other.as(machine_code).name() +
+                                        " and " + code.name() + "; leave out one of them");
   }
   for (std::size_t i = 0; request.sources[i]; ++i) {
-    for (const auto& arch : compiled) {
-      host.add_unit(i, is_lto ? "ltoir" : relocatable_kind, {arch.name()});
+    for (const auto& [image, unit] : compiled) {
+      host.add_unit(i, is_lto ? "ltoir" : relocatable_kind, {unit.name()});
     }
   }
   return true;

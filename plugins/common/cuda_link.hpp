@@ -63,5 +63,8 @@ struct JitLink {
 
 /// Makes a fatbin, cubin or PTX.
 void link_images(const Host& host, const hawk_join& join, const JitLink& setup);
+/// Makes `<stem>.cubin` of `<stem>.ptx`, and returns ptxas's report.
+std::string assemble(const Host& host, const gpu::CudaArch& arch, const std::string& stem,
+                     const JitLink& setup);
 
 }  // namespace hawk::plugin::cuda

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gpu/fatbin.hpp"
+#include "gpu/cuda_arch_list.hpp"
 #include "plugins/common/probe.hpp"
 #include "util/quantities.hpp"
 
@@ -10,10 +10,13 @@ namespace hawk::plugin::cuda {
 namespace {
 
 using gpu::CudaArch;
+using gpu::CudaCode;
 using enum CudaArch::Form;
 using Archs = std::set<CudaArch>;
 
 constexpr const char* arch_setting = "cuda.arch";
+// This starts the name of a blob that is an image as a compressed entry of a fatbin.
+constexpr const char* entry_prefix = "entry.";
 
 gpu::CudaArchList parse(const Host& host, std::string_view text) {
   try {
@@ -23,8 +26,10 @@ gpu::CudaArchList parse(const Host& host, std::string_view text) {
   }
 }
 
-Strings names_of(const Archs& archs) {
-  return gpu::CudaArchList{archs}.names();
+Strings arch_names(const Archs& archs) {
+  Strings names;
+  for (const auto& arch : archs) names.push_back(arch.name());
+  return names;
 }
 
 // Knows the archs that the compiler supports, and replaces or refuses an arch that it lacks.
@@ -39,13 +44,14 @@ class Compiler {
   }
 
   // As in CMake, "all" means machine code for each arch, and PTX for the highest major version.
-  Archs everything(bool majors_only) const {
-    Archs archs;
+  Codes everything(bool majors_only) const {
+    Codes codes;
     for (const auto& arch : plain_) {
-      if (!majors_only || arch.capability % 10 == 0 || arch == *plain_.begin()) archs.insert(arch);
+      if (!majors_only || arch.capability % 10 == 0 || arch == *plain_.begin())
+        codes.insert({arch});
     }
-    archs.insert(plain_.lower_bound({machine_code, plain_.rbegin()->major() * 10})->as(ptx));
-    return archs;
+    codes.insert({plain_.lower_bound({machine_code, plain_.rbegin()->major() * 10})->as(ptx)});
+    return codes;
   }
 
   bool has_dropped(const CudaArch& arch) const {
@@ -68,7 +74,7 @@ class Compiler {
       return newest;
     }
     throw SettingError(arch_setting,
-                       cannot + ": " + why_not(arch) + ". It has " + join(names_of(all_), ", "));
+                       cannot + ": " + why_not(arch) + ". It has " + join(arch_names(all_), ", "));
   }
 
  private:
@@ -89,16 +95,36 @@ class Compiler {
 };
 
 // A cubin, PTX or LTO-IR file has room for one arch.
-Archs single_image(const Archs& archs, std::string_view emit) {
+Codes single_image(const Codes& codes, std::string_view emit) {
   const auto form = emit == "cubin" ? machine_code : emit == "ptx" ? ptx : lto;
-  Archs images;
-  for (const auto& arch : archs) images.insert(arch.as(form));
-  if (images.size() > 1 || (form == machine_code && archs.begin()->form != machine_code)) {
+  Codes images;
+  for (const auto& code : codes) {
+    // For such an output, nvcc's -arch=sm_90a does not add compute_90 either.
+    const auto has_variant = [&](char suffix) {
+      return codes.contains({CudaArch{ptx, code.image.capability, suffix}});
+    };
+    const bool is_plain_ptx = code.image.form == ptx && !code.image.suffix;
+    if (is_plain_ptx && (has_variant('a') || has_variant('f'))) continue;
+    images.insert(form == machine_code ? code.as(form) : CudaCode{code.source.as(form)});
+  }
+  if (images.size() > 1 || (form == machine_code && codes.begin()->image.form != machine_code)) {
     throw SettingError(arch_setting, "a " + std::string(emit) + " cannot hold " +
-                                         join(names_of(archs), ", ") + "; emit a fatbin, or name " +
+                                         join(names_of(codes), ", ") + "; emit a fatbin, or name " +
                                          (form == machine_code ? "one sm_ arch" : "one arch"));
   }
   return images;
+}
+
+const hawk_blob* first_blob(const hawk_join& join, const auto& matches) {
+  const auto* const* blob = join.blobs;
+  while (*blob && !matches(std::string_view((*blob)->name))) ++blob;
+  return *blob;
+}
+
+std::string fatbin_entry(const hawk_join& join, const std::string& image) {
+  if (const auto* ready = first_blob(join, [&](auto name) { return name == entry_prefix + image; }))
+    return {ready->data, ready->length};
+  return gpu::write_fatbin_entry({CudaCode::from_name(image).image, find_blob(join, image)});
 }
 
 bool holds_one_image(const hawk_request& request) {
@@ -135,68 +161,94 @@ Strings archs_with_variants(const std::set<int>& capabilities, int cuda_version)
     if (capability >= 90 && cuda_version >= 120) archs.insert({machine_code, capability, 'a'});
     if (capability >= 100 && cuda_version >= 129) archs.insert({machine_code, capability, 'f'});
   }
-  return names_of(archs);
+  return arch_names(archs);
 }
 
-Archs named_images(const Host& host, const hawk_request& request) {
+Strings names_of(const Codes& codes) {
+  return gpu::CudaArchList{codes}.names();
+}
+
+Codes named_images(const Host& host, const hawk_request& request) {
   const Compiler compiler(host);
   const auto list = parse(host, join(to_strings(request.archs), " "));
-  Archs archs = list.all || list.all_major ? compiler.everything(!list.all) : Archs();
-  const auto is_dropped = [&](const CudaArch& arch) { return compiler.has_dropped(arch); };
+  Codes codes = list.all || list.all_major ? compiler.everything(!list.all) : Codes();
+  const auto is_dropped = [&](const CudaCode& code) { return compiler.has_dropped(code.image); };
   const bool may_skip =
-      request.arch_origin == HAWK_ARCHS_PROBED && !std::ranges::all_of(list.archs, is_dropped);
-  for (const auto& arch : list.archs) {
-    if (may_skip && is_dropped(arch)) {
-      warn_of_skipped_gpu(host, arch.name());
-    } else {
-      archs.insert(compiler.fit(arch, request.arch_origin));
+      request.arch_origin == HAWK_ARCHS_PROBED && !std::ranges::all_of(list.codes, is_dropped);
+  for (const auto& code : list.codes) {
+    if (may_skip && is_dropped(code)) {
+      warn_of_skipped_gpu(host, code.name());
+      continue;
     }
+    CudaCode fitted{compiler.fit(code.image, request.arch_origin)};
+    if (!code.has_own_source()) {
+      codes.erase(fitted);
+      fitted.source = compiler.fit(code.source, request.arch_origin);
+    }
+    codes.insert(fitted);
   }
-  return holds_one_image(request) ? single_image(archs, request.emit) : archs;
+  return holds_one_image(request) ? single_image(codes, request.emit) : codes;
 }
 
-Archs with_ptx_fallback(const Host& host, const hawk_request& request, Archs images) {
+Codes with_ptx_fallback(const Host& host, const hawk_request& request, Codes images) {
   if (holds_one_image(request) || !host.is_on("cuda.ptx_fallback") ||
-      images.rbegin()->form == ptx) {
+      images.rbegin()->image.form == ptx) {
     return images;
   }
-  const auto newest = std::ranges::find(images.rbegin(), images.rend(), 0, &CudaArch::suffix);
-  if (newest != images.rend()) images.insert(newest->as(ptx));
+  Archs plain;
+  for (const auto& code : images) {
+    if (!code.source.suffix) plain.insert(code.source);
+  }
+  if (!plain.empty()) images.insert({*plain.rbegin()});
   return images;
 }
 
-Archs plan_images(const Host& host, const hawk_request& request) {
-  auto archs = with_ptx_fallback(host, request, named_images(host, request));
-  for (const auto& arch : archs) host.add_arch(arch.name());
-  return archs;
+Codes plan_images(const Host& host, const hawk_request& request) {
+  auto codes = with_ptx_fallback(host, request, named_images(host, request));
+  for (const auto& code : codes) host.add_arch(code.image.name());
+  return codes;
 }
 
-void plan_units(const Host& host, const Archs& images) {
-  for (const auto& image : images) {
-    if (image.form == ptx && images.contains(image.as(machine_code))) continue;
-    host.add_unit(0,
-                  image.form == machine_code ? "cubin"
-                  : image.form == ptx        ? "ptx"
-                                             : "ltoir",
-                  {image.name()});
+bool is_source_of_another(const CudaCode& code, const Codes& all) {
+  return std::ranges::any_of(all, [&](const CudaCode& other) {
+    return other.image.form == machine_code && other.source == code.image;
+  });
+}
+
+void plan_units(const Host& host, const Codes& images) {
+  for (const auto& code : images) {
+    if (is_source_of_another(code, images)) continue;
+    const auto form = code.image.form;
+    host.add_unit(0, form == machine_code ? "cubin" : form == ptx ? "ptx" : "ltoir", {code.name()});
   }
 }
 
-void add_images(const Host& host, const CudaArch& arch, const std::string& stem) {
-  if (arch.form == lto) return host.add_blob(arch.name(), host.read_output(stem + ".ltoir"));
-  if (arch.form == machine_code) host.add_blob(arch.name(), host.read_output(stem + ".cubin"));
-  host.add_blob(arch.as(ptx).name(), host.read_output(stem + ".ptx"));
+void add_images(const Host& host, const CudaCode& code, const std::string& stem,
+                const Strings& flags) {
+  if (code.image.form == lto)
+    return host.add_blob(code.image.name(), host.read_output(stem + ".ltoir"));
+  const auto add = [&](const CudaArch& image, const char* extension) {
+    const auto bytes = host.read_output(stem + extension);
+    host.add_blob(image.name(), bytes);
+    const auto mode = compression_of(host, flags, image);
+    if (mode == gpu::FatbinMode::none) return;
+    host.add_blob(entry_prefix + image.name(), gpu::write_fatbin_entry({image, bytes}, mode));
+  };
+  if (code.image.form == machine_code) add(code.image, ".cubin");
+  add(code.source, ".ptx");
 }
 
 void pack(const Host& host, const hawk_join* join) {
-  std::vector<gpu::CudaImage> images;
-  for (const auto& name : to_strings(join->images)) {
-    images.push_back({CudaArch::from_name(name).value_or(CudaArch{}), find_blob(*join, name)});
-  }
   const std::string emit = join->emit;
-  if (emit == "fatbin") return host.add_blob(emit, gpu::write_fatbin(images));
-  host.add_blob(emit, images.front().bytes);
-  if (emit == "cubin") host.add_blob("ptx", find_blob(*join, images.front().arch.as(ptx).name()));
+  if (emit == "fatbin") {
+    Strings entries;
+    for (const auto& image : to_strings(join->images))
+      entries.push_back(fatbin_entry(*join, image));
+    return host.add_blob(emit, gpu::write_fatbin(entries));
+  }
+  host.add_blob(emit, find_blob(*join, join->images[0]));
+  const auto* source = first_blob(*join, [](auto name) { return name.starts_with("compute_"); });
+  if (emit == "cubin" && source) host.add_blob("ptx", {source->data, source->length});
 }
 
 }  // namespace hawk::plugin::cuda

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "gpu/cuda_arch.hpp"
+#include "plugins/common/cuda_compression.hpp"
 #include "plugins/common/host.hpp"
 
 namespace hawk::plugin::cuda {
@@ -52,19 +53,23 @@ void probe(const Host& host);
 /// variants. `cuda_version` is major * 10 + minor.
 Strings archs_with_variants(const std::set<int>& capabilities, int cuda_version);
 
-/// The images that the request names. Throws if the compiler lacks one.
-std::set<gpu::CudaArch> named_images(const Host& host, const hawk_request& request);
-/// Returns `images` and the PTX that `cuda.ptx_fallback` adds to this output.
-std::set<gpu::CudaArch> with_ptx_fallback(const Host& host, const hawk_request& request,
-                                          std::set<gpu::CudaArch> images);
-/// Returns the images that the output will hold, and reports them to the host.
-std::set<gpu::CudaArch> plan_images(const Host& host, const hawk_request& request);
-/// Plans a unit for each image. A "cubin" unit also produces PTX, so PTX for the same arch needs no
-/// unit of its own.
-void plan_units(const Host& host, const std::set<gpu::CudaArch>& images);
+using Codes = std::set<gpu::CudaCode>;
+Strings names_of(const Codes& codes);
 
-/// Reports a unit's blobs, named after their images, from `<stem>.cubin` and so on.
-void add_images(const Host& host, const gpu::CudaArch& arch, const std::string& stem);
+/// The images that the request names. Throws if the compiler lacks one.
+Codes named_images(const Host& host, const hawk_request& request);
+/// Returns `images` and the PTX that `cuda.ptx_fallback` adds to this output.
+Codes with_ptx_fallback(const Host& host, const hawk_request& request, Codes images);
+/// Returns the images that the output will hold, and reports them to the host.
+Codes plan_images(const Host& host, const hawk_request& request);
+/// Whether the image is the PTX that another is made from, and so needs no compile of its own.
+bool is_source_of_another(const gpu::CudaCode& code, const Codes& all);
+void plan_units(const Host& host, const Codes& images);
+
+/// Reports a unit's blobs, named after their images, from `<stem>.cubin` and so on. They are
+/// compressed here, since packing is done again on hits.
+void add_images(const Host& host, const gpu::CudaCode& code, const std::string& stem,
+                const Strings& flags);
 /// Makes a fatbin of the units' blobs, or picks the one that was asked for.
 void pack(const Host& host, const hawk_join* join);
 

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <csignal>
 
-#include "gpu/fatbin.hpp"
 #include "gpu/ptx.hpp"
 #include "plugins/common/cuda_link.hpp"
 #include "plugins/common/cuda_packages.hpp"
@@ -46,6 +45,29 @@ Strings code_options(const Host& host, const Strings& flags) {
     }
   }
   return options += math_options(flags);
+}
+
+// Returns the log. The result is in the file jit_link_output.
+std::string run_jit_link(const Host& host, const JitLink& setup, const std::string& library,
+                         const Strings& inputs, const Strings& options) {
+  Strings argv = {helper_path("linker"), library, std::to_string(inputs.size())};
+  argv += inputs;
+  const auto reply = host.run(argv += options);
+  if (reply.status == jit_link_option_refused) {
+    throw SettingError(setup.plugin + ".link_flags",
+                       "nvJitLink makes this output, and says: " + std::string(trim(reply.output)));
+  }
+  if (reply.status == jit_link_broken) {
+    throw Error(ErrorKind::toolchain, quote(library) +
+                                          " is unusable: " + std::string(trim(reply.output)) +
+                                          "; " + how_to_get_jit_linker(host));
+  }
+  if (reply.status == 128 + SIGSEGV) {
+    throw Error(ErrorKind::compile, "nvJitLink crashed; is a prebuilt input cut short or damaged?",
+                reply.output);
+  }
+  conclude_link(host, "nvJitLink", reply, setup.compile_flags);
+  return reply.output;
 }
 
 class JitLinker {
@@ -118,7 +140,8 @@ class JitLinker {
 
   // Returns the units for this arch, and every prebuilt input.
   Strings inputs_for(const gpu::CudaArch& arch) const {
-    const Strings names = {arch.name() + ".cubin", arch.as(gpu::CudaArch::Form::lto).name()};
+    const Strings names = {arch.name() + ".cubin", arch.name() + ".ptx",
+                           arch.as(gpu::CudaArch::Form::lto).name()};
     Strings inputs;
     for (std::size_t i = 0; join_.blobs[i]; ++i) {
       const std::string_view name = join_.blobs[i]->name;
@@ -129,28 +152,10 @@ class JitLinker {
   }
 
   std::string run(const gpu::CudaArch& arch, const Strings& more) const {
-    const auto inputs = inputs_for(arch);
-    Strings argv = {helper_path("linker"), library_, std::to_string(inputs.size())};
-    argv += inputs;
-    argv.push_back("-arch=" + arch.name());
-    if (is_lto_) argv.emplace_back("-lto");
-    argv += options_;
-    const auto reply = host_.run(argv += more);
-    if (reply.status == jit_link_option_refused) {
-      throw SettingError(setting_, "nvJitLink makes a linked " + std::string(join_.emit) +
-                                       ", and says: " + std::string(trim(reply.output)));
-    }
-    if (reply.status == jit_link_broken) {
-      throw Error(ErrorKind::toolchain, quote(library_) +
-                                            " is unusable: " + std::string(trim(reply.output)) +
-                                            "; " + how_to_get_jit_linker(host_));
-    }
-    if (reply.status == 128 + SIGSEGV) {
-      throw Error(ErrorKind::compile,
-                  "nvJitLink crashed; is a prebuilt input cut short or damaged?", reply.output);
-    }
-    conclude_link(host_, "nvJitLink", reply, setup_.compile_flags);
-    return reply.output;
+    Strings options = {"-arch=" + arch.name()};
+    if (is_lto_) options.emplace_back("-lto");
+    options += options_;
+    return run_jit_link(host_, setup_, library_, inputs_for(arch), options += more);
   }
 
   const Host& host_;
@@ -196,21 +201,22 @@ class Assembler {
   std::string ptxas_;
 };
 
-void make_images(const Host& host, const hawk_join& join, const auto& linker) {
+void make_images(const Host& host, const hawk_join& join, const JitLink& setup,
+                 const auto& linker) {
   using enum gpu::CudaArch::Form;
-  const auto names = to_strings(join.images);
-  Strings code;
-  code.reserve(names.size());
-  std::vector<gpu::CudaImage> images;
-  for (const auto& name : names) {
-    const auto arch = gpu::CudaArch::from_name(name).value_or(gpu::CudaArch{});
-    code.push_back(arch.form == ptx
-                       ? linker.ptx(arch, contains(names, arch.as(machine_code).name()))
-                       : linker.machine_code(arch, true));
-    images.push_back({arch, code.back()});
-  }
   const std::string emit = join.emit;
-  host.add_blob(emit, emit == "fatbin" ? gpu::write_fatbin(images) : code.front());
+  const auto names = to_strings(join.images);
+  Strings entries;
+  for (const auto& name : names) {
+    const auto arch = gpu::CudaCode::from_name(name).image;
+    const auto code = arch.form == ptx
+                          ? linker.ptx(arch, contains(names, arch.as(machine_code).name()))
+                          : linker.machine_code(arch, true);
+    if (emit != "fatbin") return host.add_blob(emit, code);
+    entries.push_back(
+        gpu::write_fatbin_entry({arch, code}, compression_of(host, setup.compile_flags, arch)));
+  }
+  host.add_blob(emit, gpu::write_fatbin(entries));
 }
 
 }  // namespace
@@ -219,9 +225,19 @@ void link_images(const Host& host, const hawk_join& join, const JitLink& setup) 
   const bool is_lone_ptx =
       !join.blobs[1] && join.blobs[0]->name == std::string_view("prebuilt.ptx");
   if (is_lone_ptx && !host.text(ptxas_setting.name).empty()) {
-    return make_images(host, join, Assembler(host, join, setup));
+    return make_images(host, join, setup, Assembler(host, join, setup));
   }
-  make_images(host, join, JitLinker(host, join, setup));
+  make_images(host, join, setup, JitLinker(host, join, setup));
+}
+
+std::string assemble(const Host& host, const gpu::CudaArch& arch, const std::string& stem,
+                     const JitLink& setup) {
+  Strings options = {"-arch=" + arch.name()};
+  options += code_options(host, setup.compile_flags);
+  auto log = run_jit_link(host, setup, find_jit_linker(host, setup.library_folders),
+                          {stem + ".ptx"}, options);
+  write_file(host.work_file(stem + ".cubin"), host.read_output(jit_link_output));
+  return log;
 }
 
 }  // namespace hawk::plugin::cuda

@@ -52,6 +52,8 @@ void read_ptxas_report(const std::string& log, const Strings& user_flags,
   for (const auto& line : split(log, "\n")) {
     if (const auto parts = split(line, "'"); holds(line, "Compiling entry") && parts.size() > 3) {
       kernel = by_name[{parts[1], parts[3]}];
+      // For a family's image from plain PTX, nvcc gives ptxas the plain arch.
+      if (!kernel) kernel = by_name[{parts[1], parts[3] + "f"}];
     } else if (kernel && holds(line, "Function properties for")) {
       is_its_own = line.ends_with(" " + kernel->symbol);
     } else if (kernel && is_its_own && holds(line, "bytes spill stores")) {

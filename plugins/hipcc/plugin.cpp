@@ -74,8 +74,9 @@ void plan(const Host& host, const hawk_request* request) {
 
   auto archs = to_strings(request->archs);
   const auto known = host.archs();
+  // clang lists only processors, so it is left to say for itself whether it can make SPIR-V.
   const auto is_unknown = [&](const std::string& arch) {
-    return !contains(known, gpu::AmdArch::parse(arch).processor);
+    return arch != gpu::amd_spirv && !contains(known, gpu::AmdArch::parse(arch).processor);
   };
   if (request->arch_origin == HAWK_ARCHS_PROBED && !std::ranges::all_of(archs, is_unknown)) {
     for (const auto& arch : archs) {
@@ -84,9 +85,10 @@ void plan(const Host& host, const hawk_request* request) {
     std::erase_if(archs, is_unknown);
   }
   for (const auto& arch : archs) {
-    if (const auto parsed = gpu::AmdArch::parse(arch); !contains(known, parsed.processor)) {
+    if (is_unknown(arch)) {
       throw SettingError("hip.arch", host.version() + " cannot build " + arch + ": " +
-                                         why_not(parsed) + ". It has " + join(known, ", "));
+                                         why_not(gpu::AmdArch::parse(arch)) + ". It has " +
+                                         join(known, ", "));
     }
     host.add_arch(arch);
   }

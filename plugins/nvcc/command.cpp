@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpu/cuda_arch.hpp"
+#include "plugins/common/cuda_compression.hpp"
 #include "plugins/common/flags.hpp"
 #include "plugins/nvcc/toolchain.hpp"
 
@@ -97,6 +98,7 @@ Command::Command(const Host& host) : host_(host) {
   // -G turns the optimiser off, and ptxas then refuses any level.
   const bool is_debug = contains(flags, "-G") || contains(flags, "--device-debug");
   if (!is_debug && !names_level(split(for_ptxas, ", "))) add({"-Xptxas", level});
+  add(cuda::compression_flags(host, flags));
 }
 
 void Command::add_user_flags(const Strings& flags, const std::string& setting) {
@@ -135,8 +137,8 @@ void Command::add_for_linker(const std::string& word) {
 
 void Command::add_archs(const Strings& archs) {
   for (const auto& name : archs) {
-    const auto arch = gpu::CudaArch::from_name(name).value_or(gpu::CudaArch{});
-    add({"-gencode", "arch=" + arch.as(gpu::CudaArch::Form::ptx).name() + ",code=" + name});
+    const auto [image, source] = gpu::CudaCode::from_name(name);
+    add({"-gencode", "arch=" + source.name() + ",code=" + image.name()});
   }
 }
 

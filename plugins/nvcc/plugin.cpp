@@ -20,6 +20,7 @@ namespace hawk::plugin::nvcc {
 namespace {
 
 using gpu::CudaArch;
+using gpu::CudaCode;
 
 // The kind of a unit that is plain C or C++. The others are named as the outputs are.
 constexpr const char* host_object = "host-object";
@@ -38,16 +39,16 @@ void check_user_flags(const Host& host) {
 }
 
 // With LTO, a unit holds LTO-IR in place of machine code.
-Strings archs_of_object(const std::set<CudaArch>& images, DeviceLink mode) {
+Strings archs_of_object(const cuda::Codes& images, DeviceLink mode) {
   Strings names;
-  for (const auto& image : images) {
-    const bool is_lto = mode == DeviceLink::lto && image.form == CudaArch::Form::machine_code;
-    names.push_back((is_lto ? image.as(CudaArch::Form::lto) : image).name());
+  for (const auto& code : images) {
+    const bool is_lto = mode == DeviceLink::lto && code.image.form == CudaArch::Form::machine_code;
+    names.push_back((is_lto ? code.as(CudaArch::Form::lto) : code).name());
   }
   return names;
 }
 
-void plan_objects(const Host& host, const hawk_request& request, const std::set<CudaArch>& images,
+void plan_objects(const Host& host, const hawk_request& request, const cuda::Codes& images,
                   bool all_are_cuda) {
   for (const auto& name : to_strings(request.prebuilt)) {
     if (name.ends_with(".o") || name.ends_with(".a")) continue;
@@ -80,7 +81,7 @@ void plan(const Host& host, const hawk_request* request) {
   if (contains({"object", "shared", "executable"}, emit)) {
     plan_objects(host, *request, images, all_are_cuda);
   } else if (emit == "fatbin" && !host.is_on("nvcc.split_archs")) {
-    host.add_unit(0, "fatbin", gpu::CudaArchList{images}.names());
+    host.add_unit(0, "fatbin", cuda::names_of(images));
   } else {
     cuda::plan_units(host, images);
   }
@@ -89,11 +90,13 @@ void plan(const Host& host, const hawk_request* request) {
 // nvcc keeps one PTX file for each virtual arch, and names it after the arch if there are several.
 void add_kernels(const Host& host, const Layout& layout, const Strings& archs,
                  const std::string& log) {
-  for (const auto& name : archs) {
-    const auto arch = CudaArch::from_name(name).value_or(CudaArch{});
-    const auto machine_code = arch.as(CudaArch::Form::machine_code).name();
-    if (name != machine_code && contains(archs, machine_code)) continue;
-    auto file = std::string(stem) + "." + arch.as(CudaArch::Form::ptx).name() + ".ptx";
+  cuda::Codes codes;
+  for (const auto& name : archs) codes.insert(CudaCode::from_name(name));
+  for (const auto& each_name : archs) {
+    const auto code = CudaCode::from_name(each_name);
+    if (cuda::is_source_of_another(code, codes)) continue;
+    const auto name = code.image.name();
+    auto file = std::string(stem) + "." + code.source.name() + ".ptx";
     if (!status_of(host.work_file(file))) file = std::string(stem) + ".ptx";
     if (!status_of(host.work_file(file))) continue;
     const auto ptx = host.read_output(file);
@@ -154,14 +157,14 @@ void compile(const Host& host, const hawk_unit* unit) {
            {reply.status, layout.tidy_log(cuda::without_ptxas_report(reply.output, layout.flags))});
 
   if (is_for_link) {
-    cuda::add_relocatable(host, is_object ? kind : archs.front(),
+    cuda::add_relocatable(host, is_object ? kind : CudaCode::from_name(archs.front()).image.name(),
                           std::string(stem) + (is_object ? ".o" : ".cubin"), reply.output);
   } else if (is_object || kind == "fatbin") {
     const auto extension_out = is_object ? ".o" : ".fatbin";
     host.add_blob(std::string("unit") + extension_out,
                   host.read_output(std::string(stem) + extension_out));
   } else {
-    cuda::add_images(host, CudaArch::from_name(archs.front()).value_or(CudaArch{}), stem);
+    cuda::add_images(host, CudaCode::from_name(archs.front()), stem, layout.flags);
   }
   add_kernels(host, layout, archs, reply.output);
 }
@@ -231,6 +234,7 @@ constexpr const hawk_setting* settings[] = {&path_setting,
                                             &host_compiler_setting,
                                             &split_setting,
                                             &cuda::ptx_fallback_setting,
+                                            &cuda::compress_setting,
                                             &cuda::driver_version_setting,
                                             &cuda::device_link_setting,
                                             &cuda::ptxas_setting,

@@ -18,6 +18,7 @@ namespace hawk::plugin::nvrtc {
 namespace {
 
 using gpu::CudaArch;
+using gpu::CudaCode;
 
 constexpr const char* optix_ir = "optixir";
 
@@ -127,6 +128,10 @@ void conclude_compile(const Host& host, const Reply& reply) {
   conclude(host, "NVRTC", reply);
 }
 
+cuda::JitLink jit_link_setup(const Host& host) {
+  return {"nvrtc", library_folders(host.notes().at(library_note)), host.list("nvrtc.flags")};
+}
+
 void compile(const Host& host, const hawk_unit* unit) {
   const bool is_for_link = unit->kind == std::string_view(cuda::relocatable_kind);
   auto flags = host.list("nvrtc.flags");
@@ -134,8 +139,15 @@ void compile(const Host& host, const hawk_unit* unit) {
   const bool is_for_optix = unit->kind == std::string_view(optix_ir);
   if (is_for_optix) flags.emplace_back("--optix-ir");
   const Layout layout(host, *unit, flags);
-  const std::string name = unit->archs[0];
-  const auto arch = CudaArch::from_name(name).value_or(CudaArch{});
+  const auto code = CudaCode::from_name(unit->archs[0]);
+  const auto name = code.image.name();
+  // NVRTC makes machine code only for the arch that it compiles for. nvJitLink makes the others.
+  const bool stops_at_ptx = !code.has_own_source() && code.image.form != CudaArch::Form::lto;
+  const auto arch = stops_at_ptx ? code.source : code.source.as(code.image.form);
+  if (stops_at_ptx && !is_for_link && cuda::is_relocatable(flags)) {
+    throw SettingError("cuda.arch", "NVRTC cannot make relocatable code for " + code.name() +
+                                        "; use the plugin nvcc");
+  }
   const auto notes = host.notes();
   Strings last_options = named_headers(host, layout);
   const Runner run = [&](const std::string& text, const Strings& names, const Strings& more) {
@@ -161,9 +173,10 @@ void compile(const Host& host, const hawk_unit* unit) {
   if (status_of(host.work_file(clock_file))) host.uncacheable("it names __DATE__ or __TIME__");
   if (is_for_optix) return host.add_blob(name, host.read_output("unit.optixir"));
   if (is_for_link) {
-    cuda::add_relocatable(host, name, "unit.cubin", reply.output);
+    cuda::add_relocatable(host, name, stops_at_ptx ? "unit.ptx" : "unit.cubin", reply.output);
   } else {
-    cuda::add_images(host, arch, "unit");
+    if (stops_at_ptx) reply.output = cuda::assemble(host, code.image, "unit", jit_link_setup(host));
+    cuda::add_images(host, code, "unit", layout.flags);
   }
   auto kernels = gpu::kernels_in_ptx(host.read_output("unit.ptx"), name);
   cuda::read_ptxas_report(reply.output, layout.flags, kernels);
@@ -172,9 +185,7 @@ void compile(const Host& host, const hawk_unit* unit) {
 }
 
 void link(const Host& host, const hawk_join* join) {
-  const auto notes = host.notes();
-  cuda::link_images(host, *join,
-                    {"nvrtc", library_folders(notes[library_note]), host.list("nvrtc.flags")});
+  cuda::link_images(host, *join, jit_link_setup(host));
 }
 
 constexpr const char* extensions[] = {".cu", nullptr};
@@ -192,6 +203,7 @@ constexpr hawk_setting path_setting = {sizeof(hawk_setting),
                                        nullptr};
 constexpr const hawk_setting* settings[] = {&path_setting,
                                             &cuda::ptx_fallback_setting,
+                                            &cuda::compress_setting,
                                             &cuda::driver_version_setting,
                                             &cuda::device_link_setting,
                                             &cuda::ptxas_setting,

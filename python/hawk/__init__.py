@@ -14,7 +14,7 @@ from hawk.exc import Error
 if TYPE_CHECKING:
     from hawk import artifact, compile, results, tensorcore
     from hawk._cache import Cache
-    from hawk._inspect import inspect
+    from hawk._inspect import inspect, inspect_diff
     from hawk._runtime import Function, Library, load
     from hawk._sources import Source
     from hawk._tune import tune
@@ -40,6 +40,7 @@ __all__ = [
     "dot",
     "exc",
     "inspect",
+    "inspect_diff",
     "kernel",
     "load",
     "results",
@@ -57,6 +58,7 @@ _HOMES = {
     "Source": "_sources",
     "build": "artifact",
     "inspect": "_inspect",
+    "inspect_diff": "_inspect",
     "load": "_runtime",
     "tune": "_tune",
 }

@@ -3,7 +3,7 @@ from typing import Any
 
 from hawk._executors import Engine
 from hawk.exc import Error
-from hawk.results import Inspection, Result
+from hawk.results import Result
 from hawk.tensorcore import Comparison, Profile, Verification
 
 _Values = dict[str, str | list[str]]
@@ -81,7 +81,13 @@ def build(
     engine: Engine | None,
     /,
 ) -> tuple[Result, Error | None]: ...
-def inspect(name: str, content: bytes | None, on: list[str], driver: str, /) -> Inspection: ...
+def inspect(
+    sources: list[tuple[str, bytes | None]],
+    question: dict[str, Any],
+    is_difference: bool,
+    html: str,
+    /,
+) -> str: ...
 def load_result(result: Result, /) -> Library: ...
 def read_bundle(folder: str, /) -> Result: ...
 def tune(

@@ -30,6 +30,16 @@ def _private_folder(owner: int) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Occupancy:
+    """How full a kernel can keep a multiprocessor, at its best block size."""
+
+    fraction: float
+    threads: int
+    limit: str | None
+    """registers, shared memory or block size."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class KernelInfo:
     """An entry point in one image. The counts are there if the compiler gave them."""
 
@@ -39,6 +49,13 @@ class KernelInfo:
     registers: int | None
     shared_bytes: int | None
     spill_bytes: int | None
+    # Only hawk.inspect gives the rest.
+    stack_bytes: int | None = field(default=None, compare=False)
+    unpacked_bytes: int | None = field(default=None, compare=False)
+    stored_bytes: int | None = field(default=None, compare=False)
+    file: str = field(default="", compare=False)
+    occupancy: dict[str, Occupancy] = field(default_factory=dict, compare=False)
+    """By each named device that would run this image of the kernel."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +75,7 @@ class Entry:
     hit: bool
     """Nothing was compiled."""
     origin: str
-    """compiler, cache, remote or bundle."""
+    """compiler, worker, cache, remote or bundle."""
     path: Path | None
     """Its file, if a bundle was written."""
     binary: bytes = field(repr=False)
@@ -108,27 +125,6 @@ class Warning:
 class Result:
     artifacts: list[Artifact]
     warnings: list[Warning]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Coverage:
-    """Whether a binary runs on one device."""
-
-    arch: str
-    verdict: str
-    """native, jit or none."""
-    image: str
-    reason: str
-    add: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class Inspection:
-    format: str
-    fatbins: int
-    images: list[str]
-    kernels: list[KernelInfo]
-    devices: dict[str, Coverage]
 
 
 @dataclass(frozen=True, kw_only=True)

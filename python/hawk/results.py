@@ -5,17 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from hawk._results import (
-    Artifact,
-    Change,
+from hawk._inspection import (
     Coverage,
-    Entry,
+    Difference,
+    InspectedFile,
     Inspection,
-    KernelInfo,
-    Result,
-    Trial,
-    Warning,
+    MissingFatbin,
+    Size,
+    Versions,
 )
+from hawk._results import Artifact, Change, Entry, KernelInfo, Occupancy, Result, Trial, Warning
 
 if TYPE_CHECKING:
     from hawk._runtime import Function
@@ -24,12 +23,18 @@ __all__ = [
     "Artifact",
     "Change",
     "Coverage",
+    "Difference",
     "Entry",
+    "InspectedFile",
     "Inspection",
     "KernelInfo",
+    "MissingFatbin",
+    "Occupancy",
     "Result",
+    "Size",
     "Trial",
     "Tuned",
+    "Versions",
     "Warning",
 ]
 

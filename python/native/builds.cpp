@@ -12,10 +12,6 @@
 namespace hawk::python {
 namespace {
 
-Source source_of(nb::handle name, nb::handle text) {
-  return {text_of(name), text.is_none() ? std::nullopt : std::optional(text_of(text))};
-}
-
 void make_request(Request* self, nb::handle name, nb::handle text, const nb::dict& headers,
                   nb::handle values) {
   Request request{.sources = {source_of(name, text)}, .settings = settings_of(values)};
@@ -83,15 +79,6 @@ nb::tuple build(nb::handle given, nb::handle targets, nb::handle archs, nb::hand
   });
   result.warnings.insert(result.warnings.begin(), around.warnings.begin(), around.warnings.end());
   return nb::make_tuple(to_python(result, folder), failure ? to_python(*failure) : nb::none());
-}
-
-nb::object inspect_binary(nb::handle name, nb::handle content, nb::handle on, nb::handle driver) {
-  const auto binary = source_of(name, content);
-  const InspectOptions options{texts_of(on), text_of(driver)};
-  const auto context = surroundings().context;
-  Inspection found;
-  run_unlocked([&](const auto&) { found = inspect(binary, options, context); });
-  return to_python(found);
 }
 
 // The function gets each array as its bytes, its dtype's name and its shape, and None for a value.
@@ -172,7 +159,6 @@ void bind_builds(nb::module_& module) {
   const auto any = nb::arg().none();
   nb::class_<Request>(module, "Request").def("__init__", make_request, any, any, any, any);
   module.def("build", build, any, any, any, any, any, any);
-  module.def("inspect", inspect_binary, any, any, any, any);
   module.def("tune", tune_call, any, any, any, any, any, any, any, any);
   module.def("load_result", [](nb::handle result) { return load(result_of(result)); });
   module.def("read_bundle",

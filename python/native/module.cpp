@@ -18,6 +18,7 @@ NB_MODULE(_native, module) {
   bind_settings(module);
   bind_builds(module);
   bind_cache(module);
+  bind_inspection(module);
   bind_calls(module);
   bind_tensorcore(module);
 }

@@ -124,26 +124,6 @@ nb::object to_python(const Result& result, const std::string& out) {
       .make("Result");
 }
 
-nb::object to_python(const Inspection& inspection) {
-  const nb::dict devices;
-  for (const auto& [device, arch, verdict, image, reason, add] : inspection.devices) {
-    devices[device.c_str()] = Fields()
-                                  .add("arch", arch)
-                                  .add("verdict", to_python(to_string(verdict)))
-                                  .add("image", image)
-                                  .add("reason", reason)
-                                  .add("add", add)
-                                  .make("Coverage");
-  }
-  return Fields()
-      .add("format", inspection.format)
-      .add("fatbins", nb::int_(inspection.fatbins))
-      .add("images", inspection.images)
-      .add("kernels", list_of(inspection.kernels, kernel_object))
-      .add("devices", devices)
-      .make("Inspection");
-}
-
 Result result_of(nb::handle result) {
   Result built;
   for (const nb::handle each : result.attr("artifacts")) {

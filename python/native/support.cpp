@@ -43,6 +43,10 @@ Strings texts_of(nb::handle texts) {
   return all;
 }
 
+Source source_of(nb::handle name, nb::handle text) {
+  return {text_of(name), text.is_none() ? std::nullopt : std::optional(text_of(text))};
+}
+
 Settings settings_of(nb::handle values) {
   Settings settings;
   for (const auto [name, value] : nb::borrow<nb::dict>(values)) {

@@ -15,6 +15,8 @@ std::string text_of(nb::handle text);
 /// Converts one str or bytes, or an iterable of them.
 Strings texts_of(nb::handle texts);
 Settings settings_of(nb::handle values);
+/// A file's name, with its bytes unless `text` is None.
+Source source_of(nb::handle name, nb::handle text);
 
 nb::object to_python(std::string_view text);
 nb::object to_python(const Strings& texts);
@@ -41,6 +43,7 @@ void run_unlocked(const std::function<void(const BuildOptions&)>& work);
 void bind_settings(nb::module_& module);
 void bind_builds(nb::module_& module);
 void bind_cache(nb::module_& module);
+void bind_inspection(nb::module_& module);
 void bind_calls(nb::module_& module);
 void bind_tensorcore(nb::module_& module);
 

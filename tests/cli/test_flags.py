@@ -73,7 +73,7 @@ def test_flags_that_must_build(ws, name, flag):
     ("name", "flag", "mend"),
     [
         ("nvrtc", "-arch=sm_90", "give only one of them"),
-        ("nvcc", "-gencode=arch=compute_75,code=sm_80", "name compute_80"),
+        ("nvcc", "-gencode=arch=compute_86,code=sm_80", "cannot be built from"),
         ("nvcc", "--generate-dependencies-with-compile", "--depfile"),
         ("nvcc", "-Xcompiler=-Wall,-save-temps", "beside the output"),
         ("hipcc", "--offload-arch=gfx900", "give only one of them"),

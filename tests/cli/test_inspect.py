@@ -150,6 +150,15 @@ def test_compressed_hip_bundles(ws):
     assert ws.ok("inspect", "all").json["fatbins"] == 4
 
 
+def test_a_processor_that_hawk_has_not_heard_of_is_read_from_the_metadata(ws):
+    file = ws.dir / hipcc(ws, "k.elf", "--offload-arch=gfx90a", "--genco", "--no-gpu-bundle-output")
+    code = bytearray(file.read_bytes().replace(b"--gfx90a", b"--gfx99z"))
+    code[0x30] = 0xEE  # This is the processor's number in e_flags.
+    file.write_bytes(code)
+    assert contents(ws, file) == ("code object", "gfx99z", "k")
+    assert verdicts(ws, file, "gfx99z,gfx90a") == "native none"
+
+
 def test_an_object_of_clangs_new_offloading_driver(ws):
     ws.write("k.hip", "__attribute__((device, used)) int value = 1;")
     flags = ["-nogpulib", "-nogpuinc", "--offload-new-driver", "-fgpu-rdc", "-c", "k.hip"]
@@ -199,7 +208,6 @@ def test_files_without_gpu_code(ws):
         ("empty", "it is empty"),
         ("notes.txt", "it is not a cubin"),
         ("pipe", "not a regular file"),
-        (".", "not a regular file"),
         ("missing", "No such file"),
     ]:
         assert cause in ws.fails(2, "input", "inspect", file)["message"]

@@ -1,5 +1,5 @@
 #include "gpu/amd_arch.hpp"
-#include "gpu/cuda_arch.hpp"
+#include "gpu/cuda_arch_list.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace hawk::test {
@@ -100,7 +100,17 @@ TEST_CASE("nvcc's names and flags") {
           {"-arch=sm_70", "sm_70 compute_70"},
           {"-arch sm_70", "sm_70 compute_70"},
           {"-arch=sm_90a", "sm_90a compute_90 compute_90a"},
+          {"-arch=compute_100f", "compute_100 compute_100f"},
           {"-gencode=arch=compute_89,code=sm_89", "sm_89"},
+          {"-gencode arch=compute_80,code=sm_86;sm_90", "sm_86(compute_80) sm_90"},
+          {"arch=compute_80,code=sm_80,sm_90", "sm_80 sm_90"},
+          {"code=sm_86,arch=compute_80;code=sm_90,arch=compute_90", "sm_86(compute_80) sm_90"},
+          {R"(--generate-code arch=compute_80,code=\"sm_86,sm_89\" 9.0)",
+           "sm_86(compute_80) sm_89(compute_80) sm_90"},
+          {"--gpu-architecture compute_80 --gpu-code sm_86,compute_80",
+           "sm_86(compute_80) compute_80"},
+          {"-gencode arch=compute_100f,code=sm_103", "sm_103f(compute_100f)"},
+          {"2.1(2.0)", "sm_21(compute_20)"},
           {"-gencode arch=compute_89,code=compute_89", "compute_89"},
           {"-gencode arch=compute_80,code=[sm_80,compute_80]", "sm_80 compute_80"},
           {"arch=compute_53,code=sm_53;arch=compute_62,code=sm_62;arch=compute_72,code=sm_72",
@@ -133,8 +143,12 @@ TEST_CASE("mistakes in NVIDIA archs get a suggestion") {
                           {"gfx90a", "target hip"},
                           {"compute_", "not an NVIDIA arch"},
                           {"compute_No CUDA Devices found.", "'compute_No'"},
-                          {"2.1(2.0)", "two items"},
-                          {"OFF", "not an NVIDIA arch"},
+                          {"8.0(8.6)", "cannot be built from the code for compute_86"},
+                          {"arch=compute_80,code=compute_86", "cannot be built from"},
+                          {"arch=compute_90a,code=sm_90", "cannot be built from"},
+                          {"8.6(8.0) 8.6", "named twice"},
+                          {"-code=sm_80", "lacks the arch"},
+                          {"OFF", "leave cuda.arch unset"},
                           {"RAPIDS", "not an NVIDIA arch"},
                           {"10.3.0", "not an NVIDIA arch"},
                           {"arch=compute_80", "code="},
@@ -152,6 +166,8 @@ TEST_CASE("AMD's spellings") {
                           {"gfx10-3-generic;gfx11-generic;gfx12-generic",
                            "gfx10-3-generic gfx11-generic gfx12-generic"},
                           {"gfx1100;gfx11-generic", "gfx11-generic gfx1100"},
+                          {"amdgcnspirv;gfx1154:xnack-;gfx13-2-generic",
+                           "amdgcnspirv gfx1154:xnack- gfx13-2-generic"},
                           {"--offload-arch=gfx90a --offload-arch=gfx942", "gfx90a gfx942"},
                       });
   check_refusals(amd, {{"gfx_1100", "'gfx1100'"},

@@ -30,3 +30,21 @@ printf 'extern "C" int hipConfigureCall(int, int), hipLaunchByPtr(void*), hipSet
 
 ar rc k.a a-name*.o linked.o
 ar rcT thin.a hip.o
+
+cat >spilling.cu <<'END'
+__global__ void __launch_bounds__(1024, 2) spilling(volatile float* x) {
+  __shared__ float tile[32];
+  float v[36];
+  for (int i = 0; i < 36; ++i) tile[i % 32] = v[i] = x[i];
+  for (int i = 0; i < 36; ++i) x[i] = v[35 - i] + tile[(int)*v];
+}
+END
+nvcc spilling.cu -arch=sm_90 -cubin
+python3 - <<'END'
+import zipfile
+for name, method, limit in ("stored.whl", 0, 2**31), ("zip64.whl", 8, 0), ("k.whl", 8, 2**31):
+    zipfile.ZIP64_LIMIT = limit
+    with zipfile.ZipFile(name, "w", method) as wheel:
+        for member in "k.cu", "k.ptx", "size.fatbin":
+            wheel.write(member)
+END

@@ -47,7 +47,8 @@ struct Inspection {
   std::vector<Coverage> devices;
 };
 
-/// Reads a file, or bytes with a name. The context only finds the `native` devices. Throws Error.
+/// Reads a file, a wheel, a folder, or bytes with a name. The context only finds the `native`
+/// devices. Throws Error.
 Inspection inspect(const Source& binary, const InspectOptions& options = {},
                    const Context& context = Context());
 
