@@ -20,6 +20,7 @@ struct EntryFile {
   std::string path;
   timespec used;
   std::uint64_t bytes;
+  bool is_result;
 };
 
 bool is_entry_name(std::string_view file) {
@@ -51,7 +52,7 @@ void survey(const std::string& shard, std::vector<EntryFile>& files, Deadline& d
     } else if (is_evictable(name)) {
       // Sizes count in whole blocks, so that the size limit also bounds the number of files.
       const auto blocks = (static_cast<std::uint64_t>(status->st_size) / 4096) + 1;
-      files.push_back({std::move(path), status->st_mtim, blocks * 4096});
+      files.push_back({std::move(path), status->st_mtim, blocks * 4096, !is_note(name)});
     }
   }
 }
@@ -100,9 +101,9 @@ cache::Report prune_folder(const std::string& root, const Pruning& pruning, Dead
     const bool fits = (bytes += file.bytes) <= room || bytes == file.bytes;
     const bool stays = fits && file.used.tv_sec > cutoff;
     if (!stays && ::unlink(file.path.c_str()) == 0) {
-      ++report.removed;
+      if (file.is_result) ++report.removed;
       report.freed_bytes += file.bytes;
-    } else if (stays || (errno != ENOENT && errno != ESTALE)) {
+    } else if (file.is_result && (stays || (errno != ENOENT && errno != ESTALE))) {
       ++report.kept;
     }
     deadline.note_progress(1 << 20);

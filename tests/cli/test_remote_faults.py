@@ -83,7 +83,7 @@ def test_a_full_remote_is_only_read_until_the_doctor_finds_it_well(fleet, redis)
     redis("ACL", "SETUSER", "default", "+lpush")
     assert verdict() == "ok"
     node.build("a.echo", "-DNEW")
-    assert len(redis("KEYS", "*")) == 2
+    assert len(redis.entries()) == 2
 
 
 def keyed(fleet, key=KEY):
@@ -203,7 +203,7 @@ def test_secrets_appear_nowhere(ws):
     outcomes += [node.run(*each.replace("URL", url).split()) for each in slips]
     for bad in (
         f"unix:///:{SECRET}@/s",
-        f"http://:{SECRET}@h",
+        f"ftp://:{SECRET}@h",
         f"redis://:{SECRET[:6]}",
         f"redis://h?password={SECRET[:6]}",
     ):

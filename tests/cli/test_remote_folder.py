@@ -29,6 +29,11 @@ def files_in(fleet):
     return sorted(path for path in (fleet.root / "shared folder").rglob("*") if path.is_file())
 
 
+def entries_in(fleet):
+    """Beside them lie the notes that explain misses."""
+    return [path for path in files_in(fleet) if path.name.startswith("e")]
+
+
 def with_fault(fleet, **variables):
     faults = {"LD_PRELOAD": str(FAKES / "faults.fake"), "FAULT_DIR": f"{fleet.root}/shared folder"}
     return fleet.node(**faults, **variables)
@@ -42,7 +47,7 @@ def test_racing_nodes_publish_whole_files_without_locks(fleet):
     for node, value, outcome in zip(nodes, values, map(outcome_of, builds), strict=True):
         assert (node.value(outcome), outcome.warnings) == (value, [])
     for path in files_in(fleet):
-        assert re.fullmatch(r"v1/(..)/e\1[0-9a-f]{62}-[0-9a-f]{24}", "/".join(path.parts[-3:]))
+        assert re.fullmatch(r"v1/(..)/[eh]\1[0-9a-f]{62}-[0-9a-f]{24}", "/".join(path.parts[-3:]))
     for value in 1, 2:
         node = fleet.node(value)
         outcome = node.build("k.cpp")
@@ -51,7 +56,7 @@ def test_racing_nodes_publish_whole_files_without_locks(fleet):
 
 def test_a_damaged_file_is_a_miss(fleet):
     fleet.node().build("a.echo")
-    (file,) = files_in(fleet)
+    (file,) = entries_in(fleet)
     file.write_bytes(file.read_bytes()[:-1])
     outcome = fleet.node().build("a.echo")
     assert (outcome.entry["hit"], outcome.warnings) == (False, ["remote-rejected"])
@@ -86,7 +91,8 @@ def fill(node, numbers):
 
 def test_writers_keep_the_folder_near_its_size(fleet):
     fill(fleet.node(HAWK_CACHE_REMOTE_MAX_SIZE="1MiB"), range(100))
-    assert 900_000 < sum(path.stat().st_size for path in files_in(fleet)) <= 1 << 20
+    blocks = sum(path.stat().st_size // 4096 + 1 for path in files_in(fleet))
+    assert 900_000 < blocks * 4096 <= 1 << 20
     origins = [fill(fleet.node(), [i]).entry["origin"] for i in (99, 0)]
     assert origins == ["remote", "compiler"]
 
@@ -94,7 +100,7 @@ def test_writers_keep_the_folder_near_its_size(fleet):
 def test_pruning_removes_only_old_entries(fleet):
     node = fleet.node()
     fill(node, range(3))
-    entry = files_in(fleet)[0]
+    entry = entries_in(fleet)[0]
     kept = [entry.with_name("notes.txt"), entry.with_name("T" + entry.name[1:])]
     for path in *kept, entry.with_suffix(".part"):
         path.touch()
@@ -102,7 +108,7 @@ def test_pruning_removes_only_old_entries(fleet):
         os.utime(path, (0, 0))
     fill(fleet.node(), [1])  # A hit counts as a use.
     done = node.ok("cache", "prune", "--remote", "--unused-for", "1d").json
-    assert (done["removed"], done["kept"], len(files_in(fleet))) == (2, 1, 3)
+    assert (done["removed"], done["kept"], len(entries_in(fleet))) == (2, 1, 1)
     assert all(path.exists() for path in kept)
     assert fill(fleet.node(), [1]).entry["origin"] == "remote"
 
