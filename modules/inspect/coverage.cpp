@@ -53,11 +53,11 @@ std::vector<gpu::Device> choose_devices(const Strings& asked, const std::set<gpu
     return devices;
   }
   const auto visible = [&](const Strings& of_targets) {
-    Strings archs;
+    Strings seen;
     for (const auto& target : of_targets) {
-      for (auto& arch : context.devices(target)) archs.push_back(std::move(arch));
+      for (auto& arch : context.devices(target)) seen.push_back(std::move(arch));
     }
-    return archs;
+    return seen;
   };
   auto devices = gpu::resolve_devices(asked, [&] {
     // Another vendor's GPU, such as one that only drives a display, counts only if no GPU of the

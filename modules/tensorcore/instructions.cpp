@@ -2,6 +2,7 @@
 
 #include "gpu/cuda_arch.hpp"
 #include "modules/tensorcore/profile_file.hpp"
+#include "util/text.hpp"
 
 namespace hawk::tensorcore {
 namespace {
