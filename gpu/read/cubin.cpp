@@ -95,6 +95,10 @@ void add_sections(const Elf& cubin, std::vector<KernelUsage>& kernels) {
     } else if (kind != ".nv.local") {
       kernel.unpacked_bytes += bytes;
     }
+    // Kernels from older assemblers, of which cuBLAS has thousands, state their registers only
+    // here.
+    if (kind == ".text" && !kernel.registers && section.header.sh_info >> 24 != 0)
+      kernel.registers = section.header.sh_info >> 24;
     if (kind == ".nv.info")
       kernel.may_spill = read_own_attributes(cubin.content(section), kernel) || !marks_spills;
   }

@@ -8,7 +8,7 @@ import struct
 import sys
 
 import pytest
-from harness import ROOT, installed, need, need_program, use_newer_clang
+from harness import installed, need, need_program, use_newer_clang
 
 # Each image's code holds its __CUDA_ARCH__, in a number that nothing else there is like.
 MARK = 0x5A5A0000
@@ -94,7 +94,8 @@ def test_cmakes_spellings(ws):
         "all",
         "all-major",
     ]
-    target = 'add_library(t{0} OBJECT k.cu)\nset_property(TARGET t{0} PROPERTY CUDA_ARCHITECTURES "{1}")\n'
+    target = "add_library(t{0} OBJECT k.cu)\n"
+    target += 'set_property(TARGET t{0} PROPERTY CUDA_ARCHITECTURES "{1}")\n'
     targets = "".join(target.format(*each) for each in enumerate(spellings))
     older = """include(FindCUDA/select_compute_arch)
         set(CUDA_VERSION 11.8)
@@ -200,11 +201,11 @@ def test_one_image_of_a_flag_that_names_several(ws):
 @pytest.mark.slow
 def test_amdgcnspirv(ws):
     use_newer_clang(ws)
-    translator = ROOT / ".deps/spirv/bin"
-    if not translator.exists():
-        pytest.skip("llvm-spirv 19 comes from conda-forge, through scripts/setup --all")
-    ws.env["PATH"] += f":{translator}"
-    ws.write("k.hip", need("hipcc").source("1"))
+    # No packaged SPIR-V translator takes HIP's code, but clang 22 has a back end of its own.
+    # Debian's HIP headers are older than this arch.
+    ws.env["HAWK_HIPCC_PATH"] = need_program("clang++-22")
+    ws.env["HAWK_HIPCC_FLAGS"] += " -use-spirv-backend -nogpuinc -nogpulib"
+    ws.write("k.hip", 'extern "C" __attribute__((global)) void k(int* x) { *x = 1; }')
     built = ws.build("k.hip", "--arch", "amdgcnspirv,gfx90a")
     found = ws.ok("inspect", built.entry["path"], "--on", "MI250,MI300X").json
     assert found["images"] == built.entry["images"] == ["amdgcnspirv", "gfx90a"]
@@ -212,7 +213,7 @@ def test_amdgcnspirv(ws):
     archs = ["--offload-arch=amdgcnspirv", "--offload-arch=gfx90a"]
     clang = [ws.env["HAWK_HIPCC_PATH"], *shlex.split(ws.env["HAWK_HIPCC_FLAGS"])]
     ws.tool(*clang, *archs, "--cuda-device-only", "-c", "k.hip", "-o", "theirs")
-    listing = [need_program("clang-offload-bundler-19"), "--list", "--type=o"]
+    listing = [need_program("clang-offload-bundler-22"), "--list", "--type=o"]
     ours, theirs = (
         ws.tool(*listing, f"--input={each}") for each in (built.entry["path"], "theirs")
     )

@@ -32,6 +32,20 @@ def test_the_toolkits_libraries(ws, name):
     assert sum(each["stored_bytes"] for each in found["sizes"]) == library.stat().st_size
 
 
+def test_a_cubin_with_no_attribute_for_its_registers(ws):
+    """Many of cuBLASLt's kernels for sm_75 and sm_80 are like this."""
+    need("nvrtc")
+    ws.write("k.cu", HUNGRY)
+    cubin = ws.output(ws.build("k.cu", "--plugin=nvrtc", "--arch=sm_80", "--emit=cubin"))
+    attribute, unknown = b"\x04\x2f\x08\x00", b"\x04\xfe\x08\x00"
+    assert attribute in cubin
+    with_it, without = (
+        ws.ok("inspect", ws.write("k.cubin", each)).json["kernels"][0]["registers"]
+        for each in (cubin, cubin.replace(attribute, unknown))
+    )
+    assert with_it == without > 8
+
+
 def test_a_device_link_with_spills_and_recursion(ws):
     need("nvcc")
     cuobjdump = need_program("cuobjdump")
@@ -83,7 +97,8 @@ extern "C" int warps(int arch, int threads, int shared_kib, int registers, int s
   kernel.maxThreadsPerBlock = 1024, kernel.numRegs = registers, kernel.sharedSizeBytes = shared;
   cudaOccDeviceState state;
   cudaOccResult result;
-  if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state, block, 0)) return -1;
+  if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state, block, 0))
+    return -1;
   return result.activeBlocksPerMultiprocessor * ((block + 31) / 32);
 }
 """
@@ -173,7 +188,8 @@ def test_kernels_are_sorted_and_filtered(ws):
 def test_long_names_are_shortened_so_that_they_still_differ(ws):
     def symbol(first, last):
         filler = "".join(f"21a_rather_long_type_{i:02}" for i in range(10))
-        return f"_ZN4some9namespace6kernelI{filler}Li{first}E{filler.replace('a_', 'b_')}Li{last}E{filler.replace('a_', 'c_')}EEvv"
+        middle, end = (filler.replace("a_", each) for each in ("b_", "c_"))
+        return f"_ZN4some9namespace6kernelI{filler}Li{first}E{middle}Li{last}E{end}EEvv"
 
     overloads = ["_Z4samei", "_Z4samef"]
     ws.write(

@@ -8,23 +8,25 @@ import pytest
 from binaries import ptx_of, write_wheel
 from harness import need, need_program
 
-MARKUP = "</script><img src=x onerror=alert(1)><!--/*DATA*/&amp;"
+MARKUP = "</script><img/src=x/onerror=alert`1`><!--/*DATA*/&amp;"
 # This uses the page as a reader would, and leaves what it saw in the page.
 READER = """<script>
 const all = (selector) => [...document.querySelectorAll(selector)];
 const names = () => all("#kernels td.name").map((each) => each.textContent);
-const click = (selector, text) => all(selector).find((each) => each.textContent.startsWith(text)).click();
+const click = (selector, text) =>
+  all(selector).find((each) => (each.title || each.textContent).startsWith(text)).click();
 const area = (tile) => parseFloat(tile.style.width) * parseFloat(tile.style.height);
 const map = document.getElementById("treemap"), filter = document.getElementById("filter");
 const seen = {
   count: document.getElementById("count").textContent,
   grid: all("#grid tr").map((row) => [...row.cells].map((cell) => cell.textContent)),
-  tiles: all("#treemap .outer").map((tile) => [tile.title, area(tile) / map.clientWidth / map.clientHeight]),
+  tiles: all("#treemap .outer").map(
+    (tile) => [tile.title, area(tile) / map.clientWidth / map.clientHeight]),
 };
 click("#kernels th button", "Kernel");
-seen.ascending = names().slice(1, 4);
+seen.ascending = names().filter((name) => name.startsWith("k")).slice(0, 3);
 click("#kernels th button", "Kernel");
-seen.descending = names()[0];
+seen.descending = names().find((name) => name.startsWith("k"));
 document.getElementById("more").click();
 seen.rows = names().length;
 filter.value = "ONERROR sm_80";
@@ -35,7 +37,8 @@ seen.opened = all("#treemap .inner").map((tile) => tile.title);
 seen.images = document.images.length;
 seen.title = document.title;
 seen.requests = performance.getEntriesByType("resource").length;
-document.body.replaceChildren(Object.assign(document.createElement("pre"), { textContent: JSON.stringify(seen) }));
+document.body.replaceChildren(document.createElement("pre"));
+document.body.firstChild.textContent = JSON.stringify(seen);
 </script>"""
 
 

@@ -121,7 +121,8 @@ def test_each_check_sets_the_exit_status(ws, binaries, setting, words):
     ws.write("k.fatbin", binaries["spilling.fatbin"])
     ws.write(
         "hawk.toml",
-        'must_run_on = ["A100", "MI300X"]\nmax_registers = 24\nmax_spill_bytes = 999\nmax_size = "1MB"',
+        'must_run_on = ["A100", "MI300X"]\n'
+        'max_registers = 24\nmax_spill_bytes = 999\nmax_size = "1MB"',
     )
     assert ws.ok("inspect", "k.fatbin").warnings == ["not-checked"]
     assert (
@@ -134,7 +135,8 @@ def test_a_stack_without_spills_passes_and_ptx_cannot_be_checked(ws):
     need("nvrtc")
     ws.write(
         "k.cu",
-        "__global__ void k(int* x) { int v[64]; for (int i = 0; i < *x; ++i) v[i] = x[i]; *x = v[x[1]]; }",
+        "__global__ void k(int* x) { int v[64]; "
+        "for (int i = 0; i < *x; ++i) v[i] = x[i]; *x = v[x[1]]; }",
     )
     file = ws.build("k.cu", "--plugin=nvrtc", "--arch=sm_80").entry["path"]
     found = ws.ok("inspect", file, "--set=max_spill_bytes=0")
@@ -230,7 +232,7 @@ def test_each_form_of_zip_file(ws, monkeypatch):
     with zipfile.ZipFile(write_wheel(ws.dir / "commented.zip", members), "a") as wheel:
         wheel.comment = b"x" * 60_000
     monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 0)
-    write_wheel(ws.dir / "zip64.whl", members)
+    write_wheel(ws.dir / "zip64.whl", members, zipfile.ZIP_STORED)
     for name in "stored.whl", "piped.whl", "commented.zip", "zip64.whl":
         found = ws.ok("inspect", name).json
         assert [(each["name"], each["file"]) for each in found["kernels"]] == [
