@@ -20,7 +20,7 @@ constexpr std::string_view host_id = "host-x86_64-unknown-linux";
 std::string write_offload_bundle(const std::vector<AmdImage>& images) {
   std::vector<std::pair<std::string, std::string_view>> entries = {{std::string(host_id), ""}};
   for (const auto& [arch, bytes] : images) {
-    const auto* kind = arch == amd_spirv ? "hip-spirv64" : "hipv4-amdgcn";
+    const auto* kind = arch == amd_spirv ? "hipv4-spirv64" : "hipv4-amdgcn";
     entries.emplace_back(kind + ("-amd-amdhsa--" + arch), bytes);
   }
   std::uint64_t table_end = offload_bundle_magic.size() + 8;

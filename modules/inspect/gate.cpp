@@ -13,7 +13,8 @@ std::string partial_problem(const std::string& title, const gpu::Device& device,
   const auto is_unexpected = [](const gpu::Fatbin* fatbin) { return !fatbin->is_excepted; };
   const auto [native, jit, none] = whole.counts;
   return format_text(
-      "{} does not run on {} with {} of its {} fatbins; except those that it never uses there",
+      "{} does not run on {} with {} of its {} fatbins; if it never uses those there, name them in "
+      "must_run_on_except",
       title, device.name, std::ranges::count_if(whole.missing, is_unexpected), native + jit + none);
 }
 

@@ -87,7 +87,9 @@ std::vector<KernelRow> list_kernels(const Inventory& inventory, const KernelChoi
   }
   std::erase_if(
       rows, [&](const KernelRow& row) { return !is_chosen(*row.kernel, choice.pattern, archs); });
-  if (!choice.order.empty()) sort_kernels(rows, choice.order);
+  // A list that is cut short must keep its largest kernels.
+  if (!choice.order.empty() || choice.most)
+    sort_kernels(rows, choice.order.empty() ? "size" : choice.order);
   return rows;
 }
 

@@ -168,6 +168,7 @@ def test_kernels_are_sorted_and_filtered(ws):
             ("a_light", "sm_80"),
         ]
     assert listed("--sort=name", "--top=1") == [("a_light", "sm_80")]
+    assert listed("--top=1") == listed("--sort=size")[:1] != listed()[:1]
     assert (
         listed("--kernel=ligh")
         == listed("--kernel=a_*t")

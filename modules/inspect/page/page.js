@@ -182,7 +182,7 @@ function showGrid() {
 function kernelColumns() {
   const number = (label, value, text = String) => ({ label, value, text: (each) => text(value(each)), className: "number" });
   const devices = new Set(kernels.flatMap((each) => Object.keys(each.occupancy)));
-  const file = { label: "File", value: (each) => each.file.name, text: (each) => baseName(each.file.name) };
+  const file = { label: "File", value: (each) => each.file.name, text: (each) => baseName(each.file.name), className: "file" };
   return [
     { label: "Kernel", value: (each) => each.name, text: (each) => each.shortName, className: "name" },
     ...(data.files.length > 1 ? [file] : []),
