@@ -46,6 +46,7 @@ native_sources = files(
   'native/cache.cpp',
   'native/calls.cpp',
   'native/executors.cpp',
+  'native/forms.cpp',
   'native/inspection.cpp',
   'native/module.cpp',
   'native/results.cpp',

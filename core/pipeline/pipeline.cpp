@@ -122,7 +122,8 @@ class Pipeline {
       }
     }
     try {
-      const auto adapt = options_.plugin_version ? nullptr : first_hook(&Module::adapt_request);
+      const auto adapt =
+          options_.plugin_version ? options_.adapt : first_hook(&Module::adapt_request);
       auto adapted = adapt ? adapt(wanted) : std::nullopt;
       const auto& request = adapted ? task.adapted.emplace_back(*adapted) : context.request;
       Plan made = make_plan(context.with(request), task.request, task.sources, target);

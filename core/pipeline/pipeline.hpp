@@ -16,8 +16,9 @@ enum class Goal {
 struct PipelineOptions {
   Goal goal = Goal::build;
   BuildInputs* inputs = nullptr;  ///< If it is not null, it gets what the results were made from.
-  /// Gives the keys that an earlier hawk had, which adapted no request, with this plugin version.
+  /// Gives an earlier hawk's keys: with this plugin version, and with `adapt` as the only adapter.
   std::optional<std::string> plugin_version{};
+  decltype(Module::adapt_request) adapt = nullptr;
 };
 
 /// Takes requests to their result. Throws BuildError.

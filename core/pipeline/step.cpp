@@ -159,8 +159,10 @@ Step compile_step(const Plan& plan, const PlannedUnit& unit) {
 
   Strings& include_dirs = step.overrides["include_dirs"];
   if (!plan.context.request.headers.empty()) include_dirs.push_back(staged("memory"));
+  auto digests = plan.context.request.header_digests;
   for (const auto& [name, bytes] : plan.context.request.headers) {
-    key.add_content("header", std::string(name), std::string(name), sha256(bytes));
+    const Digest& digest = digests.try_emplace(name, sha256(bytes)).first->second;
+    key.add_content("header", std::string(name), std::string(name), digest);
   }
   Strings shown_dirs;
   for (const auto& dir : plan.context.settings().at("include_dirs").items) {

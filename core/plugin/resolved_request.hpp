@@ -13,6 +13,7 @@ struct ResolvedRequest {
   bool uses_environment = true;
   /// The headers from memory, which are the request's and those that modules supply.
   std::map<std::string_view, std::string_view> headers{};
+  std::map<std::string_view, std::string> header_digests{};  ///< Keys use these, if they are set.
   /// The versions of the immutable include folders, by path.
   std::map<std::string, std::string> versions{};
   /// If a module has adapted it to a plugin: the request before that, the files that flags were

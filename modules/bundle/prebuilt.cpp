@@ -89,7 +89,9 @@ class Search {
   std::optional<Entry> search_in(const std::string& dir) {
     const auto index = open_index(dir, users_files_);
     if (request_.inputs) request_.inputs->files.insert(dir + "/" + manifest_name);
-    const auto [first, last] = index->by_digest.equal_range(wanted_.digest);
+    const bool is_known = index->by_digest.contains(wanted_.digest);
+    const auto [first, last] =
+        index->by_digest.equal_range(is_known ? wanted_.digest : released_digest(wanted_));
     for (auto each = first; each != last; ++each) {
       auto entry = read_entry(dir, index->manifest, *each->second, users_files_);
       const auto provenance = decode_provenance(entry.provenance);

@@ -14,6 +14,15 @@ constexpr std::array provenance_lists = {&Provenance::facts, &Provenance::archs,
 constexpr auto link_kind = static_cast<AccessKind>('k');
 constexpr std::string_view link_state = "link:";
 
+// It tells a portable kernel from one of hawk 0.1, in which `tf32` meant the same set or unset.
+constexpr std::string_view kernel_language = "kernel language 2";
+
+std::string digest_of_facts(const Strings& facts) {
+  Sha256 digest;
+  for (const auto& fact : facts) digest.add_field(fact);
+  return hex(digest.finish());
+}
+
 // A plugin's switches change the plan, and its other settings without effect find the toolchain.
 bool shapes_binary(const SettingSpec& spec, const ResolvedRequest& resolved,
                    const std::string& target) {
@@ -233,9 +242,14 @@ Provenance describe_request(const ResolvedRequest& resolved, const Request& requ
     facts.push_back("header " + name + " " + hex(sha256(bytes)));
   }
   add_settings(facts, resolved, target);
-  Sha256 digest;
-  for (const auto& fact : facts) digest.add_field(fact);
-  return {hex(digest.finish()), std::move(facts), {}, {}};
+  if (resolved.headers.contains("hawk/kernel.hpp")) facts.emplace_back(kernel_language);
+  return {digest_of_facts(facts), std::move(facts), {}, {}};
+}
+
+std::string released_digest(Provenance provenance) {
+  std::erase(provenance.facts, kernel_language);
+  std::erase(provenance.facts, "defines HAWK_DOT_PRECISION=tf32");
+  return digest_of_facts(provenance.facts);
 }
 
 std::optional<Provenance> provenance_of(const Job& job) {

@@ -22,6 +22,8 @@ Provenance decode_provenance(std::string_view bytes);
 /// The digest and the facts of a request for one target.
 Provenance describe_request(const ResolvedRequest& resolved, const Request& request,
                             const std::vector<SourceFile>& sources, const std::string& target);
+/// The digest that hawk 0.1 gave the same request.
+std::string released_digest(Provenance provenance);
 /// Returns nullopt if the job's result may depend on more than its recorded inputs.
 std::optional<Provenance> provenance_of(const Job& job);
 

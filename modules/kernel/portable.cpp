@@ -24,8 +24,16 @@ std::vector<SettingSpec> kernel_specs() {
       {.name = "dot_precision",
        .type = choice,
        .default_value = "tf32",
-       .help = "How a portable kernel's dot rounds float32 operands.",
+       .help = "How a portable kernel's dot rounds float32 operands. Unless it is set, it applies "
+               "only to matrices of at least 16 by 16.",
        .choices = {"tf32", "tf32x3", "ieee"},
+       .is_macro = true},
+      {.name = "host_math",
+       .type = choice,
+       .default_value = "vector",
+       .help = "Whose exp, log, sin, cos, tanh, erf and pow a portable kernel uses on the host: "
+               "hawk's, which vectorise, or the C library's.",
+       .choices = {"vector", "libm"},
        .is_macro = true},
       {.name = "static_shapes",
        .type = boolean,
@@ -60,6 +68,12 @@ void rewrite_for_kernels(const MutableRequest& request) {
     for (const Plugin& plugin : request.resolved.plugins.plugins) {
       add_portable_flags(request.resolved.settings, plugin.name, plugin.portable_flags);
     }
+    // A default defines no macro, and the header must know if the user has chosen that same value.
+    const auto& precision = request.resolved.settings.at("dot_precision");
+    if (precision.from != Origin::built_in &&
+        precision.items == Strings{precision.spec->default_value}) {
+      set_define(request.resolved, precision.spec->variable(), precision.spec->default_value);
+    }
   }
   if (!request.resolved.settings.is_on("print_output_code")) return;
   request.context.system.mark_uncacheable();  // A fast hit would not print.
@@ -91,6 +105,7 @@ void set_define(ResolvedRequest& request, const std::string& name, const std::st
   defines.insert(std::ranges::lower_bound(defines, name, {}, define_name), name + "=" + value);
 }
 
-extern constexpr Module module{.settings = kernel_specs, .rewrite_request = rewrite_for_kernels};
+extern constexpr Module module{
+    .settings = kernel_specs, .warnings = "no-effect", .rewrite_request = rewrite_for_kernels};
 
 }  // namespace hawk::kernel

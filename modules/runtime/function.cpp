@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "modules/runtime/driver.hpp"
+#include "modules/runtime/layout.hpp"
 
 namespace hawk {
 namespace {
@@ -55,13 +56,15 @@ const Form& choose_form(const Function::State& function, const Device& device,
 void check_plain(const Function::State& function, std::span<const Argument> arguments,
                  const Device& device) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const auto* array = std::get_if<Array>(&arguments[i]);
+    const Array* array = runtime::array_in(arguments[i]);
     std::string why = array ? runtime::why_unusable(*array, device) : "";
     if (!array && !std::get<Bytes>(arguments[i]).is_typed) {
       why =
           "is a Python number, and the binary does not say which C type it must become; pass "
           "the like of numpy.int32(n) or ctypes.c_float(x)";
     }
+    if (runtime::samples_in(arguments[i]))
+      refuse_call(function, "only a portable kernel takes `samples`");
     if (!why.empty()) refuse_call(function, "argument " + std::to_string(i + 1) + " " + why);
   }
 }
@@ -70,7 +73,7 @@ void check_plain(const Function::State& function, std::span<const Argument> argu
 
 Device runtime::device_of(std::span<const Argument> arguments) {
   for (const Argument& argument : arguments) {
-    const auto* array = std::get_if<Array>(&argument);
+    const Array* array = array_in(argument);
     if (array && array->device.target != Device::host) return array->device;
   }
   return {};

@@ -6,6 +6,8 @@ namespace hawk::runtime {
 namespace {
 
 constexpr std::uint64_t most_portable_threads = 1ULL << 31;
+// Each block rounds once into a sum, so fewer blocks give a more exact one. These fill any GPU.
+constexpr std::uint64_t most_reducing_threads = 1 << 19;
 
 // Each factor is capped, so that the product cannot wrap.
 std::uint64_t volume(const Dim3& size) {
@@ -32,8 +34,8 @@ GpuEntryPoint::GpuEntryPoint(std::string name, const Device& device, NativeHandl
 void GpuEntryPoint::run(const Signature& signature, Packed& packed, const Launch& how) const {
   if (packed.samples == 0) return;
   const std::uint64_t block = signature.block_size;
-  const auto blocks =
-      std::min((packed.samples + block - 1) / block, (most_portable_threads - 1) / block);
+  const auto threads = signature.has_reductions ? most_reducing_threads : most_portable_threads - 1;
+  const auto blocks = std::min((packed.samples + block - 1) / block, threads / block);
   void* arguments = packed.bytes.data();
   launch({.grid = {static_cast<std::uint32_t>(blocks)},
           .block = {signature.block_size},

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "modules/runtime/numbers.hpp"
+#include "modules/runtime/private_copies.hpp"
 #include "util/parallel.hpp"
 
 namespace hawk::runtime {
@@ -37,38 +38,57 @@ ffi_type* ffi_type_of(const Argument& argument) {
   return size == 8 ? &ffi_type_uint64 : nullptr;
 }
 
-}  // namespace
-
-// What a sample costs depends on the kernel and its data, so the first samples are timed.
-void HostEntryPoint::run(const Signature& signature, Packed& packed, const Launch&) const {
-  const auto entry =
-      reinterpret_cast<const char* (*)(const void*, long long, long long)>(handles_.function);
-  const std::size_t samples = packed.samples;
+// What a sample costs depends on the kernel and its data, so the first samples are timed. Each
+// range starts at a multiple of `grain`.
+template <class Run>
+void share_among_threads(std::size_t samples, std::size_t grain, const Run& run_range) {
   const auto run_piece = [&](std::size_t begin, std::size_t length) {
     const std::size_t end = std::min(samples, begin + length);
-    if (const char* fault = entry(packed.bytes.data(), begin, end)) {
-      throw Error(ErrorKind::runtime, signature.name + ": " + fault);
-    }
+    run_range(begin, end);
     return end;
   };
-  if (samples <= (signature.fixed_samples < 0 ? first_piece : small_static_shape)) {
-    run_piece(0, samples);
-    return;
-  }
+  if (samples <= grain) return run_range(0, samples);
   const auto start = Clock::now();
   std::size_t done = 0;
   Seconds spent{};
   for (; done < samples && spent < share / 4; spent = Clock::now() - start) {
-    done = run_piece(done, std::max(first_piece, 3 * done));
+    done = run_piece(done, std::max(grain, 3 * done));
   }
   if (done == samples) return;
   const auto left = samples - done;
   const auto shares = static_cast<std::size_t>(spent / share * left / done);
   const std::size_t threads = shares < 2 ? 1 : std::min<std::size_t>(shares, default_threads());
   const auto pieces = threads == 1 ? 1 : std::min(shares, threads * most_pieces_per_thread);
-  const auto length = ((left / pieces / first_piece) + 1) * first_piece;
+  const auto length = ((left / pieces / grain) + 1) * grain;
   parallel_for((left + length - 1) / length, threads,
                [&](std::size_t piece) { run_piece(done + (piece * length), length); });
+}
+
+}  // namespace
+
+void HostEntryPoint::run(const Signature& signature, Packed& packed, const Launch&) const {
+  const auto entry =
+      reinterpret_cast<const char* (*)(const void*, long long, long long)>(handles_.function);
+  const auto enter = [&](const void* arguments, std::size_t begin, std::size_t end) {
+    if (const char* fault = entry(arguments, begin, end)) {
+      throw Error(ErrorKind::runtime, signature.name + ": " + fault);
+    }
+  };
+  if (!signature.has_reductions) {
+    const auto run_range = [&](std::size_t begin, std::size_t end) {
+      enter(packed.bytes.data(), begin, end);
+    };
+    const bool is_one_piece = signature.fixed_samples >= 0 && packed.samples <= small_static_shape;
+    return share_among_threads(packed.samples, is_one_piece ? small_static_shape : first_piece,
+                               run_range);
+  }
+  PrivateCopies copies(signature, packed);
+  const auto length = copies.piece_length();
+  share_among_threads(packed.samples, length, [&](std::size_t begin, std::size_t end) {
+    for (; begin < end; begin += length)
+      enter(copies.begin(begin / length), begin, std::min(end, begin + length));
+  });
+  copies.merge();
 }
 
 void HostEntryPoint::run(std::span<const Argument> arguments, const Launch&,

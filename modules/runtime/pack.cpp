@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "modules/runtime/layout.hpp"
 #include "modules/runtime/numbers.hpp"
 #include "util/text.hpp"
 
@@ -11,7 +12,15 @@ namespace hawk::runtime {
 namespace {
 
 using Role = Parameter::Role;
-using Lengths = std::span<const std::size_t>;
+
+std::pair<std::uintptr_t, std::uintptr_t> addresses_of(const Argument& argument) {
+  const auto of = [](const Array& memory) {
+    const auto start = reinterpret_cast<std::uintptr_t>(memory.data);
+    return std::pair(start, start + memory.bytes());
+  };
+  const auto* dense = std::get_if<Array>(&argument);
+  return dense ? of(*dense) : of(extent_of(argument));
+}
 
 class Packer {
  public:
@@ -22,17 +31,18 @@ class Packer {
         bytes_(bytes) {}
 
   // Returns the number of samples.
-  std::size_t pack(const Device& device) {
+  std::size_t pack(const Device& device, const Samples* given) {
     check_count();
     std::memset(bytes_, 0, signature_.packed_bytes);
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
       parameters_[i].role == Role::param ? pack_value(i) : pack_array(i, device);
     }
+    settle_samples(given);
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
-      if (parameters_[i].role == Role::out) check_overlap(i);
+      if (parameters_[i].role == Role::strided) pack_strides(i);
+      if (parameters_[i].is_output()) check_overlap(i);
     }
-    std::size_t samples = 1;
-    for (const auto length : samples_) samples *= length;
+    const std::size_t samples = samples_.count();
     check_samples(samples);
     std::memcpy(bytes_, &samples, sizeof samples);
     return samples;
@@ -54,29 +64,115 @@ class Packer {
            "), and got " + std::to_string(arguments_.size()));
   }
 
+  // Writes 64-bit words into a slot, from its word `first` on.
+  template <class Word>
+  void write(const Parameter& parameter, std::size_t first, std::span<const Word> words) const {
+    static_assert(sizeof(Word) == 8);
+    std::ranges::copy(std::as_bytes(words),
+                      reinterpret_cast<std::byte*>(bytes_) + parameter.offset + (8 * first));
+  }
+
   void pack_array(std::size_t i, const Device& device) {
     const Parameter& parameter = parameters_[i];
-    const auto* array = std::get_if<Array>(&arguments_[i]);
+    const Array* array = array_in(arguments_[i]);
     if (!array) refuse(i, "must be an array; one value for all samples would be a Param");
     if (as_in_signature(array->dtype) != parameter.dtype) refuse_dtype(i, array->dtype);
-    if (const auto why = why_unusable(*array, device); !why.empty()) refuse(i, why);
-    if (parameter.role == Role::out && array->is_read_only)
-      refuse(i, "is an output, but is read-only");
+    const bool may_be_strided =
+        (parameter.role == Role::strided || parameter.role == Role::strided_view) &&
+        std::holds_alternative<Bytes>(arguments_[i]);
+    if (const auto why = why_unusable(*array, device, may_be_strided); !why.empty()) refuse(i, why);
+    if (parameter.is_output() && array->is_read_only) refuse(i, "is an output, but is read-only");
+    write(parameter, 0, std::span(&array->data, 1));
+    if (parameter.is_whole()) return pack_whole(i);
 
     const Lengths lengths = array->shape.lengths(), item = parameter.shape.lengths();
     if (lengths.size() < item.size() || !std::ranges::equal(lengths.last(item.size()), item)) {
       refuse(i, "has the shape " + to_string(lengths) + ", which must end with " + to_string(item));
     }
-    const Lengths samples = lengths.first(lengths.size() - item.size());
-    if (!first_) {
-      first_ = &parameter;
-      samples_ = samples;
-    } else if (!std::ranges::equal(samples, samples_)) {
-      refuse(i, "has " + to_string(samples) + " samples, but " + quote(first_->name) + " has " +
-                    to_string(samples_));
+    if (parameter.is_reduced() && array->shape.count() != parameter.shape.count()) {
+      refuse(i, "has the shape " + to_string(lengths) + ", but is one result of the shape " +
+                    to_string(item));
     }
-    std::memcpy(bytes_ + parameter.offset, static_cast<const void*>(&array->data),
-                sizeof array->data);
+    if (parameter.role == Role::in || parameter.role == Role::out) take_samples(i);
+  }
+
+  void pack_whole(std::size_t i) const {
+    const Parameter& parameter = parameters_[i];
+    const auto [array, strides] = with_strides(arguments_[i]);
+    const Lengths lengths = array.shape.lengths();
+    if (lengths.size() != parameter.rank) {
+      refuse(i, "has the shape " + to_string(lengths) + ", but the kernel was built for " +
+                    std::to_string(parameter.rank) + " dimensions");
+    }
+    write(parameter, 1, lengths);
+    write(parameter, 1 + parameter.rank, std::span(strides.data(), parameter.rank));
+  }
+
+  Lengths samples_of(std::size_t i) const {
+    const Lengths lengths = array_in(arguments_[i])->shape.lengths();
+    return lengths.first(lengths.size() - parameters_[i].shape.lengths().size());
+  }
+
+  [[noreturn]] void refuse_samples(std::size_t i) const {
+    refuse(i, "has " + to_string(samples_of(i)) + " samples, but " +
+                  (first_ ? quote(first_->name) + " has " : "there are ") +
+                  to_string(samples_.lengths()));
+  }
+
+  void take_samples(std::size_t i) {
+    if (first_ && !std::ranges::equal(samples_of(i), samples_.lengths())) refuse_samples(i);
+    if (first_) return;
+    first_ = &parameters_[i];
+    samples_ = shape_of(samples_of(i));
+  }
+
+  void settle_samples(const Samples* given) {
+    if (given && first_ && given->shape != samples_) {
+      refuse("samples is " + to_string(given->shape.lengths()) + ", but " + quote(first_->name) +
+             " has " + to_string(samples_.lengths()));
+    }
+    if (given) samples_ = given->shape;
+    if (!given && !first_) broadcast_strided();
+    if (!signature_.sample || signature_.sample->rank == 0) return;
+    if (samples_.lengths().size() != signature_.sample->rank) {
+      refuse("its samples have the shape " + to_string(samples_.lengths()) +
+             ", but it was built for " + std::to_string(signature_.sample->rank) + " dimensions");
+    }
+    write(*signature_.sample, 0, samples_.lengths());
+  }
+
+  void broadcast_strided() {
+    if (std::ranges::none_of(parameters_, &Parameter::is_per_sample)) {
+      refuse("no array has one item for each sample, so give their number as `samples`");
+    }
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      if (parameters_[i].is_per_sample() && !broadcast(samples_, samples_of(i))) refuse_samples(i);
+    }
+  }
+
+  // An axis that the array lacks, or has with a length of 1, gets a stride of 0.
+  void pack_strides(std::size_t i) const {
+    const Parameter& parameter = parameters_[i];
+    const Lengths own = samples_of(i), all = samples_.lengths();
+    if (Shape widened = samples_; !broadcast(widened, own) || widened != samples_)
+      refuse_samples(i);
+    const auto [array, strides] = with_strides(arguments_[i]);
+    const std::size_t axes =
+        std::max<std::size_t>(signature_.sample ? signature_.sample->rank : 0, 1);
+    std::array<std::ptrdiff_t, strides_in_slot> steps{};
+    if (all.size() <= axes) {
+      for (std::size_t axis = 0; axis < own.size(); ++axis) {
+        steps.at(axes - own.size() + axis) = own[axis] == 1 ? 0 : strides.at(axis);
+      }
+    } else if (array.is_contiguous && std::ranges::equal(own, all)) {
+      steps[0] = parameter.shape.count();
+    } else {
+      refuse(i, "is strided or broadcast, for which the kernel needs a Sample<" +
+                    std::to_string(all.size()) + ">");
+    }
+    std::copy_n(strides.begin() + own.size(), parameter.shape.lengths().size(),
+                steps.begin() + axes);
+    write<std::ptrdiff_t>(parameter, 1, steps);
   }
 
   [[noreturn]] void refuse_dtype(std::size_t i, const DType& given) const {
@@ -92,8 +188,8 @@ class Packer {
 
   void pack_value(std::size_t i) const {
     const Parameter& parameter = parameters_[i];
-    const auto* value = std::get_if<Bytes>(&arguments_[i]);
-    const auto* array = std::get_if<Array>(&arguments_[i]);
+    const Array* array = array_in(arguments_[i]);
+    const auto* value = array ? nullptr : &std::get<Bytes>(arguments_[i]);
     const auto count = parameter.shape.count(), size = count * parameter.dtype.bytes;
     char* slot = bytes_ + parameter.offset;
     if (parameter.dtype.kind == DType::other) {
@@ -108,12 +204,14 @@ class Packer {
       refuse(i, "is a Param, and must be " +
                     (wanted.empty() ? "one number" : "of the shape " + to_string(wanted)));
     }
-    if (const auto why = array ? why_unusable(*array, {}) : ""; !why.empty())
+    const bool is_strided = array && std::holds_alternative<Bytes>(arguments_[i]);
+    if (const auto why = array ? why_unusable(*array, {}, is_strided) : ""; !why.empty())
       refuse(i, "is a Param, and " + why);
     const DType given =
         array ? array->dtype
               : DType{value->kind, static_cast<std::uint32_t>(value->bytes.size() / count)};
-    const char* from = array ? static_cast<const char*>(array->data) : value->bytes.data();
+    const auto items = array ? content_of(arguments_[i]) : "";
+    const char* from = array ? items.data() : value->bytes.data();
     for (std::size_t at = 0; at < size; at += parameter.dtype.bytes, from += given.bytes) {
       if (convert(from, given, slot + at, parameter.dtype)) continue;
       refuse(i, "is " + hawk::to_string(given) + " and does not fit " +
@@ -127,14 +225,17 @@ class Packer {
     const auto start = reinterpret_cast<std::uintptr_t>(ours.data), end = start + ours.bytes();
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
       if (i == output || parameters_[i].role == Role::param) continue;
-      const auto& theirs = std::get<Array>(arguments_[i]);
-      const auto from = reinterpret_cast<std::uintptr_t>(theirs.data), to = from + theirs.bytes();
+      const Array& theirs = *array_in(arguments_[i]);
+      const auto [from, to] = addresses_of(arguments_[i]);
       if (to <= start || end <= from) continue;
-      if (from == start && theirs.dtype == ours.dtype && to == end &&
-          parameters_[i].role == Role::in)
-        continue;
+      const bool is_same =
+          from == start && to == end && theirs.dtype == ours.dtype && theirs.is_contiguous;
+      const bool are_samples = parameters_[output].role == Role::out &&
+                               parameters_[i].is_per_sample() && !parameters_[i].is_output();
+      if (is_same && are_samples && std::ranges::equal(samples_of(i), samples_.lengths())) continue;
       refuse(output, "overlaps " + quote(parameters_[i].name) +
-                         "; an output must be apart from the others, or be the same as an input");
+                         "; an output must be apart from the others, or be the same as an input of "
+                         "which each sample reads only its own part");
     }
   }
 
@@ -153,34 +254,36 @@ class Packer {
   const std::vector<Parameter>& parameters_;
   std::span<const Argument> arguments_;
   char* bytes_;
-  const Parameter* first_ = nullptr;
-  Lengths samples_;
+  const Parameter* first_ = nullptr;  // It is the first whose shape the samples must have.
+  Shape samples_;
 };
 
 }  // namespace
 
-Packed::Packed(const Signature& signature, std::span<const Argument> arguments,
-               const Device& device) {
-  samples = Packer(signature, arguments, bytes.data()).pack(device);
+Packed::Packed(const Signature& signature, std::span<const Argument> given, const Device& device) {
+  const Samples* shape = given.empty() ? nullptr : samples_in(given.back());
+  arguments = given.first(given.size() - (shape ? 1 : 0));
+  samples = Packer(signature, arguments, bytes.data()).pack(device, shape);
 }
 
 std::size_t fit_of(const Signature& signature, std::span<const Argument> arguments) {
   std::size_t i = 0;
   for (; i < std::min(arguments.size(), signature.parameters.size()); ++i) {
     const Parameter& parameter = signature.parameters[i];
-    const auto* array = std::get_if<Array>(&arguments[i]);
+    const Array* array = array_in(arguments[i]);
     if (array && parameter.role != Role::param && as_in_signature(array->dtype) != parameter.dtype)
       break;
   }
   return i;
 }
 
-std::string why_unusable(const Array& array, const Device& device) {
+std::string why_unusable(const Array& array, const Device& device, bool may_be_strided) {
   if (array.device != device) {
     return "is on " + hawk::to_string(array.device) + ", but is needed on " +
            hawk::to_string(device);
   }
-  if (!array.is_contiguous) return "is not contiguous in C order; pass a contiguous copy";
+  if (!array.is_contiguous && !may_be_strided)
+    return "is not contiguous in C order; pass a contiguous copy";
   if (!array.data && array.bytes() > 0) {
     return "has a shape but no memory, as a fake or freed tensor does; of a DTensor, pass "
            "to_local()";

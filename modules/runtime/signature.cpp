@@ -38,9 +38,11 @@ Strings names_in(std::string_view declaration) {
 }
 
 Parameter parse_parameter(const std::string& text, std::size_t offset) {
-  const Strings roles = {"in", "param", "out"}, words = split(text, " ");
+  const Strings roles =
+      split("in param out strided view strided-view out-view sum-view sum min max sample", " ");
+  const Strings words = split(text, " ");
   if (words.size() != 5 || !contains(roles, words[0]) ||
-      !contains(split("f i u b x", " "), words[1])) {
+      !contains(split("f h i u b x", " "), words[1])) {
     refuse_signature();
   }
   const auto role =
@@ -48,10 +50,24 @@ Parameter parse_parameter(const std::string& text, std::size_t offset) {
   const DType dtype{static_cast<DType::Kind>(words[1][0]),
                     static_cast<std::uint32_t>(number_in(words[2], 1, most_argument_bytes))};
   Parameter parameter{"", role, dtype, {}, offset};
+  if (parameter.is_reduced() && dtype.bytes != 4 && dtype.bytes != 8) refuse_signature();
+  if (parameter.is_whole() || role == Parameter::Role::sample) {
+    parameter.rank = number_in(words[3], parameter.is_whole() ? 1 : 0, 8);
+    return parameter;
+  }
   for (const auto& word : {words[3], words[4]}) {
     if (const auto length = number_in(word, 0, 1 << 24)) parameter.shape.push_back(length);
   }
   return parameter;
+}
+
+std::size_t slot_bytes(const Parameter& parameter) {
+  using enum Parameter::Role;
+  constexpr std::size_t word = 8;
+  if (parameter.role == param)
+    return gpu::round_up(parameter.dtype.bytes * parameter.shape.count(), word);
+  if (parameter.role == sample) return word * std::max<std::size_t>(parameter.rank, 1);
+  return word * (1 + (parameter.role == strided ? strides_in_slot : 2 * parameter.rank));
 }
 
 }  // namespace
@@ -66,12 +82,18 @@ Signature parse_signature(std::string_view text) {
   const auto items = split(lines[1], ","), names = names_in(lines[3]);
   std::size_t offset = sizeof(std::int64_t);
   for (std::size_t i = 0; i < items.size(); ++i) {
-    Parameter& parameter = signature.parameters.emplace_back(parse_parameter(items[i], offset));
+    Parameter parameter = parse_parameter(items[i], offset);
     const bool has_name = names.size() == items.size() && !names[i].empty();
-    parameter.name = has_name ? names[i] : "argument" + std::to_string(i + 1);
-    const bool is_value = parameter.role == Parameter::Role::param;
-    offset += gpu::round_up(is_value ? parameter.dtype.bytes * parameter.shape.count() : 1, 8);
+    parameter.name =
+        has_name ? names[i] : "argument" + std::to_string(signature.parameters.size() + 1);
+    offset += slot_bytes(parameter);
     if (offset > most_argument_bytes) refuse_signature();
+    signature.has_reductions |= parameter.is_reduced();
+    if (parameter.role == Parameter::Role::sample) {
+      signature.sample = std::move(parameter);
+    } else {
+      signature.parameters.push_back(std::move(parameter));
+    }
   }
   signature.packed_bytes = offset;
   return signature;

@@ -6,6 +6,7 @@
 #include "exec/installation.hpp"
 #include "hawk/bundle.hpp"
 #include "modules/runtime/driver.hpp"
+#include "modules/runtime/layout.hpp"
 #include "modules/tune/constraint.hpp"
 #include "modules/tune/floats.hpp"
 #include "modules/tune/runner.hpp"
@@ -28,7 +29,7 @@ std::string as_type_of(const Array& output, const Array& expected, const std::st
                     quote(name), expected.shape.count(), to_string(expected.dtype),
                     output.shape.count(), to_string(output.dtype)));
   }
-  auto given = content_of(expected);
+  auto given = runtime::content_of(expected);
   if (!from || !to) return given;
   std::string bytes(output.bytes(), '\0');
   for (std::size_t i = 0; i < bytes.size() / to->bytes; ++i)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "modules/runtime/driver.hpp"
+#include "modules/runtime/layout.hpp"
 #include "modules/runtime/pack.hpp"
 
 namespace hawk::tuning {
@@ -22,12 +23,13 @@ std::uintptr_t address_of(const Array& array) {
 SavedArrays::SavedArrays(const std::string& folder, Job& job) : files_(folder), job_(job) {
   std::multimap<std::pair<int, std::uintptr_t>, std::size_t> in_order;
   for (std::size_t i = 0; i < job.arguments.size(); ++i) {
-    const auto* array = std::get_if<Array>(&job.arguments[i]);
+    const Array* array = runtime::array_in(job.arguments[i]);
     if (!array) continue;
-    if (const auto why = runtime::why_unusable(*array, array->device); !why.empty()) {
+    const bool is_strided = std::holds_alternative<Bytes>(job.arguments[i]);
+    if (const auto why = runtime::why_unusable(*array, array->device, is_strided); !why.empty()) {
       throw Error(ErrorKind::usage, "argument " + std::to_string(i + 1) + " " + why);
     }
-    in_order.emplace(std::pair(array->device.target, address_of(*array)), i);
+    if (!is_strided) in_order.emplace(std::pair(array->device.target, address_of(*array)), i);
     positions_.push_back(i);
   }
   job.blocks.resize(job.arguments.size());
@@ -52,6 +54,14 @@ SavedArrays::SavedArrays(const std::string& folder, Job& job) : files_(folder), 
     job.blocks[i] = count - 1;
   }
   finish_block();
+  // A strided array is only read, so a contiguous copy gives the same results.
+  for (const auto i : positions_) {
+    if (std::holds_alternative<Array>(job.arguments[i])) continue;
+    const Array strided = *runtime::array_in(job.arguments[i]);
+    write_file(files_.before_path(DataSet::given, count), runtime::content_of(job.arguments[i]));
+    job.arguments[i] = Array{nullptr, strided.dtype, strided.shape, strided.device, true};
+    job.blocks[i] = count++;
+  }
 }
 
 std::size_t SavedArrays::offset_of(std::size_t position) const {
@@ -94,12 +104,6 @@ std::size_t SavedArrays::count_changed(DataSet set, std::size_t position) const 
     changed += old_block.bytes().substr(at, size) != new_block.bytes().substr(at, size);
   }
   return changed;
-}
-
-std::string content_of(const Array& array) {
-  std::string bytes(array.bytes(), '\0');
-  runtime::copy(array, Array::of(bytes.data(), bytes.size()));
-  return bytes;
 }
 
 }  // namespace hawk::tuning

@@ -33,7 +33,4 @@ class SavedArrays {
   std::vector<std::size_t> positions_;
 };
 
-/// An array's bytes, copied to the host.
-std::string content_of(const Array& array);
-
 }  // namespace hawk::tuning

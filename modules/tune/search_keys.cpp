@@ -21,15 +21,14 @@ Sharing SearchKeys::sharing() const {
                                : sharing_of(resolved_.settings(), subject_.is_portable());
 }
 
-// Explains a build of the default config, optionally as if the plugin had `plugin_version`.
-Entry SearchKeys::explain_default(Request request,
-                                  std::optional<std::string> plugin_version) const {
+// Explains a build of the default config, optionally as an earlier hawk or plugin would key it.
+Entry SearchKeys::explain_default(Request request, PipelineOptions earlier) const {
   request = with_config(std::move(request), space_.default_config());
   request.settings.erase("cache_remote_mode");
   request.settings["cache.remote_mode"] = "off";
   Session session(context_);
-  const auto result = run_pipeline(
-      session, {&request, 1}, {.goal = Goal::explain, .plugin_version = std::move(plugin_version)});
+  earlier.goal = Goal::explain;
+  const auto result = run_pipeline(session, {&request, 1}, earlier);
   // A later build raises the other warnings again, but finds nothing left to repair.
   for (const auto& warning : result.warnings) {
     if (warning.name == "cache-repaired") resolved_.warn(warning);
@@ -74,12 +73,17 @@ void SearchKeys::visit_earlier(const std::function<bool(const Digest&, Sharing)>
     if (plugin == plugins.end()) return false;
     Strings versions = earlier_versions(plugin->api.version);
     versions.insert(versions.begin(), plugin->api.version);
-    return std::ranges::any_of(versions, [&](const auto& version) {
-      const Entry entry = explain_default(request, version);
+    const auto visit_entry = [&](const PipelineOptions& earlier) {
+      const Entry entry = explain_default(request, earlier);
       const auto visit_one = [&](Sharing each) {
         return visit(key_of(entry, shapes(each), true), each);
       };
       return visit_one(Sharing::exact) || (sharing() != Sharing::exact && visit_one(sharing()));
+    };
+    return std::ranges::any_of(versions, [&](const auto& version) {
+      return visit_entry({.plugin_version = version}) ||
+             (subject_.is_portable() &&
+              visit_entry({.plugin_version = version, .adapt = with_released_headers}));
     });
   };
   if (visit_versions(subject_.request()) || subject_.device().target == Device::host) return;

@@ -24,7 +24,7 @@ class SearchKeys {
   void visit_earlier(const std::function<bool(const Digest&, Sharing)>& visit) const;
 
  private:
-  Entry explain_default(Request request, std::optional<std::string> plugin_version = {}) const;
+  Entry explain_default(Request request, PipelineOptions earlier = {}) const;
   std::string shapes(Sharing sharing) const;
   std::string further_terms() const;
   Digest key_of(const Entry& of_default, const std::string& shapes, bool is_earlier) const;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "modules/runtime/layout.hpp"
 #include "modules/runtime/numbers.hpp"
 #include "modules/tune/floats.hpp"
 
@@ -46,12 +47,15 @@ std::string shapes_of(std::span<const Argument> arguments, Sharing sharing, bool
   };
   if (sharing != Sharing::exact) add(sharing);
   for (const Argument& argument : arguments) {
-    if (const auto* array = std::get_if<Array>(&argument)) {
+    if (const Array* array = runtime::array_in(argument)) {
       add(runtime::as_in_signature(array->dtype).kind);
       add(array->dtype.bytes);
       add(array->shape.lengths().size());
       for (const std::uint64_t length : array->shape.lengths()) add(class_of(length, sharing));
       continue;
+    }
+    if (const Samples* samples = runtime::samples_in(argument)) {
+      for (const std::uint64_t length : samples->shape.lengths()) add(class_of(length, sharing));
     }
     const auto& value = std::get<Bytes>(argument);
     text += ',';
@@ -65,8 +69,10 @@ std::string shapes_of(std::span<const Argument> arguments, Sharing sharing, bool
 std::vector<std::uint64_t> lengths_of(std::span<const Argument> arguments, bool with_integers) {
   std::vector<std::uint64_t> lengths;
   for (const Argument& argument : arguments) {
-    if (const auto* array = std::get_if<Array>(&argument)) {
+    if (const Array* array = runtime::array_in(argument)) {
       std::ranges::copy(array->shape.lengths(), std::back_inserter(lengths));
+    } else if (const Samples* samples = runtime::samples_in(argument)) {
+      std::ranges::copy(samples->shape.lengths(), std::back_inserter(lengths));
     } else if (const auto length = length_in(std::get<Bytes>(argument)); length && with_integers) {
       lengths.push_back(*length);
     }

@@ -5,6 +5,7 @@
 #include "modules/kernel/portable.hpp"
 #include "modules/runtime/driver.hpp"
 #include "modules/runtime/function.hpp"
+#include "modules/runtime/layout.hpp"
 #include "modules/tune/space.hpp"
 #include "util/machine.hpp"
 #include "util/parallel.hpp"
@@ -94,7 +95,8 @@ void Subject::fit_to_gpu(const ResolvedSettings& settings) {
 void Subject::fix_sizes() {
   Strings sizes;
   for (const Argument& argument : workload_.arguments) {
-    const auto* array = std::get_if<Array>(&argument);
+    if (runtime::samples_in(argument)) continue;
+    const Array* array = runtime::array_in(argument);
     sizes.push_back(std::to_string(array ? array->shape.count() : 1));
   }
   // As a project setting, this define is merged with the defines of every other layer.

@@ -7,6 +7,7 @@
 
 #include "hawk/bundle.hpp"
 #include "modules/runtime/driver.hpp"
+#include "modules/runtime/layout.hpp"
 #include "modules/tune/compare.hpp"
 #include "modules/tune/job.hpp"
 #include "modules/tune/saved_arrays.hpp"
@@ -32,7 +33,7 @@ class Block {
 
   char* data() const { return static_cast<char*>(memory_.array().data); }
   void write(std::string_view bytes) const { runtime::copy(host_array(bytes), memory_.array()); }
-  std::string read() const { return content_of(memory_.array()); }
+  std::string read() const { return runtime::content_of(memory_.array()); }
   /// Keeps a copy on the device for `restore`.
   void keep(std::string_view bytes) { kept_.emplace(host_array(bytes), memory_.array().device); }
   void restore() const {

@@ -1,6 +1,7 @@
 // What it takes to recognise a search's winner that was stored before an upgrade.
 #pragma once
 
+#include "hawk/ext.hpp"
 #include "hawk/result.hpp"
 #include "util/sha256.hpp"
 #include "util/text.hpp"
@@ -17,5 +18,9 @@ bool has_new_bytes(const Entry& entry);
 
 /// Whether `digest` is that of the result's binary, as this hawk or an earlier one packed it.
 bool is_digest_of(const Digest& digest, const Result& result);
+
+/// A portable kernel's request as hawk 0.1 keyed it: with its own headers, and with no macro for a
+/// precision that was set to the default.
+std::optional<ResolvedRequest> with_released_headers(const TargetRequest& request);
 
 }  // namespace hawk::tuning

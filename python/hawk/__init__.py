@@ -7,7 +7,21 @@ from typing import TYPE_CHECKING
 
 from hawk import _native, exc
 from hawk._kernel import Kernel, kernel
-from hawk._language import Matrix, Mutable, Param, Scalar, Vector, dot
+from hawk._language import (
+    Array,
+    Matrix,
+    Max,
+    Min,
+    Mutable,
+    Param,
+    Scalar,
+    Sum,
+    Vector,
+    dot,
+    index,
+    normal,
+    uniform,
+)
 from hawk._settings import Settings, set_default_settings
 from hawk.exc import Error
 
@@ -22,31 +36,38 @@ if TYPE_CHECKING:
 
 __version__ = _native.version()
 __all__ = [
+    "Array",
     "Cache",
     "Error",
     "Function",
     "Kernel",
     "Library",
     "Matrix",
+    "Max",
+    "Min",
     "Mutable",
     "Param",
     "Scalar",
     "Settings",
     "Source",
+    "Sum",
     "Vector",
     "artifact",
     "build",
     "compile",
     "dot",
     "exc",
+    "index",
     "inspect",
     "inspect_diff",
     "kernel",
     "load",
+    "normal",
     "results",
     "set_default_settings",
     "tensorcore",
     "tune",
+    "uniform",
 ]
 
 # A process that only calls a kernel need not wait for these.

@@ -89,3 +89,26 @@ def _has_buffer(array: Any) -> bool:
     except (TypeError, ValueError, BufferError):
         return False
     return True
+
+
+def empty_like(arrays: list[Any], shape: list[int], dtype: str) -> Any:
+    """A new array in the library and on the device of the given ones. Without such, it is NumPy's."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    # Only an array can tell what its library calls bfloat16.
+    dtypes = {str(each.dtype): each.dtype for each in arrays if hasattr(each, "dtype")}
+    for array in arrays:
+        if torch and isinstance(array, torch.Tensor):
+            return torch.empty(shape, dtype=getattr(torch, dtype), device=array.device)
+        if cupy and isinstance(array, cupy.ndarray):
+            with array.device:
+                return cupy.empty(shape, dtypes.get(dtype, dtype))
+        if hasattr(array, "__array_namespace__"):
+            library = array.__array_namespace__()
+            return library.empty(
+                shape,
+                dtype=dtypes[dtype] if dtype in dtypes else getattr(library, dtype),
+                device=array.device,
+            )
+    import numpy
+
+    return numpy.empty(shape, dtypes.get(dtype, dtype))

@@ -9,7 +9,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from hawk import _native, exc
-from hawk._calling import launch_of
+from hawk._calling import launch_of, samples_of
 from hawk._configs import typed, without_functions
 from hawk._executors import engine_of
 from hawk._kernel import Kernel
@@ -24,6 +24,7 @@ def tune(
     arguments: Iterable[Any],
     *,
     kernel: str | None = None,
+    samples: int | Sequence[int] | None = None,
     launch: Callable[[dict[str, Any]], Mapping[str, Any]] | None = None,
     outputs: Iterable[Any] | None = None,
     expected: Mapping[int | str, Any] | None = None,
@@ -37,13 +38,18 @@ def tune(
 
     `tunables={"TILE": [32, 16, 64]}` and `constraints=["TILE <= 32"]` say what to search. `kernel`
     is needed if the source has several. For a GPU kernel that is not portable, `launch` gives a
-    config's `grid`, `block` and so on as a dict. The arrays are left as they are.
+    config's `grid`, `block` and so on as a dict. `samples` is as in a call. The
+    arrays are left as they are.
 
     A candidate must leave every array as the default config does. `outputs` names the only arrays
     to compare, `expected` gives their right answers, and `check` judges the arguments after a run.
     The candidates are compiled on `executor`, if there is one, and always timed here.
     """
     arguments = tuple(arguments)
+    if isinstance(source, Kernel):
+        call = source._bind(arguments, {})._replace(samples=samples_of(samples))
+        arguments = (*call.arguments, *source._new_results(call)[0])
+        source = source._for_call(call)
     if outputs is not None:
         is_one = isinstance(outputs, (int, str)) or any(outputs is each for each in arguments)
         named = [_name_of(each, arguments) for each in ([outputs] if is_one else outputs)]
@@ -58,7 +64,7 @@ def tune(
         config, origin, trials, result, name = _native.tune(
             request,
             kernel or "",
-            arguments,
+            (*arguments, *samples_of(samples)),
             (lambda each: launch_of(launch(typed(each)))) if launch else None,
             constraint,
             {_name_of(output, arguments): answer for output, answer in (expected or {}).items()},
@@ -113,7 +119,7 @@ def _run_check(
     copies: list[tuple[bytearray, str, list[int]] | None],
 ) -> str:
     """Returns why the check failed, or an empty string."""
-    pairs = zip(arguments, copies, strict=True)
+    pairs = zip(arguments, copies[: len(arguments)], strict=True)
     try:
         verdict = check(*(_like(given, *copy) if copy else given for given, copy in pairs))
     except AssertionError as error:

@@ -90,6 +90,10 @@ class FlagsIgnored(BaseWarning):
     """The host compiler's flags do not reach a source that a device's compiler takes."""
 
 
+class NoEffect(BaseWarning):
+    """A `@hawk.kernel` never writes an output, or assigns to an input in vain."""
+
+
 class NoPtxFallback(BaseWarning):
     """Linked device code holds no PTX, so later GPUs cannot run it."""
 

@@ -128,7 +128,7 @@ Device device_of(const nb::dlpack::device& device) {
   }
 }
 
-Array array_of(const nb::dlpack::dltensor& tensor, bool is_read_only) {
+Argument array_of(const nb::dlpack::dltensor& tensor, bool is_read_only) {
   Array array{tensor.data ? static_cast<char*>(tensor.data) + tensor.byte_offset : nullptr,
               dtype_of(tensor.dtype),
               {},
@@ -140,7 +140,10 @@ Array array_of(const nb::dlpack::dltensor& tensor, bool is_read_only) {
        dense *= tensor.shape[i]) {
     array.is_contiguous &= tensor.shape[i] == 1 || tensor.strides[i] == dense;
   }
-  return array;
+  if (array.is_contiguous) return array;
+  StridedArray strided{array};
+  std::copy_n(tensor.strides, tensor.ndim, strided.strides.begin());
+  return strided;
 }
 
 // NumPy gives no buffer with a format for the types of ml_dtypes, but gives one without. Returns
@@ -184,7 +187,15 @@ Argument by_buffer(nb::handle object, Py_buffer& buffer, bool is_array) {
   Array array{
       buffer.buf, dtype, {}, {}, buffer.readonly != 0, PyBuffer_IsContiguous(&buffer, 'C') != 0};
   for (int i = 0; i < buffer.ndim; ++i) array.shape.push_back(buffer.shape[i]);
-  return array;
+  if (array.is_contiguous) return array;
+  StridedArray strided{array};
+  for (int i = 0; i < buffer.ndim; ++i) {
+    if (buffer.shape[i] > 1 && buffer.strides[i] % buffer.itemsize != 0) {
+      refuse_argument("it is not aligned to the size of its items; pass a copy");
+    }
+    strided.strides.at(i) = buffer.strides[i] / buffer.itemsize;
+  }
+  return strided;
 }
 
 }  // namespace
@@ -216,6 +227,7 @@ Argument Arguments::convert(nb::handle object, Holder& holder) {
   if (PyLong_Check(raw)) return from_int(raw);
   if (object.is_none()) return nullptr;
   if (is_sequence(object)) return from_sequence(object);
+  if (nb::isinstance<Samples>(object)) return nb::cast<const Samples&>(object);
   if (!numpy_array && is_numpys_array_type(object.type())) {
     numpy_array = object.type().inc_ref();
     return by_buffer(object, holder.buffer, true);
@@ -229,7 +241,7 @@ Argument Arguments::convert(nb::handle object, Holder& holder) {
 }
 
 // The capsule is not consumed, so it frees the tensor itself.
-std::optional<Array> Arguments::by_dlpack(nb::handle object, Holder& holder) {
+std::optional<Argument> Arguments::by_dlpack(nb::handle object, Holder& holder) {
   static const auto exporter =
       nb::object(nb::module_::import_("hawk._arrays").attr("export")).release();
   const nb::object answer = exporter(object, stream_ ? nb::object(nb::int_(*stream_)) : nb::none());

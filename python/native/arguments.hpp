@@ -40,7 +40,7 @@ class Arguments {
 
   Argument convert(nb::handle object, Holder& holder);
   /// Returns nullopt if the object should be read through the buffer protocol instead.
-  std::optional<Array> by_dlpack(nb::handle object, Holder& holder);
+  std::optional<Argument> by_dlpack(nb::handle object, Holder& holder);
 
   std::unique_ptr<Holder[]> holders_;
   std::vector<Argument> all_;

@@ -104,7 +104,8 @@ std::map<std::string, Array> expected_of(const Strings& names, const Arguments& 
   for (std::size_t i = 0; i < names.size(); ++i) {
     const auto* array = std::get_if<Array>(&answers.all()[i]);
     if (!array)
-      throw Error(ErrorKind::usage, "the expected answer for " + quote(names[i]) + " is no array");
+      throw Error(ErrorKind::usage,
+                  "the expected answer for " + quote(names[i]) + " is no contiguous array");
     expected[names[i]] = *array;
   }
   return expected;

@@ -1,9 +1,12 @@
-// A call without keywords goes from the interpreter to the kernel with no Python code in between.
+// A call without keywords, defaults or returned results goes from the interpreter to the kernel
+// with no Python code in between.
 #include <algorithm>
 
 #include "hawk/jit.hpp"
 #include "modules/runtime/function.hpp"
+#include "modules/runtime/layout.hpp"
 #include "python/native/arguments.hpp"
+#include "python/native/forms.hpp"
 #include "python/native/settings.hpp"
 
 namespace hawk::python {
@@ -15,7 +18,12 @@ constexpr std::size_t least_items_without_gil = 500;
 
 // The base of hawk.Function and hawk.Kernel.
 struct Caller {
-  std::variant<std::monostate, Function, Jit> callee;
+  std::optional<Function> function;
+
+  // The rest is for a hawk.Kernel, which has a translation for each form of its arrays.
+  ItemRanks item_ranks;
+  bool returns = false;
+  std::map<std::string, Jit> by_forms;
 };
 
 // Whether the outer names that a kernel captured are still bound to the same objects.
@@ -33,14 +41,22 @@ bool guards_hold(nb::handle kernel) {
   return true;
 }
 
-Function function_for(nb::handle self, std::span<const Argument> arguments, void* stream) {
-  const auto& callee = nb::inst_ptr<Caller>(self)->callee;
-  if (const auto* function = std::get_if<Function>(&callee)) return *function;
-  if (!std::holds_alternative<Jit>(callee) || !guards_hold(self)) self.attr("_prepare")();
-  auto function = std::get<Jit>(callee).find(arguments);
+nb::bytes to_bytes(const std::string& key) {
+  return nb::bytes(key.data(), key.size());
+}
+
+Function function_for(nb::handle self, const std::string& key, std::span<const Argument> arguments,
+                      void* stream) {
+  auto& by_forms = nb::inst_ptr<Caller>(self)->by_forms;
+  auto known = by_forms.find(key);
+  if (known == by_forms.end()) {
+    auto made = nb::cast<Jit>(self.attr("_prepare")(to_bytes(key)));
+    known = by_forms.insert_or_assign(key, std::move(made)).first;
+  }
+  auto function = known->second.find(arguments);
   if (function) return std::move(*function);
-  // Copy the Jit, since another thread may bind a new one while the GIL is released.
-  const Jit jit = std::get<Jit>(callee);
+  // Copy the Jit, since another thread may drop it while the GIL is released.
+  const Jit jit = known->second;
   std::vector<Warning> warnings;
   const nb::object constraint = self.attr("_constraint");
   const TuneOptions tuning{.constraint = constraint_of(constraint), .stream = stream};
@@ -52,30 +68,60 @@ Function function_for(nb::handle self, std::span<const Argument> arguments, void
 }
 
 bool is_small(const Argument& argument) {
-  const auto* array = std::get_if<Array>(&argument);
+  const Array* array = runtime::array_in(argument);
   if (!array) return !std::get<Bytes>(argument).is_typed;  // A plain function's int may be a size.
   return array->device.target == Device::host && array->shape.count() < least_items_without_gil;
 }
 
-void call(nb::handle self, nb::handle objects, const LaunchOptions& options) {
-  const Arguments arguments(objects, options.stream);
-  Function function = function_for(self, arguments.all(), arguments.stream());
+void launch(Function function, const Arguments& arguments, const LaunchOptions& options) {
   if (options.attributes.cooperative || options.attributes.pdl)
     function = function.with(options.attributes);
-  Launch launch = options.launch;
-  launch.stream = arguments.stream();
-  if (std::ranges::all_of(arguments.all(), is_small)) return function.call(arguments.all(), launch);
+  Launch how = options.launch;
+  how.stream = arguments.stream();
+  if (std::ranges::all_of(arguments.all(), is_small)) return function.call(arguments.all(), how);
   const nb::gil_scoped_release released;
-  function.call(arguments.all(), launch);
+  function.call(arguments.all(), how);
+}
+
+// The objects include the arrays for a kernel's returned results.
+void call(nb::handle self, nb::handle objects, const LaunchOptions& options) {
+  const Arguments arguments(objects, options.stream);
+  const Caller& caller = *nb::inst_ptr<Caller>(self);
+  if (caller.function) return launch(*caller.function, arguments, options);
+  if (!guards_hold(self)) self.attr("_forget")();
+  const auto key = forms_of(arguments.all(), caller.item_ranks).key;
+  auto function = function_for(self, key, arguments.all(), arguments.stream());
+  try {
+    launch(std::move(function), arguments, options);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::runtime) throw;
+    throw Error(error.kind(), text_of(self.attr("_locate")(
+                                  to_bytes(key), to_python(std::string_view(error.what())))));
+  }
+}
+
+nb::tuple describe(const Caller& caller, nb::handle objects, const LaunchOptions& options) {
+  const Arguments arguments(objects, options.stream);
+  const auto forms = forms_of(arguments.all(), caller.item_ranks);
+  nb::list shape;
+  for (const auto length : forms.samples.lengths()) shape.append(length);
+  return nb::make_tuple(to_bytes(forms.key), shape);
+}
+
+void declare(Caller& caller, nb::handle item_ranks, bool returns) {
+  for (const nb::handle rank : item_ranks) caller.item_ranks.push_back(nb::cast<int>(rank));
+  caller.returns = returns;
 }
 
 PyObject* call_slot(PyObject* self, PyObject* objects, PyObject* keywords) noexcept try {
   if (!nb::inst_ready(self)) throw Error(ErrorKind::usage, "this kernel was never initialised");
-  if (keywords && PyDict_Size(keywords) > 0) {
-    nb::handle(self).attr("_call_with_keywords")(nb::handle(objects), nb::handle(keywords));
-  } else {
-    call(self, objects, {});
+  const Caller& caller = *nb::inst_ptr<Caller>(self);
+  if ((keywords && PyDict_Size(keywords) > 0) || caller.returns ||
+      (!caller.function && nb::borrow<nb::tuple>(objects).size() != caller.item_ranks.size())) {
+    const auto named = keywords ? nb::borrow<nb::dict>(keywords) : nb::dict();
+    return nb::handle(self).attr("_call_with_keywords")(nb::handle(objects), named).release().ptr();
   }
+  call(self, objects, {});
   Py_RETURN_NONE;
 } catch (...) {
   raise_in_python();
@@ -110,6 +156,11 @@ void bind_calls(nb::module_& module) {
   const auto any = nb::arg().none();
   nb::class_<LaunchOptions>(module, "Launch")
       .def("__init__", make_launch, any, any, any, any, any, any);
+  nb::class_<Samples>(module, "Samples").def("__init__", [](Samples* self, nb::handle lengths) {
+    Shape shape;
+    for (const nb::handle length : lengths) shape.push_back(nb::cast<std::size_t>(length));
+    new (self) Samples{shape};
+  });
   nb::class_<Jit>(module, "Jit").def("__init__", make_jit);
   nb::class_<Function>(module, "Function")
       .def("name", [](const Function& self) { return to_python(std::string_view(self.name())); })
@@ -138,9 +189,11 @@ void bind_calls(nb::module_& module) {
       .def(nb::init<>())
       .def("_call", call)
       .def("_guards_hold", guards_hold)
-      .def("_bind_function", [](Caller& self, const Function& function) { self.callee = function; })
-      .def("_bind_jit", [](Caller& self, const Jit& jit) { self.callee = jit; })
-      .def("_unbind", [](Caller& self) { self.callee = {}; });
+      .def("_declare", declare)
+      .def("_describe", describe)
+      .def("_bind_function",
+           [](Caller& self, const Function& function) { self.function = function; })
+      .def("_unbind", [](Caller& self) { self.by_forms.clear(); });
 }
 
 }  // namespace hawk::python

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import numbers
 import re
 from collections.abc import Callable
@@ -10,12 +11,23 @@ from types import FunctionType
 from typing import Any, NoReturn
 
 from hawk._language import _MOST_ITEMS
-from hawk._translate import library, operators
+from hawk._translate import library, operators, sample
+from hawk._translate.indexing import Indexing, attribute
 from hawk._translate.names import Outside
-from hawk._translate.operators import Unsupported, truth
+from hawk._translate.operators import truth
 from hawk._translate.scope import Known, Scope
 from hawk._translate.source import Definition
-from hawk._translate.values import BOOL, Type, Value, bare, common_type, constant, converted
+from hawk._translate.values import (
+    BOOL,
+    Unsupported,
+    Value,
+    bare,
+    common_type,
+    constant,
+    converted,
+    loaded,
+)
+from hawk._translate.vectors import as_vector, for_each_number, sequence
 
 _SPECIAL_FLOATS = re.compile(r"float\('([+-]?(inf|infinity|nan))'\)", re.IGNORECASE)
 _CONSTRUCTS = {
@@ -26,6 +38,7 @@ _CONSTRUCTS = {
     "JoinedStr": "a string",
     "NamedExpr": "the := operator",
     "Attribute": "an attribute of a value",
+    "Slice": "a slice here",
     "Starred": "unpacking with *",
     "FunctionDef": "an inner function",
     "ImportFrom": "import",
@@ -39,12 +52,17 @@ class Expressions:
         self,
         definition: Definition,
         outside: Outside,
+        own_sample: sample.Sample,
         call_helper: Callable[[FunctionType, dict[str, Value]], Value],
     ) -> None:
         self.refuse: Callable[[ast.AST, str], NoReturn] = definition.refuse
         self.outside, self._call_helper = outside, call_helper
         self.scope = Scope()
         self.known: Known = {}
+        self.stencils: set[str] = set()
+        """The parameters that can be a Stencil."""
+        self._sample = own_sample
+        self.indexing = Indexing(self.scope, own_sample, self.value)
 
     def refuse_construct(self, node: ast.AST) -> NoReturn:
         name = type(node).__name__
@@ -53,7 +71,7 @@ class Expressions:
     def value(self, node: ast.expr, use: Callable[[Value], Any] = lambda value: value) -> Any:
         """Its Value, or what `use` makes of that."""
         try:
-            return use(self._as_one(self._translate(node)))
+            return use(loaded(self._as_one(self.place(node))))
         except Unsupported as error:
             self.refuse(node, str(error))
 
@@ -62,13 +80,14 @@ class Expressions:
         which keep their own types."""
         if isinstance(node, ast.Tuple):
             return [], [self.value(each) for each in node.elts]
-        whole = self._translate(node)
+        whole = self.place(node)
         if not whole.type.parts:
             return None
         saving, parts = self._split(whole)
         return [f"{saving};"], parts
 
-    def _translate(self, node: ast.expr) -> Value:
+    def place(self, node: ast.expr) -> Value:
+        """Like `value`, but an array's numbers stay in the type in which it holds them."""
         name = f"_{type(node).__name__.lower()}"
         method: Callable[[Any], Value] = getattr(self, name, self.refuse_construct)
         try:
@@ -89,7 +108,7 @@ class Expressions:
         if not whole.type.parts:
             return whole
         saving, parts = self._split(whole)
-        vector = _sequence(parts, is_list=False)
+        vector = sequence(parts, is_list=False)
         return vector._replace(code=f"({saving}, {vector.code})")
 
     def condition(self, node: ast.expr) -> str:
@@ -98,30 +117,15 @@ class Expressions:
             return f"({sign.join(map(self.condition, node.values))})"
         return str(self.value(node, truth))
 
-    def item(self, whole: Value, index: Value) -> Value:
-        if not whole.type.shape:
-            raise Unsupported(f"{whole.type} has no items")
-        length, place = whole.type.shape[0], operators.integer(index)
-        if index.constant is not None and not -length <= index.constant < length:
-            raise Unsupported(f"the index {index.constant} is out of range for {whole.type}")
-        place = (
-            f"py::index({bare(place)}, {length})"
-            if index.constant is None
-            else str(index.constant % length)
+    def binary(self, op: ast.operator, a: Value, b: Value) -> Value:
+        is_product = isinstance(op, ast.MatMult)
+        a, b = (
+            as_vector(a, b.type.shape[:1] if is_product else b.type.shape),
+            as_vector(b, a.type.shape[-1:] if is_product else a.type.shape),
         )
-        inner = Type(
-            whole.type.kind,
-            whole.type.shape[1:],
-            whole.type.is_sequence and len(whole.type.shape) > 1,
-        )
-        return Value(f"{whole.code}[{place}]", inner, sharing=whole.sharing)
-
-    def _kept(self, value: Value) -> tuple[Value, Value]:
-        """For a value that is needed twice: its first use and its later ones."""
-        if value.code.isidentifier() or value.constant is not None:
-            return value, value
-        name = self.scope.temporary(value.type)
-        return Value(f"({name} = {bare(value.code)})", value.type), Value(name, value.type)
+        if not is_product and _are_int_vectors(a, b):
+            return for_each_number(self.scope, functools.partial(operators.binary, op), a, b)
+        return operators.binary(op, a, b)
 
     def _constant(self, node: ast.Constant) -> Value:
         return _value_of(node.value)
@@ -129,7 +133,11 @@ class Expressions:
     def _name(self, node: ast.Name) -> Value:
         if node.id not in self.known:
             raise Unsupported(f"{node.id!r} may have no value here, or values of different shapes")
-        return self.scope.variable(node.id, self.known[node.id])
+        value = self.scope.variable(node.id, self.known[node.id])
+        return value._replace(stencil=(value.code, 0)) if node.id in self.stencils else value
+
+    def _attribute(self, node: ast.Attribute) -> Value:
+        return attribute(self.value(node.value), node.attr)
 
     def _sum(self, node: ast.BinOp) -> Value:
         """Without recursion or nested brackets, as generated code has sums of many terms."""
@@ -141,7 +149,7 @@ class Expressions:
         for step in reversed(steps):
             if step is not steps[-1] and total.type.kind == "real":
                 total = total._replace(code=bare(total.code))
-            total = operators.binary(step.op, total, self.value(step.right))
+            total = self.binary(step.op, total, self.value(step.right))
         return total
 
     def _binop(self, node: ast.BinOp) -> Value:
@@ -154,17 +162,20 @@ class Expressions:
             and type(b.constant) is int
         ):
             items = [self.value(each, operators.number) for each in node.left.elts]
-            return _sequence(items * min(b.constant, _MOST_ITEMS + 1), is_list=True)
-        return operators.binary(node.op, a, b)
+            return sequence(items * min(b.constant, _MOST_ITEMS + 1), is_list=True)
+        return self.binary(node.op, a, b)
 
     def _unaryop(self, node: ast.UnaryOp) -> Value:
-        return operators.unary(node.op, self.value(node.operand))
+        operand = self.value(node.operand)
+        if _are_int_vectors(operand) and not isinstance(node.op, ast.Not):
+            return for_each_number(self.scope, functools.partial(operators.unary, node.op), operand)
+        return operators.unary(node.op, operand)
 
     def _boolop(self, node: ast.BoolOp) -> Value:
         values = [self.value(each, operators.number) for each in node.values]
         result: Value = values.pop()
         for value in reversed(values):
-            first, again = self._kept(value)
+            first, again = self.scope.kept(value)
             choices = (result, again) if isinstance(node.op, ast.And) else (again, result)
             result = _choice(truth(first), *choices)
         return result
@@ -173,7 +184,9 @@ class Expressions:
         left, parts = self.value(node.left), []
         for op, right in zip(node.ops, node.comparators, strict=True):
             value = self.value(right)
-            first, again = (value, value) if right is node.comparators[-1] else self._kept(value)
+            first, again = (
+                (value, value) if right is node.comparators[-1] else self.scope.kept(value)
+            )
             parts.append(operators.comparison(op, left, first))
             left = again
         return Value(parts[0] if len(parts) == 1 else f"({' && '.join(parts)})", BOOL)
@@ -182,30 +195,40 @@ class Expressions:
         return _choice(self.condition(node.test), self.value(node.body), self.value(node.orelse))
 
     def _tuple(self, node: ast.Tuple) -> Value:
-        return _sequence([self.value(each) for each in node.elts], is_list=False)
+        return sequence([self.value(each) for each in node.elts], is_list=False)
 
     def _list(self, node: ast.List) -> Value:
-        return _sequence([self.value(each) for each in node.elts], is_list=True)
+        return sequence([self.value(each) for each in node.elts], is_list=True)
 
     def _subscript(self, node: ast.Subscript) -> Value:
-        value = self._translate(node.value)
+        value = self.place(node.value)
         if value.type.parts and not isinstance(node.slice, ast.Tuple):
             place, count = self.value(node.slice).constant, len(value.type.parts)
             if isinstance(place, int) and -count <= place < count:
                 code = f"{value.code}{'.rest' * (place % count)}.first"
                 return Value(code, value.type.parts[place], sharing=value.sharing)
-        value = self._as_one(value)
-        for index in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
-            value = self.item(value, self.value(index))
-        return value
+        return self.indexing.subscript(self._as_one(value), node)
+
+    def _call_method(self, node: ast.Call) -> Value:
+        name = node.func.attr if isinstance(node.func, ast.Attribute) else ""
+        if (
+            not isinstance(node.func, ast.Attribute)
+            or name not in ("copy", "sum", "min", "max")
+            or node.args
+            or node.keywords
+        ):
+            raise Unsupported("a kernel can call only functions that are defined outside it")
+        value: Value = self.value(node.func.value)
+        if name != "copy":
+            return library.reduced(name, value)
+        if value.type.rank:
+            raise Unsupported("a kernel cannot copy a whole array")
+        is_shallow = value.type.is_sequence and len(value.type.shape) > 1
+        return value if is_shallow else value._replace(sharing=frozenset())
 
     def _call(self, node: ast.Call) -> Value:
         if not self.outside.holds(node.func):
-            if isinstance(node.func, ast.Attribute) and node.func.attr == "copy" and not node.args:
-                value: Value = self.value(node.func.value)
-                is_shallow = value.type.is_sequence and len(value.type.shape) > 1
-                return value if is_shallow else value._replace(sharing=frozenset())
-            raise Unsupported("a kernel can call only functions that are defined outside it")
+            return self._call_method(node)
         function = self.outside.look_up(node.func)
         if not library.has(function) and not _is_helper(function):
             raise Unsupported(
@@ -214,10 +237,13 @@ class Expressions:
         if function is float and (text := _SPECIAL_FLOATS.fullmatch(ast.unparse(node))):
             return constant(float(text[1]))
         values = [self.value(each) for each in node.args]
+        is_of_sample = any(function is each for each in sample.FUNCTIONS)
+        if node.keywords and (is_of_sample or library.has(function)):
+            raise Unsupported(f"in a kernel, {function.__name__} takes no keywords")
+        if is_of_sample:
+            return self._sample.translate_call(function, values)
         if library.has(function):
-            if node.keywords:
-                raise Unsupported(f"in a kernel, {function.__name__} takes no keywords")
-            return library.translate_call(function, values)
+            return library.translate_call(function, values, self.scope)
         import inspect  # It is slow to import, and only helpers need it.
 
         named = {each.arg or "**": self.value(each.value) for each in node.keywords}
@@ -233,6 +259,11 @@ class Expressions:
         )
 
 
+def _are_int_vectors(*operands: Value) -> bool:
+    has_vector = any(each.type.shape and not each.type.is_sequence for each in operands)
+    return has_vector and all(each.type.kind != "real" for each in operands)
+
+
 def _is_helper(function: object) -> bool:
     is_numpys = str(getattr(function, "__module__", "")).startswith("numpy")
     return isinstance(function, FunctionType) and not is_numpys
@@ -246,7 +277,7 @@ def _value_of(thing: object) -> Value:
     if isinstance(thing, numbers.Real):
         return constant(int(thing) if isinstance(thing, numbers.Integral) else float(thing))
     if isinstance(thing, tuple):
-        return _sequence([_value_of(each) for each in thing], is_list=False)
+        return sequence([_value_of(each) for each in thing], is_list=False)
     raise Unsupported(
         f"a kernel cannot use a {type(thing).__name__}; its constants are numbers and tuples of "
         "them, and arrays must be parameters"
@@ -261,28 +292,4 @@ def _choice(condition: str, a: Value, b: Value) -> Value:
         f"({condition} ? {converted(a, type)} : {converted(b, type)})",
         type,
         sharing=a.sharing | b.sharing,
-    )
-
-
-def check_apart(items: list[Value]) -> None:
-    shared = [each.code for each in items if each.type.shape and each.sharing]
-    if len(set(shared)) < len(shared):
-        raise Unsupported("this holds one vector twice; make one of them a .copy()")
-
-
-def _sequence(items: list[Value], is_list: bool) -> Value:
-    item = common_type(*(each.type for each in items))
-    if not item or len(item.shape) > 1 or len(items) * (*item.shape, 1)[0] > _MOST_ITEMS:
-        raise Unsupported(
-            f"a tuple or list holds 1 to {_MOST_ITEMS} numbers, or rows of one length"
-        )
-    check_apart(items)
-    # A float may be stored in a list later.
-    item = item._replace(kind="real") if is_list or item.shape else item
-    type = Type(item.kind, (len(items), *item.shape), True)
-    rows = frozenset(name for each in items if item.shape for name in each.sharing)
-    return Value(
-        f"{type.cpp}{{{{{', '.join(bare(converted(each, item)) for each in items)}}}}}",
-        type,
-        sharing=rows,
     )

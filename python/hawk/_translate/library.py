@@ -11,15 +11,21 @@ from typing import Any
 
 from hawk import _language
 from hawk._translate import operators
-from hawk._translate.operators import Unsupported, binary, call, integer, number, real, truth
-from hawk._translate.values import BOOL, INT, REAL, Value, constant
+from hawk._translate.indexing import length_of
+from hawk._translate.operators import binary, integer, number, real, truth
+from hawk._translate.scope import Scope
+from hawk._translate.values import BOOL, INT, REAL, Type, Unsupported, Value, call, constant
+from hawk._translate.vectors import for_each_number
 
 Rule = Callable[..., Value]
 
 
 def _plain(name: str, count: int = 1, result: Any = REAL) -> tuple[Rule, range]:
     def rule(*values: Value) -> Value:
-        return Value(call(f"hawk::{name}", *(real(number(each)) for each in values)), result)
+        shapes = {each.type.shape for each in values if each.type.shape}
+        if len(shapes) > 1:
+            raise Unsupported(f"{values[0].type} and {values[1].type} do not have the same shape")
+        return Value(call(f"hawk::{name}", *map(real, values)), Type(result.kind, *shapes))
 
     return rule, range(count, count + 1)
 
@@ -35,25 +41,29 @@ def _to_int(name: str) -> Rule:
     return rule
 
 
+def reduced(name: str, whole: Value) -> Value:
+    """The `sum`, `min` or `max` of a vector, or of a whole array of one dimension."""
+    if whole.type.rank + len(whole.type.shape) != 1:
+        raise Unsupported(f"{name} needs a vector or a row, not {whole.type}")
+    result = REAL if whole.type.kind == "real" else INT
+    return Value(call(f"py::reduce<py::Reduction::{name}, {result.cpp}>", whole.code), result)
+
+
 def _extreme(name: str) -> Rule:
     def of_two(a: Value, b: Value) -> Value:
         if REAL in (number(a).type, number(b).type):
             return Value(call(f"hawk::{name}", real(a), real(b)), REAL)
         return Value(call(f"hawk::{name}", integer(a), integer(b)), INT)
 
-    return lambda *values: functools.reduce(of_two, values)
+    return (
+        lambda *values: functools.reduce(of_two, values) if values[1:] else reduced(name, *values)
+    )
 
 
 def _absolute(value: Value) -> Value:
     if number(value).type == REAL:
         return Value(call("hawk::fabs", value.code), REAL)
     return Value(call("py::absolute", integer(value)), INT)
-
-
-def _length(value: Value) -> Value:
-    if not value.type.shape:
-        raise Unsupported(f"{value.type} has no length")
-    return constant(value.type.shape[0])
 
 
 def _logarithm(value: Value, base: Value | None = None) -> Value:
@@ -64,10 +74,11 @@ def _logarithm(value: Value, base: Value | None = None) -> Value:
 
 
 def _scaled(factor: float) -> Rule:
-    return lambda value: binary(ast.Mult(), number(value), constant(factor))
+    return lambda value: binary(ast.Mult(), value, constant(factor))
 
 
 _ONE, _TWO, _SEVERAL = range(1, 2), range(2, 3), range(2, 256)
+_ANY = range(1, 256)
 _UNARY = (
     "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 fabs lgamma log10 "
     "log1p log2 sin sinh sqrt tan tanh"
@@ -89,12 +100,15 @@ _BUILT_IN: dict[str, tuple[Rule, range]] = {
     "bool": (lambda value: Value(truth(value), BOOL), _ONE),
     "float": (lambda value: Value(real(number(value)), REAL), _ONE),
     "int": (_to_int("trunc"), _ONE),
-    "len": (_length, _ONE),
-    "max": (_extreme("max"), _SEVERAL),
-    "min": (_extreme("min"), _SEVERAL),
+    "len": (length_of, _ONE),
+    "max": (_extreme("max"), _ANY),
+    "min": (_extreme("min"), _ANY),
     "pow": (lambda a, b: binary(ast.Pow(), a, b), _TWO),
     "round": (_to_int("rint"), _ONE),
+    "sum": (functools.partial(reduced, "sum"), _ONE),
 }
+# The header has these only for numbers, so a vector's are written out item by item.
+_FOR_NUMBERS = ("abs", "ceil", "floor", "fma", "isfinite", "isinf", "isnan", "round", "trunc")
 # By identity, since what a name stands for need not be hashable.
 _RULES: dict[int, tuple[Rule, range]] = {
     id(_language.dot): (operators.dot, _TWO),
@@ -107,14 +121,20 @@ def has(function: object) -> bool:
     return id(function) in _RULES
 
 
-def translate_call(function: Any, values: list[Value]) -> Value:
+def translate_call(function: Any, values: list[Value], scope: Scope) -> Value:
     rule, counts = _RULES[id(function)]
     if len(values) not in counts:
-        wanted = f"{counts[0]} or more" if counts is _SEVERAL else " or ".join(map(str, counts))
+        wanted = f"{counts[0]} or more" if len(counts) > 2 else " or ".join(map(str, counts))
         raise Unsupported(
             f"in a kernel, {function.__name__} takes {wanted} argument{'s' * (counts[-1] > 1)}"
         )
-    return operators.folded(function, *values) or rule(*values)
+    if known := operators.folded(function, *values):
+        return known
+    return (
+        for_each_number(scope, rule, *values)
+        if function.__name__ in _FOR_NUMBERS
+        else rule(*values)
+    )
 
 
 def advice(function: object) -> str:

@@ -7,12 +7,19 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from hawk._translate.values import BOOL, INT, REAL, Type, Value, bare, constant, converted
-
-
-class Unsupported(Exception):
-    """Whoever catches it knows the place."""
-
+from hawk._translate.values import (
+    BOOL,
+    INT,
+    REAL,
+    Type,
+    Unsupported,
+    Value,
+    WrongKind,
+    bare,
+    call,
+    constant,
+    converted,
+)
 
 # In Python, for floats and for ints. A word is a function.
 _BINARY: dict[type[ast.operator], tuple[Callable[[Any, Any], Any], str, str]] = {
@@ -24,6 +31,13 @@ _BINARY: dict[type[ast.operator], tuple[Callable[[Any, Any], Any], str, str]] = 
     ast.Mod: (operator.mod, "modulo", "modulo"),
     ast.Pow: (operator.pow, "power", "power"),
 }
+_BITWISE: dict[type[ast.operator], tuple[Callable[[Any, Any], Any], str]] = {
+    ast.BitAnd: (operator.and_, "&"),
+    ast.BitOr: (operator.or_, "|"),
+    ast.BitXor: (operator.xor, "^"),
+    ast.LShift: (operator.lshift, "shift_left"),
+    ast.RShift: (operator.rshift, "shift_right"),
+}
 _COMPARISONS = {
     ast.Eq: "==",
     ast.NotEq: "!=",
@@ -33,12 +47,15 @@ _COMPARISONS = {
     ast.GtE: ">=",
 }
 _LARGEST_FOLDED = 2**1024
+_MOST_REACH = 64
 
 
 def folded(function: Callable[..., Any], *operands: Value) -> Value | None:
     """The result, if the operands are constants. What would raise is left to the kernel."""
     numbers = [each.constant for each in operands]
-    if None in numbers or (function in (pow, operator.pow) and abs(numbers[-1]) > 1024):
+    if None in numbers or (
+        function in (pow, operator.pow, operator.lshift) and abs(numbers[-1]) > 1024
+    ):
         return None
     try:
         result = function(*numbers)
@@ -51,18 +68,20 @@ def folded(function: Callable[..., Any], *operands: Value) -> Value | None:
 
 
 def number(value: Value) -> Value:
-    if value.type.shape:
+    if value.type.shape or value.type.rank:
         raise Unsupported(f"this needs one number, not {value.type}")
     return value
 
 
 def real(value: Value) -> str:
+    if value.type.rank:
+        raise Unsupported(f"{value.type} has no arithmetic; work on its items")
     return converted(value, Type("real", value.type.shape))
 
 
 def integer(value: Value) -> str:
     if number(value).type == REAL:
-        raise Unsupported("this needs an int, not a float; int() makes one")
+        raise WrongKind("this needs an int, not a float; int() makes one")
     return converted(value, INT)
 
 
@@ -70,22 +89,41 @@ def truth(value: Value) -> str:
     return value.code if number(value).type == BOOL else f"({value.code} != 0)"
 
 
-def call(function: str, *arguments: str) -> str:
-    return f"{function}({', '.join(map(bare, arguments))})"
-
-
 def _apply(sign: str, a: str, b: str) -> str:
     return call(f"py::{sign}", a, b) if sign[0].isalpha() else f"({a} {sign} {b})"
+
+
+def _bitwise(op: ast.operator, a: Value, b: Value) -> Value:
+    function, sign = _BITWISE[type(op)]
+    code = _apply(sign, integer(a), integer(b))
+    if a.type == b.type == BOOL and not sign[0].isalpha():
+        return folded(function, a, b) or Value(call("bool", code), BOOL)
+    return folded(function, a, b) or Value(code, INT)
+
+
+def _moved_index(op: ast.operator, a: Value, b: Value) -> Value | None:
+    """The sample's index plus a small constant. It cannot overflow, and may need no check."""
+    if isinstance(op, ast.Add) and b.type.near:
+        a, b = b, a
+    if not isinstance(op, (ast.Add, ast.Sub)) or not a.type.near or type(b.constant) is not int:
+        return None
+    axis, offset = a.type.near
+    step = b.constant if isinstance(op, ast.Add) else -b.constant
+    if abs(offset + step) > _MOST_REACH:
+        return None
+    return Value(f"({a.code} + {step})", Type("int", near=(axis, offset + step)))
 
 
 def binary(op: ast.operator, a: Value, b: Value) -> Value:
     if isinstance(op, ast.MatMult):
         return dot(a, b)
-    if type(op) not in _BINARY:
-        raise Unsupported("a kernel has no bitwise operators; for conditions, use and, or and not")
+    if type(op) in _BITWISE:
+        return _bitwise(op, a, b)
     function, for_reals, for_ints = _BINARY[type(op)]
     if known := folded(function, a, b):
         return known
+    if moved := _moved_index(op, a, b):
+        return moved
     arrays = [each.type for each in (a, b) if each.type.shape]
     if arrays and all(each.is_sequence for each in arrays):
         raise Unsupported("a tuple or list has no arithmetic; work on its items")
@@ -105,8 +143,11 @@ def binary(op: ast.operator, a: Value, b: Value) -> Value:
 def unary(op: ast.unaryop, a: Value) -> Value:
     if isinstance(op, ast.Not):
         return Value(f"(!{truth(a)})", BOOL)
-    if isinstance(op, ast.Invert) or a.type.is_sequence:
-        raise Unsupported("a kernel does not have this operator")
+    if a.type.is_sequence or a.type.rank:
+        raise Unsupported(f"{a.type} does not have this operator; work on its items")
+    if isinstance(op, ast.Invert):
+        # NumPy's meaning for a bool is the one that people want, and Python's is deprecated.
+        return unary(ast.Not(), a) if a.type == BOOL else binary(ast.BitXor(), a, constant(-1))
     is_minus = isinstance(op, ast.USub)
     if known := folded(operator.neg if is_minus else operator.pos, a):
         return known

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+import functools
 from types import FunctionType
-from typing import Any
 
 from hawk._language import Annotation
 from hawk._translate.assignments import Assignments
 from hawk._translate.expressions import Expressions
+from hawk._translate.forms import Forms
 from hawk._translate.names import Guard, Outside, identifier
-from hawk._translate.operators import Unsupported, call
+from hawk._translate.origins import Origins
+from hawk._translate.parameters import Declarations, returns_value
+from hawk._translate.sample import Sample
 from hawk._translate.scope import Lines, rendered
 from hawk._translate.source import Definition
-from hawk._translate.statements import Statements
-from hawk._translate.values import Type, Value, constant
+from hawk._translate.statements import Returning, Statements
+from hawk._translate.values import Type, Unsupported, Value, bare, call, constant, converted
 
 _PREAMBLE = """\
 #include <hawk/kernel.hpp>
@@ -24,83 +26,74 @@ _PREAMBLE = """\
 namespace py = hawk::python;
 using py::Int;
 """
-_FORMS = {"in": "{}", "out": "hawk::Mutable<{}>", "param": "hawk::Param<{}>"}
 _CONFIG_KINDS = {bool: "bool", int: "int", float: "real"}
 
 
-def read_parameters(definition: Definition, namespace: Mapping[str, Any]) -> dict[str, Annotation]:
-    """`namespace` is where it is being defined, for annotations that are text."""
-    function, arguments = definition.function, definition.tree.args
-    if extra := arguments.vararg or arguments.kwarg or next(iter(arguments.defaults), None):
-        definition.refuse(extra, "a kernel's arguments are fixed, and have no defaults")
-    parameters = {}
-    for node in arguments.posonlyargs + arguments.args:
-        annotation = function.__annotations__.get(node.arg)
-        try:
-            while isinstance(annotation, str):
-                annotation = eval(annotation, function.__globals__, namespace)
-        except Exception as error:
-            definition.refuse(node, str(error))
-        if not isinstance(annotation, Annotation) or not annotation.is_complete:
-            definition.refuse(
-                node, "mark this as Scalar, Vector[n], Matrix[rows, columns], Param or Mutable[...]"
-            )
-        parameters[node.arg] = annotation
-    if all(each.role != "out" for each in parameters.values()):
-        definition.refuse(definition.tree, "a kernel needs a Mutable parameter for its result")
-    return parameters
+def _return_from_helper(values: list[Value], result: Type) -> list[str]:
+    codes = [bare(converted(*pair)) for pair in zip(values, result.parts or [result], strict=True)]
+    return [f"return {'{' + ', {'.join(codes) + '}' * len(codes) if result.parts else codes[0]};"]
 
 
 class Program:
-    def __init__(self, definition: Definition, parameters: dict[str, Annotation]) -> None:
+    def __init__(
+        self, definition: Definition, parameters: dict[str, Annotation], forms: Forms | None
+    ) -> None:
+        """Without forms, it is for contiguous arrays that are all float32 or all float64."""
         self.guards: list[Guard] = []
-        self._helpers: dict[tuple[FunctionType, tuple[Type, ...]], tuple[str, Statements]] = {}
+        self.origins = Origins()
+        self._sample = Sample(forms.sample_rank if forms else None)
+        self.declarations = Declarations(definition, parameters, forms, self._sample)
+        self._helpers: dict[
+            tuple[FunctionType, tuple[Type, ...]], tuple[str, Statements, bool]
+        ] = {}
         self._texts: dict[str, str] = {}
         self._open: list[FunctionType] = []
         kernel = self._kernel(definition, parameters)
         # A loop whose types have yet to settle leaves helpers that nothing calls.
         for name, text in reversed(self._texts.items()):
             kernel = f"{text}\n{kernel}" if f"{name}<" in kernel else kernel
-        self.text = f"{_PREAMBLE}\n{kernel}"
+        self.text = self.origins.unmarked(f"{_PREAMBLE}\n{kernel}")
 
-    def _translate(
-        self, definition: Definition, expressions: Expressions, first: Lines, outputs: set[str]
-    ) -> tuple[str, Statements]:
+    def _statements(
+        self,
+        definition: Definition,
+        expressions: Expressions,
+        outputs: set[str],
+        returning: Returning | None,
+    ) -> Statements:
         assignments = Assignments(
             definition.tree, expressions, outputs, set(expressions.known) - outputs
         )
-        statements = Statements(expressions, assignments, is_kernel=bool(outputs))
-        body = rendered(first + statements.block(definition.tree.body, expressions.known))
-        return "\n".join(["{", *expressions.scope.declarations(body), *body, "}\n"]), statements
+        return Statements(
+            expressions, assignments, returning, functools.partial(self.origins.mark, definition)
+        )
+
+    def _body(self, expressions: Expressions, lines: Lines) -> str:
+        body = rendered(lines)
+        return "\n".join(["{", *expressions.scope.declarations(body), *body, "}\n"])
 
     def _expressions(self, definition: Definition) -> Expressions:
-        return Expressions(definition, Outside(definition, self.guards), self._call_helper)
+        return Expressions(
+            definition, Outside(definition, self.guards), self._sample, self._call_helper
+        )
 
     def _kernel(self, definition: Definition, parameters: dict[str, Annotation]) -> str:
         expressions = self._expressions(definition)
-        assigned = {
-            each.id
-            for each in ast.walk(definition.tree)
-            if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
-        }
-        declared = []
-        first: Lines = []
-        for name, annotation in parameters.items():
-            type = expressions.known[name] = Type(annotation.kind, annotation.shape)
-            form = _FORMS[annotation.role]
-            own = expressions.scope.parameter(name, type)
-            declared.append(f"{form.format(type.cpp)} {own}")
-            if annotation.role == "param" and name in assigned:
-                first.append(f"{expressions.scope.renew(name, type)} = {own};")
+        first: Lines = [*self.declarations.enter(expressions)]
         macros = "".join(
             self._config(definition, each, expressions, first)
             for each in definition.tree.args.kwonlyargs
         )
-        outputs = {name for name, annotation in parameters.items() if annotation.role == "out"}
-        body, _ = self._translate(definition, expressions, first, outputs)
-        return (
-            f"{macros}HAWK_KERNEL({identifier(definition.tree.name)}, {', '.join(declared)}) {body}"
-        )
+        outputs = {name for name, annotation in parameters.items() if annotation.is_output}
+        returning = self.declarations.store_results if returns_value(definition.tree) else None
+        statements = self._statements(definition, expressions, outputs, returning)
+        lines = first + statements.block(definition.tree.body, expressions.known)
+        if returning and statements.is_reachable:
+            definition.refuse(
+                definition.tree, "a kernel that returns a value must do so on every path"
+            )
+        head = self.declarations.head(statements.result)
+        return f"{macros}{head} {self._body(expressions, lines)}"
 
     def _config(
         self, definition: Definition, node: ast.arg, expressions: Expressions, first: Lines
@@ -137,19 +130,22 @@ class Program:
             self._open.append(function)
             self._helpers[key] = self._helper(function, arguments)
             self._open.pop()
-        name, statements = self._helpers[key]
+        name, statements, needs_sample = self._helpers[key]
+        self._sample.uses += needs_sample
         assert statements.result
         shared = (
             each.sharing
             for each in arguments.values()
             if each.type.shape and statements.result_shares
         )
-        code = call(f"{name}<Real>", *(each.code for each in arguments.values()))
+        code = call(
+            f"{name}<Real>", *(each.code for each in arguments.values()), *["sample"] * needs_sample
+        )
         return Value(code, statements.result, sharing=frozenset().union(*shared))
 
     def _helper(
         self, function: FunctionType, arguments: dict[str, Value]
-    ) -> tuple[str, Statements]:
+    ) -> tuple[str, Statements, bool]:
         definition = Definition(function)
         # A notebook's autoreload replaces these in the function itself.
         for attribute in ("__code__", "__defaults__", "__kwdefaults__"):
@@ -160,12 +156,18 @@ class Program:
             f"{type.cpp} {expressions.scope.parameter(name, type)}"
             for name, type in expressions.known.items()
         ]
-        body, statements = self._translate(definition, expressions, [], set())
+        statements, uses = (
+            self._statements(definition, expressions, set(), _return_from_helper),
+            self._sample.uses,
+        )
+        body = self._body(expressions, statements.block(definition.tree.body, expressions.known))
+        needs_sample = self._sample.uses > uses
+        declared += ["const Sample& sample"] * needs_sample
         if statements.is_reachable or not statements.result:
             definition.refuse(definition.tree, "a helper must return a value on every path")
         name = f"{identifier(definition.tree.name)}_helper{len(self._texts) + 1}"
         self._texts[name] = (
-            "template <class Real>\nstatic HAWK_FUNCTION "
+            f"template <class Real{', class Sample' * needs_sample}>\nstatic HAWK_FUNCTION "
             f"{statements.result.cpp} {name}({', '.join(declared)}) {body}"
         )
-        return name, statements
+        return name, statements, needs_sample

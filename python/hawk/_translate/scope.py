@@ -41,6 +41,21 @@ class Scope:
         self._declared[name] = type
         return name
 
+    def kept(self, value: Value) -> tuple[Value, Value]:
+        """For a value that is needed twice: its first use and its later ones."""
+        if value.code.isidentifier() or value.constant is not None:
+            return value, value
+        name = self.temporary(value.type)
+        return Value(f"({name} = {bare(value.code)})", value.type), Value(name, value.type)
+
+    def saved(self, value: Value, lines: list[str]) -> Value:
+        """Adds a line that copies the value, so that later lines cannot change it."""
+        if value.constant is not None:
+            return value
+        name = self.temporary(value.type)
+        lines.append(f"{name} = {bare(value.code)};")
+        return Value(name, value.type, sharing=value.sharing)
+
     def conversions(self, have: Known, wanted: Known) -> list[str]:
         return [
             f"{self.variable(name, type).code} = "

@@ -46,7 +46,18 @@ class Definition:
     def refuse(
         self, node: ast.AST, why: str, kind: type[TranslationError] = TranslationError
     ) -> NoReturn:
-        number, start = getattr(node, "lineno", self.tree.lineno), getattr(node, "col_offset", 0)
+        raise self._error(kind, self.line_of(node), why + self.picture(node)) from None
+
+    @property
+    def file(self) -> str:
+        return self._code.co_filename
+
+    def line_of(self, node: ast.AST) -> int:
+        return getattr(node, "lineno", self.tree.lineno)
+
+    def picture(self, node: ast.AST) -> str:
+        """Two more lines for a message: the node's line, and marks under the node."""
+        number, start = self.line_of(node), getattr(node, "col_offset", 0)
         line = self._lines[number - 1].rstrip().encode()
         end = (
             getattr(node, "end_col_offset", None)
@@ -54,12 +65,11 @@ class Definition:
             else None
         )
         before, marked = line[:start].decode().lstrip(), line[start:end].decode()
-        picture = f"\n    {line.decode().lstrip()}\n    {' ' * len(before)}{'^' * len(marked)}"
-        raise self._error(kind, number, why + picture) from None
+        return f"\n    {line.decode().lstrip()}\n    {' ' * len(before)}{'^' * len(marked)}"
 
     def _error(self, kind: type[TranslationError], number: int, why: str) -> TranslationError:
-        error = kind(f"{self._code.co_filename}:{number}: {why}")
-        error.filename, error.lineno = self._code.co_filename, number
+        error = kind(f"{self.file}:{number}: {why}")
+        error.filename, error.lineno = self.file, number
         return error
 
     def _refuse_function(self, why: str) -> NoReturn:

@@ -5,11 +5,25 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from hawk._translate.assignments import Assignments
-from hawk._translate.expressions import Expressions, check_apart
-from hawk._translate.operators import Unsupported, integer
+from hawk._translate.assignments import Assignments, changed_in_place
+from hawk._translate.expressions import Expressions
+from hawk._translate.indexing import length_of
+from hawk._translate.operators import integer
 from hawk._translate.scope import Known, Lines, common_types, sure_on
-from hawk._translate.values import INT, Type, Value, bare, common_type, constant, converted
+from hawk._translate.values import (
+    INT,
+    Type,
+    Unsupported,
+    Value,
+    bare,
+    common_type,
+    constant,
+    loaded,
+)
+from hawk._translate.vectors import check_apart
+
+Returning = Callable[[list[Value], Type], list[str]]
+"""Gives the lines that return some values, as the type that all the function's results have."""
 
 
 class _Loop:
@@ -20,8 +34,17 @@ class _Loop:
 
 
 class Statements:
-    def __init__(self, expressions: Expressions, assignments: Assignments, is_kernel: bool) -> None:
-        self._expressions, self._assignments, self._is_kernel = expressions, assignments, is_kernel
+    def __init__(
+        self,
+        expressions: Expressions,
+        assignments: Assignments,
+        returning: Returning | None,
+        mark: Callable[[ast.stmt], str],
+    ) -> None:
+        """`returning` is None for a kernel that returns nothing. `mark` gives the line that goes
+        before a statement's own."""
+        self._expressions, self._assignments = expressions, assignments
+        self._returning, self._mark = returning, mark
         self._refuse = expressions.refuse
         self._loops: list[_Loop] = []
         self.is_reachable = True
@@ -41,9 +64,10 @@ class Statements:
                 self, f"_{type(node).__name__.lower()}", self._expressions.refuse_construct
             )
             try:
-                lines += method(node) if self.is_reachable else []
+                own = method(node) if self.is_reachable else []
             except RecursionError:
                 self._refuse(node, "this is nested too deeply; give its parts names")
+            lines += [self._mark(node), *own] if own else []
         return lines
 
     def _pass(self, node: ast.Pass) -> list[str]:
@@ -69,11 +93,10 @@ class Statements:
     def _return(self, node: ast.Return) -> Lines:
         self.is_reachable = False
         source = None if ast.unparse(node) == "return None" else node.value
-        if self._is_kernel and source:
-            self._refuse(node, "a kernel returns nothing; assign its results to Mutable parameters")
-        if self._is_kernel:
+        returning = self._returning
+        if not returning:
             return ["return;"]
-        source = source or self._refuse(node, "a helper must return a value")
+        source = source or self._refuse(node, "this function must return a value")
         lines, parts = self._expressions.parts(source) or ([], [])
         try:
             check_apart(parts)
@@ -86,15 +109,7 @@ class Statements:
             self._refuse(node, f"this returns {own}, but elsewhere it returns {earlier}")
         self._returned.update(*(each.sharing for each in values if each.type.shape))
 
-        def statement() -> list[str]:
-            result = self.result or own
-            codes = [
-                bare(converted(*pair))
-                for pair in zip(values, result.parts or [result], strict=True)
-            ]
-            return [f"return {'{' + ', {'.join(codes) + '}' * len(codes) if parts else codes[0]};"]
-
-        return [*lines, statement]
+        return [*lines, lambda: returning(values, self.result or own)]
 
     def _if(self, node: ast.If) -> Lines:
         condition, before = bare(self._expressions.condition(node.test)), self._expressions.known
@@ -157,6 +172,8 @@ class Statements:
         return self._loop(node, begin, "break" if is_endless else "test")
 
     def _for(self, node: ast.For) -> Lines:
+        if not self._calls(node.iter, range):
+            return self._for_items(node)
         start, stop, step = self._range(node.iter)
         scope = self._expressions.scope
         counter = scope.temporary(INT)
@@ -184,14 +201,50 @@ class Statements:
 
         return lines + self._loop(node, begin, "after one round" if is_sure else "test")
 
-    def _range(self, node: ast.expr) -> list[Value]:
+    def _for_items(self, node: ast.For) -> Lines:
+        source, is_numbered = node.iter, self._calls(node.iter, enumerate)
+        targets = [node.target]
+        if is_numbered and isinstance(source, ast.Call):
+            if (
+                source.keywords
+                or len(source.args) != 1
+                or not isinstance(node.target, ast.Tuple)
+                or len(node.target.elts) != 2
+            ):
+                self._refuse(source, "write this as in: for i, item in enumerate(vector)")
+            source, targets = source.args[0], node.target.elts
+        scope, before = self._expressions.scope, list[str]()
+        length = self._expressions.value(source, length_of)
+        whole = scope.saved(self._expressions.value(source), before)
+        if whole.type.shape and whole.sharing & changed_in_place(node):
+            self._refuse(source, "the loop changes this; loop over a .copy(), or over its indices")
+        counter = Value(scope.temporary(INT), INT)
+        head = (
+            f"for ({counter.code} = 0; {counter.code} < {length_of(whole).code}; ++{counter.code})"
+        )
+
+        def begin() -> tuple[str, list[str]]:
+            values = [counter] * is_numbered + [
+                loaded(self._expressions.indexing.item(whole, counter))
+            ]
+            return head, [
+                line
+                for pair in zip(targets, values, strict=True)
+                for line in self._assignments.store(*pair)
+            ]
+
+        return [*before, *self._loop(node, begin, "after one round" if length.constant else "test")]
+
+    def _calls(self, node: ast.expr, function: object) -> bool:
         outside = self._expressions.outside
-        if (
-            not isinstance(node, ast.Call)
-            or not outside.holds(node.func)
-            or outside.look_up(node.func) is not range
-        ):
-            self._refuse(node, "a kernel loops only over range(...)")
+        return (
+            isinstance(node, ast.Call)
+            and outside.holds(node.func)
+            and outside.look_up(node.func) is function
+        )
+
+    def _range(self, node: ast.expr) -> list[Value]:
+        assert isinstance(node, ast.Call)
         if node.keywords or not 1 <= len(node.args) <= 3:
             self._refuse(node, "range takes 1 to 3 arguments")
         given = [

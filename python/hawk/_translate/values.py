@@ -5,7 +5,27 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
+from hawk._translate.names import identifier
+
 _KINDS = ("bool", "int", "real")
+_ROLES = {
+    "": "{item}",
+    "view": "hawk::ArrayView<const {item}, {rank}>",
+    "strided_view": "hawk::ArrayView<const {item}, {rank}, true>",
+    "out_view": "hawk::ArrayView<{item}, {rank}>",
+    "sum_view": "hawk::Sum<hawk::ArrayView<{item}, {rank}>>",
+    "sum": "hawk::Sum<{item}>",
+    "min": "hawk::Min<{item}>",
+    "max": "hawk::Max<{item}>",
+}
+
+
+class Unsupported(Exception):
+    """Whoever catches it knows the place."""
+
+
+class WrongKind(Unsupported):
+    """It may be no error with arrays of other dtypes or ranks."""
 
 
 class Type(NamedTuple):
@@ -15,20 +35,30 @@ class Type(NamedTuple):
     """A tuple or list, for which + and * would not be arithmetic."""
     parts: tuple[Any, ...] = ()
     """The Types of the results of a helper that has several. No variable is of such a type."""
+    storage: str = ""
+    """The C++ type of an array's numbers, if the kernel works with another."""
+    role: str = ""
+    """It is set for a whole array, and for a Sum, Min or Max."""
+    rank: int = 0
+    """Of a whole array."""
+    near: tuple[int, int] | None = None
+    """For an int that is the sample's index along an axis plus a constant: that axis and constant."""
 
     @property
     def cpp(self) -> str:
         if self.parts:
             return f"py::Tuple<{', '.join(each.cpp for each in self.parts)}>"
-        number = {"bool": "bool", "int": "Int", "real": "Real"}[self.kind]
-        if not self.shape:
-            return number
-        lengths = ", ".join(map(str, self.shape))
-        return f"hawk::{'Vector' if len(self.shape) == 1 else 'Matrix'}<{number}, {lengths}>"
+        item = self.storage or {"bool": "bool", "int": "Int", "real": "Real"}[self.kind]
+        if self.shape:
+            lengths = ", ".join(map(str, self.shape))
+            item = f"hawk::{'Vector' if len(self.shape) == 1 else 'Matrix'}<{item}, {lengths}>"
+        return _ROLES[self.role].format(item=item, rank=self.rank)
 
     def __str__(self) -> str:
         if self.parts:
             return " with ".join(map(str, self.parts))
+        if self.rank:
+            return f"an Array of {self.rank} dimension{'s' * (self.rank > 1)}"
         if self.shape:
             return f"a {'Vector' if len(self.shape) == 1 else 'Matrix'}{list(self.shape)}"
         return {"bool": "a bool", "int": "an int", "real": "a float"}[self.kind]
@@ -47,11 +77,19 @@ class Value(NamedTuple):
     """For an int, a way to the same float that cannot overflow."""
     sharing: frozenset[str] = frozenset()
     """The variables whose memory it would share in Python."""
+    owner: str = ""
+    """For an item of a whole array, that array's role."""
+    stencil: tuple[str, int] | None = None
+    """For a parameter that may be a Stencil, or a row of it: its name and the next axis."""
 
 
 def common_type(*types: Type) -> Type | None:
     """The type that holds them all."""
-    if len({(each.shape, len(each.parts)) for each in types}) != 1:
+    if len(set(types)) == 1:
+        return types[0]
+    if len({(each.shape, len(each.parts)) for each in types}) != 1 or any(
+        each.role for each in types
+    ):
         return None
     if types[0].parts:
         parts = [common_type(*column) for column in zip(*(t.parts for t in types), strict=True)]
@@ -86,15 +124,55 @@ def _real_literal(number: float) -> str:
     return f"Real({number!r})".replace("inf", "py::infinity()")
 
 
+def loaded(value: Value) -> Value:
+    """A number or vector as the kernel works with it, from how its array holds it."""
+    type = value.type
+    if type.role in ("sum", "min", "max"):
+        use = (
+            "added to, with += or -=" if type.role == "sum" else f"set as in m = {type.role}(m, y)"
+        )
+        raise Unsupported(f"a {type.role.title()} cannot be read, and can only be {use}")
+    if type.rank or not type.storage:
+        return value
+    code = call(f"py::convert<{Type(type.kind).cpp}>", value.code)
+    return Value(code, type._replace(storage=""), sharing=value.sharing)
+
+
 def converted(value: Value, wanted: Type) -> str:
     """The shapes must be the same, and the kind no narrower."""
+    if value.type.cpp == wanted.cpp:
+        return value.code
+    value = loaded(value)
     if value.type.kind == wanted.kind:
         return value.code
     if wanted.shape:
-        return f"py::each_as<{Type(wanted.kind).cpp}>({value.code})"
+        function = "each_as" if len(wanted.shape) == 1 else "convert"
+        return f"py::{function}<{Type(wanted.kind).cpp}>({value.code})"
     if wanted.kind == "real" and value.as_real:
         return value.as_real
     return f"{wanted.cpp}({bare(value.code)})"
+
+
+def stored(value: Value, place: Type, name: str) -> str:
+    """The value as the variable `name` holds it, whose part `place` is."""
+    if place.shape != value.type.shape or value.type.rank:
+        raise Unsupported(f"this is {place}, and cannot be given {value.type}")
+    if _KINDS.index(value.type.kind) > _KINDS.index(place.kind):
+        given = Type(value.type.kind)
+        raise Unsupported(
+            f"{name!r} holds {place.kind}s, and cannot be given {given}; {place.kind}() makes one"
+        )
+    code = bare(converted(value, Type(place.kind, place.shape)))
+    return call(f"py::convert<{place.storage}>", code, subject(name)) if place.storage else code
+
+
+def subject(name: str, part: str = "") -> str:
+    """A literal that names a variable in a failure's message."""
+    return f"\"{part}'{identifier(name)}'\"" if name else "nullptr"
+
+
+def call(function: str, *arguments: str) -> str:
+    return f"{function}({', '.join(map(bare, arguments))})"
 
 
 def bare(code: str) -> str:

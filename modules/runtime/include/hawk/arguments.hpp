@@ -3,6 +3,7 @@
 
 #include <array>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <ranges>
 #include <span>
@@ -38,7 +39,9 @@ struct DType {
     other = 'x',
     complex = 'c',
     float8_e4m3 = '4',
-    float8_e5m2 = '5'
+    float8_e5m2 = '5',
+    strided_array = 's',  ///< Only Bytes have this kind and the next.
+    samples = 'n'
   };
   Kind kind = other;
   std::uint32_t bytes = 0;
@@ -93,7 +96,7 @@ struct Array {
   Shape shape{};
   Device device{};
   bool is_read_only = false;
-  bool is_contiguous = true;  ///< No kernel accepts an array that is not contiguous.
+  bool is_contiguous = true;  ///< One that is not can be passed only as a StridedArray.
 
   /// Makes an array of `count` items. If an item is a std::array, each level of its nesting adds a
   /// dimension to the shape.
@@ -118,6 +121,19 @@ struct Array {
   }
 };
 
+/// An input of a portable kernel, with a step for each dimension. The steps count items, and may be
+/// zero or negative. `array.data` is the item whose indices are all 0.
+struct StridedArray {
+  Array array;
+  std::array<std::ptrdiff_t, 8> strides{};
+};
+
+/// The shape of a portable kernel's samples, where no array gives it. It follows the other
+/// arguments.
+struct Samples {
+  Shape shape;
+};
+
 /// A number, a pointer or a struct, to be passed by value.
 struct Bytes {
   std::string bytes;
@@ -130,6 +146,12 @@ struct Bytes {
 struct Argument : std::variant<Array, Bytes> {
   Argument(const Array& array) : variant(array) {}
   Argument(Bytes value) : variant(std::move(value)) {}
+  Argument(StridedArray strided) : Argument(Bytes{{}, DType::strided_array}) {
+    strided.array.is_contiguous = false;
+    std::get<Bytes>(*this).bytes.assign(reinterpret_cast<const char*>(&strided), sizeof strided);
+  }
+  Argument(const Samples& samples)
+      : variant(Bytes{{reinterpret_cast<const char*>(&samples), sizeof samples}, DType::samples}) {}
   /// Host memory, such as a std::vector or a std::span.
   template <std::ranges::contiguous_range Range>
   Argument(Range&& range)

@@ -39,10 +39,19 @@ constexpr bool is_same = false;
 template <class One>
 constexpr bool is_same<One, One> = true;
 
-/// What leaves a host kernel that fails.
-struct Fault {
-  const char* reason;
+template <bool Condition, class IfTrue, class IfFalse>
+struct Choose {
+  using Type = IfTrue;
 };
+template <class IfTrue, class IfFalse>
+struct Choose<false, IfTrue, IfFalse> {
+  using Type = IfFalse;
+};
+template <bool Condition, class IfTrue, class IfFalse>
+using Either = typename Choose<Condition, IfTrue, IfFalse>::Type;
+
+template <class Item>
+constexpr bool is_floating = is_same<Item, float> || is_same<Item, double>;
 
 }  // namespace detail
 
@@ -56,16 +65,5 @@ using Param = const Item&&;
 /// A parameter whose sample can be read and assigned.
 template <class Item>
 using Mutable = Item&;
-
-/// Stops the kernel. On the host the call fails with the reason, a literal; a GPU traps.
-HAWK_FUNCTION void fail([[maybe_unused]] const char* reason) {
-#if HAWK_ON_GPU && !defined(__HIP__)
-  __trap();
-#elif HAWK_ON_GPU || !defined(__cpp_exceptions)
-  __builtin_trap();
-#else
-  throw detail::Fault{reason};
-#endif
-}
 
 }  // namespace hawk

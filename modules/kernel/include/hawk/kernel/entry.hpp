@@ -6,7 +6,8 @@
 //          runs all samples, on any grid of one dimension and at most 2^31 threads
 #pragma once
 
-#include "hawk/kernel/arguments.hpp"
+#include "hawk/kernel/math.hpp"
+#include "hawk/kernel/parameters.hpp"
 
 namespace hawk::detail {
 
@@ -23,66 +24,150 @@ HAWK_FUNCTION void run_thread(const ArgumentsOf<Kernel>& arguments) {
   constexpr long long fixed = fixed_samples<ArgumentsOf<Kernel>>;
   const auto samples = static_cast<Count>(fixed >= 0 ? fixed : arguments.samples);
   const Count threads = static_cast<Count>(gridDim.x) * blockDim.x;
+  typename ArgumentsOf<Kernel>::State states;
 #pragma unroll unroll
   for (Count i = (static_cast<Count>(blockIdx.x) * blockDim.x) + threadIdx.x; i < samples;
        i += threads) {
-    run_sample<Kernel>(arguments.slots, static_cast<Index>(i));
+    run_sample<Kernel>(arguments.slots, states,
+                       Cursor<ArgumentsOf<Kernel>::rank>{sample_at(arguments, i), 0, false});
   }
+  finish(arguments.slots, states);
 }
 
-template <template <class> class Kernel, class Real>
-HAWK_FUNCTION void enter(const ArgumentsOf<Kernel<Real>>& arguments) {
-  if constexpr (is_needed<Kernel, Real>) run_thread<Kernel<Real>>(arguments);
+template <class Kernel, bool IsNeeded>
+HAWK_FUNCTION void enter(const ArgumentsOf<Kernel>& arguments) {
+  if constexpr (IsNeeded) run_thread<Kernel>(arguments);
 }
 
-#define HAWK_DETAIL_ENTRY(symbol, kernel, real)                          \
+#define HAWK_DETAIL_ENTRY(symbol, kernel, is_needed)                     \
   extern "C" __global__ void __launch_bounds__(hawk::detail::block_size) \
-      symbol(const hawk::detail::ArgumentsOf<kernel<real>> arguments) {  \
-    hawk::detail::enter<kernel, real>(arguments);                        \
+      symbol(const hawk::detail::ArgumentsOf<kernel> arguments) {        \
+    hawk::detail::enter<kernel, is_needed>(arguments);                   \
   }
 
 #else
 
-template <class Kernel>
-void run_range(const ArgumentsOf<Kernel>& arguments, Index begin, Index end) {
-  // The caller has checked that no two samples share memory that is written.
+/// Runs a sample that lies `steps` after `at` in the same row.
+template <class Kernel, class Arguments>
+void run_after(const Arguments& arguments, typename Arguments::State& states,
+               Cursor<Arguments::rank> at, long long steps) {
+  at.sample.flat += steps;
+  at.sample.position[Arguments::rank > 0 ? Arguments::rank - 1 : 0] += steps;
+  at.lane = static_cast<int>(steps);
+#ifdef __cpp_exceptions
+  try {
+#endif
+    run_sample<Kernel>(arguments.slots, states, at);
+#ifdef __cpp_exceptions
+  } catch (Fault& fault) {
+    fault.sample = at.sample.flat;
+    throw;
+  }
+#endif
+}
+
+template <class Kernel, class Arguments>
+void run_consecutive(const Arguments& arguments, typename Arguments::State& states,
+                     const Cursor<Arguments::rank>& first, long long count) {
+  if constexpr (Arguments::samples_share_outputs) {
+#pragma GCC unroll unroll
+    for (long long i = 0; i < count; ++i) run_after<Kernel>(arguments, states, first, i);
+  } else {
+    // The caller has checked that no two samples share memory that is written.
 #ifdef __clang__
 #pragma clang loop unroll_count(unroll)
 #else
 #pragma GCC ivdep
 #pragma GCC unroll unroll
 #endif
-  for (Index i = begin; i < end; ++i) run_sample<Kernel>(arguments.slots, i);
+    for (long long i = 0; i < count; ++i) run_after<Kernel>(arguments, states, first, i);
+  }
 }
 
-template <template <class> class Kernel, class Real>
+/// The positions along one axis from which no Stencil reaches past its edge.
+struct Interior {
+  long long begin = 0, end = ~0ULL >> 1;
+};
+
+template <class First, class... Rest>
+Interior interior_along(const Slots<First, Rest...>& slots, int axis) {
+  Interior interior;
+  if constexpr (sizeof...(Rest) > 0) interior = interior_along(slots.rest, axis);
+  if constexpr (Access<First>::reach >= 0) {
+    interior.begin = hawk::max<long long>(interior.begin, Access<First>::reach);
+    interior.end = hawk::min(interior.end, slots.first.shape[axis] - Access<First>::reach);
+  }
+  return interior;
+}
+
+/// Says whether the sample is interior, and returns how many from it on, up to `most`, are alike.
+template <class Arguments>
+long long classify(const Arguments& arguments, Cursor<Arguments::rank>& at, long long most) {
+  for (int axis = 0; axis < Arguments::rank; ++axis) {
+    const Interior interior = interior_along(arguments.slots, axis);
+    const long long position = at.sample.position[axis];
+    const bool is_last = axis == Arguments::rank - 1;
+    if (position < interior.begin)
+      return is_last ? hawk::min(most, interior.begin - position) : most;
+    if (position >= interior.end) return most;
+    if (is_last) most = hawk::min(most, interior.end - position);
+  }
+  at.is_interior = true;
+  return most;
+}
+
+template <class Kernel, class Arguments = ArgumentsOf<Kernel>>
+void run_range(const Arguments& arguments, long long begin, long long end) {
+  constexpr int rank = Arguments::rank;
+  typename Arguments::State states;
+  for (long long count = 0; begin < end; begin += count) {
+    Cursor<rank> at{sample_at(arguments, begin), 0, false};
+    count = end - begin;
+    if constexpr (rank > 1) {
+      count = hawk::min(count,
+                        shape_of_samples(arguments.slots)[rank - 1] - at.sample.position[rank - 1]);
+    }
+    if constexpr (Arguments::has_lanes) count = hawk::min<long long>(count, lanes);
+    if constexpr (Arguments::has_stencil) {
+      count = classify(arguments, at, count);
+      // This is a copy of the loop, from which the compiler drops the checks.
+      if (at.is_interior) {
+        run_consecutive<Kernel>(arguments, states, {at.sample, 0, true}, count);
+        continue;
+      }
+    }
+    run_consecutive<Kernel>(arguments, states, {at.sample, 0, false}, count);
+  }
+  finish(arguments.slots, states);
+}
+
+template <class Kernel, bool IsNeeded>
 __attribute__((flatten)) const char* enter(const void* packed, long long begin, long long end) {
-  if constexpr (is_needed<Kernel, Real>) {
-    using Arguments = ArgumentsOf<Kernel<Real>>;
-    constexpr long long fixed = fixed_samples<Arguments>;
+  if constexpr (IsNeeded) {
+    constexpr long long fixed = fixed_samples<ArgumentsOf<Kernel>>;
     // A copy, which no store can be suspected of changing.
-    const Arguments arguments = *static_cast<const Arguments*>(packed);
+    const auto arguments = *static_cast<const ArgumentsOf<Kernel>*>(packed);
 #ifdef __cpp_exceptions
     try {
 #endif
       if (fixed >= 0 && end - begin == fixed) {
-        run_range<Kernel<Real>>(arguments, 0, static_cast<Index>(fixed));
+        run_range<Kernel>(arguments, 0, fixed);
       } else {
-        run_range<Kernel<Real>>(arguments, static_cast<Index>(begin), static_cast<Index>(end));
+        run_range<Kernel>(arguments, begin, end);
       }
 #ifdef __cpp_exceptions
     } catch (const Fault& fault) {
-      return fault.reason;
+      return message_of(fault);
     }
 #endif
   }
   return nullptr;
 }
 
-#define HAWK_DETAIL_ENTRY(symbol, kernel, real)                         \
-  extern "C" __attribute__((visibility("default"))) const char* symbol( \
-      const void* arguments, long long begin, long long end) {          \
-    return hawk::detail::enter<kernel, real>(arguments, begin, end);    \
+#define HAWK_DETAIL_ENTRY(symbol, kernel, is_needed)                      \
+  extern "C" __attribute__((visibility("default"))) const char* symbol(   \
+      const void* arguments, long long begin, long long end) {            \
+    return hawk::detail::enter<kernel, is_needed>(arguments, begin, end); \
   }
 
 #endif

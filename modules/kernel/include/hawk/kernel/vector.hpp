@@ -1,7 +1,7 @@
 // Small vectors and matrices, which are values and have an array's layout.
 #pragma once
 
-#include "hawk/kernel/base.hpp"
+#include "hawk/kernel/failure.hpp"
 
 namespace hawk {
 
@@ -10,13 +10,11 @@ template <class Item, int Length>
 struct Vector {
   Item items[Length];
 
-  HAWK_FUNCTION Item& operator[](long long index) { return items[checked(index)]; }
-  HAWK_FUNCTION const Item& operator[](long long index) const { return items[checked(index)]; }
-
- private:
-  static HAWK_FUNCTION long long checked(long long index) {
-    if (index < 0 || index >= Length) fail("an index is out of range");
-    return index;
+  HAWK_FUNCTION Item& operator[](long long index) {
+    return items[detail::checked_index(index, Length)];
+  }
+  HAWK_FUNCTION const Item& operator[](long long index) const {
+    return items[detail::checked_index(index, Length)];
   }
 };
 
@@ -38,6 +36,9 @@ struct Layout<Vector<Item, Length>> {
 };
 template <class Item>
 using NumberIn = typename Layout<Item>::Number;
+template <class Item>
+constexpr int numbers_in = (Layout<Item>::rank > 0 ? Layout<Item>::rows : 1) *
+                           (Layout<Item>::rank > 1 ? Layout<Item>::columns : 1);
 
 template <class Item>
 HAWK_FUNCTION Item item(const Item& number, int) {
@@ -87,6 +88,34 @@ template <class Item, int Length>
 HAWK_FUNCTION Vector<Item, Length> operator-(Vector<Item, Length> a) {
   for (Item& item : a.items) item = -item;
   return a;
+}
+
+/// It adds in order.
+template <class Item, int Length>
+HAWK_FUNCTION Item sum(const Vector<Item, Length>& all) {
+  Item total = all.items[0];
+  for (int i = 1; i < Length; ++i) total += all.items[i];
+  return total;
+}
+
+/// The `Count` items from `Start` on, `Step` apart.
+template <int Start, int Count, int Step = 1, class Item, int Length>
+HAWK_FUNCTION Vector<Item, Count> slice(const Vector<Item, Length>& all) {
+  constexpr int last = Start + ((Count - 1) * Step);
+  static_assert(Start >= 0 && Start < Length && last >= 0 && last < Length,
+                "the slice is out of range");
+  Vector<Item, Count> part;
+  for (int i = 0; i < Count; ++i) part.items[i] = all.items[Start + (i * Step)];
+  return part;
+}
+
+template <class Item, int Rows, int Columns>
+HAWK_FUNCTION Matrix<Item, Columns, Rows> transpose(const Matrix<Item, Rows, Columns>& matrix) {
+  Matrix<Item, Columns, Rows> transposed;
+  for (int row = 0; row < Rows; ++row) {
+    for (int i = 0; i < Columns; ++i) transposed.items[i].items[row] = matrix.items[row].items[i];
+  }
+  return transposed;
 }
 
 }  // namespace hawk
