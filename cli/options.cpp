@@ -209,9 +209,9 @@ void add_command(CLI::App& parent, Options& options, const char* name, const cha
 
 void add_sim_formats(CLI::App& app, Options& options) {
   add_list(app, "--input", options.sim.inputs, "FORMAT",
-           "Of A and B: fp16, bf16, tf32, e4m3, e5m2, e4m3fnuz or e5m2fnuz");
+           "Of A and B, such as bf16, tf32, e4m3, e2m1 or int8, or a pair such as e4m3-e5m2");
   add_list(app, "--output", options.sim.outputs, "FORMAT",
-           "Of C and D: fp32, the default, or fp16");
+           "Of the result; by default fp32, int32 or fp64");
 }
 
 void add_sim_gpu(CLI::App& app, Options& options) {
@@ -225,6 +225,23 @@ void add_sim_instruction(CLI::App& app, Options& options) {
            "Where it matters, such as wgmma or mmasync");
 }
 
+void add_sim_scales(CLI::App& app, Options& options) {
+  add_text(app, "--scales", options.sim.scales, "FORMAT",
+           "Of block scales: ue8m0, ue8m0:16 or ue4m3");
+}
+
+void add_sim_library(CLI::App& app, SimOptions& sim) {
+  add_text(app, "--recipe", sim.recipe, "WORDS",
+           "A library's steps, such as 'split-k=4 reduce=in-place'");
+  add_text(app, "--accumulate", sim.accumulate, "FORMAT", "The instruction's own output format");
+  app.add_option("--alpha", sim.alpha, "Multiplies the product")->type_name("X")->take_last();
+  app.add_option("--beta", sim.beta, "Multiplies C")->type_name("X")->take_last();
+  add_text(app, "--bias", sim.bias, "FILE", "Is added last");
+  add_text(app, "--scale-a", sim.scale_a, "FILE",
+           "A's scales: fp32, or block scales with --scales");
+  add_text(app, "--scale-b", sim.scale_b, "FILE", "B's scales");
+}
+
 void add_sim_product(CLI::App& app, Options& options) {
   app.add_option("files", options.inputs, "A, B and optionally C")
       ->type_name("FILE.npy")
@@ -236,8 +253,11 @@ void add_sim_product(CLI::App& app, Options& options) {
     add_text(app, "-o,--out", options.sim.out, "FILE", "The .npy file to write");
     app.get_option("-o")->required();
   } else {
-    add_text(app, "--result", options.sim.result, "FILE", "Say which GPUs could have given this");
+    add_text(app, "--result", options.sim.result, "FILE",
+             "Say which GPUs and recipes could have given this");
   }
+  add_sim_library(app, options.sim);
+  add_sim_scales(app, options);
   app.add_flag("--round", options.sim.round, "Round values that the formats cannot hold");
   app.add_flag("--reference", options.sim.reference, "Use only the plain, slow path");
   add_count(app, "-j,--threads", options.sim.threads, "By default the usable cores");
@@ -246,6 +266,7 @@ void add_sim_product(CLI::App& app, Options& options) {
 void add_sim_dot(CLI::App& app, Options& options) {
   add_sim_gpu(app, options);
   add_sim_instruction(app, options);
+  add_sim_scales(app, options);
   app.get_option("--input")->required();
   app.footer(
       "Example:\n  echo 3f80 4000 4040 4080 00000000 | hawk sim dot --gpu h100 --input bf16");

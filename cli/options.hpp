@@ -12,6 +12,8 @@ namespace hawk::cli {
 struct SimOptions {
   Strings gpus, inputs, outputs;
   std::string instruction, device, result, out;
+  std::string recipe, accumulate, bias, scale_a, scale_b, scales;
+  std::optional<float> alpha, beta;
   bool round = false, reference = false;
   std::size_t threads = 0, tiles = 10'000, seed = 0;
 };

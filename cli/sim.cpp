@@ -4,12 +4,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "modules/tensorcore/lines.hpp"
 #include "modules/tensorcore/npy.hpp"
-#include "modules/tensorcore/reference.hpp"
-#include "modules/tensorcore/tensors.hpp"
+#include "modules/tensorcore/problem.hpp"
 
 namespace hawk::cli {
 namespace {
@@ -20,37 +20,64 @@ std::optional<Format> given_format(const Strings& names) {
   return names.empty() ? std::nullopt : std::optional(parse_format(names.back()));
 }
 
-// The matrices of a product, read from their files.
-struct Matrices {
-  explicit Matrices(const Options& options) {
-    const SimOptions& sim = options.sim;
-    const auto& files = options.inputs;
-    const Reading of_input{given_format(sim.inputs), sim.round, "--input"};
-    a = read_npy(files.at(0), of_input);
-    b = read_npy(files.at(1), of_input);
-    if (a.format != b.format) {
-      throw Error(ErrorKind::input, quote(files[0]) + " is " + std::string(to_string(a.format)) +
-                                        " and " + quote(files[1]) + " is " +
-                                        std::string(to_string(b.format)) +
-                                        "; give them one format, or choose it with --input");
-    }
-    output = given_format(sim.outputs).value_or(Format::fp32);
-    if (files.size() > 2) c = read_npy(files[2], {output, sim.round, "--output"});
-    execution = {sim.threads, sim.reference};
-  }
+// Those of A and B, from the like of "bf16" or "e4m3-e5m2".
+std::pair<std::optional<Format>, std::optional<Format>> input_formats(const SimOptions& sim) {
+  if (sim.inputs.empty()) return {};
+  const auto& text = sim.inputs.back();
+  const auto dash = text.find('-');
+  return {parse_format(text.substr(0, dash)), parse_format(text.substr(dash + 1))};
+}
 
-  Tensor a, b;
-  std::optional<Tensor> c;
-  Format output;
-  Execution execution;
-};
+// The format and the length of a block, from the like of "ue8m0" or "ue8m0:16".
+std::pair<std::optional<Format>, std::size_t> scale_format(const SimOptions& sim) {
+  if (sim.scales.empty()) return {};
+  if (lower(sim.scales) == "ue8m0:16") return {Format::ue8m0, bundle_length};
+  const Format format = parse_format(sim.scales);
+  if (!is_scale(format)) throw Error(ErrorKind::usage, "--scales takes ue8m0, ue8m0:16 or ue4m3");
+  return {format, format == Format::ue8m0 ? scale_block : bundle_length};
+}
+
+Gemm read_product(const Options& options, const Profile* gpu) {
+  const SimOptions& sim = options.sim;
+  const auto& files = options.inputs;
+  const auto [of_a, of_b] = input_formats(sim);
+  Gemm product{.a = read_npy(files.at(0), {of_a, sim.round, "--input"}),
+               .b = read_npy(files.at(1), {of_b, sim.round, "--input"}),
+               .alpha = sim.alpha,
+               .beta = sim.beta,
+               .output = given_format(sim.outputs),
+               .instruction = sim.instruction,
+               .recipe = sim.recipe};
+  if (!of_a && !can_pair(product.a.format, product.b.format)) {
+    throw Error(
+        ErrorKind::input,
+        fmt::format("{} is {} and {} is {}; give them one format, or choose it with --input",
+                    quote(files[0]), to_string(product.a.format), quote(files[1]),
+                    to_string(product.b.format)));
+  }
+  if (!sim.accumulate.empty()) product.accumulate = parse_format(sim.accumulate);
+  if (!sim.bias.empty()) product.bias = read_npy(sim.bias, {Format::fp32, sim.round});
+  if (!sim.scales.empty() && sim.scale_a.empty())
+    throw Error(ErrorKind::usage, "--scales needs --scale-a and --scale-b");
+  const Reading of_scales{scale_format(sim).first.value_or(Format::fp32), sim.round, "--scales"};
+  if (!sim.scale_a.empty()) product.scale_a = read_npy(sim.scale_a, of_scales);
+  if (!sim.scale_b.empty()) product.scale_b = read_npy(sim.scale_b, of_scales);
+  // The accumulator's format is needed to read C, on which it does not depend.
+  Gemm without_c = product;
+  if (without_c.beta) without_c.beta = 0;
+  product.accumulate = accumulator_of(product, Problem(without_c), gpu);
+  if (files.size() > 2) product.c = read_npy(files[2], {product.accumulate, sim.round, "--output"});
+  return product;
+}
 
 void run_matmul(const Invocation& invocation, Report& report) {
   const SimOptions& sim = invocation.options.sim;
   const Profile profile = chosen_profile(invocation);
-  const Matrices in(invocation.options);
-  const Mode& mode = profile.mode(in.a.format, in.output, sim.instruction);
-  const Tensor d = matmul(mode.model, in.a, in.b, in.c, in.execution);
+  const Gemm product = read_product(invocation.options, &profile);
+  const Problem problem(product);
+  const Mode mode = choose_mode(profile, problem.a, problem.b,
+                                accumulator_of(product, problem, &profile), sim.instruction);
+  const Tensor d = gemm(profile, product, {sim.threads, sim.reference});
   write_npy(sim.out, d);
   report.json = {
       {"path", sim.out}, {"shape", d.shape}, {"gpu", profile.name}, {"mode", mode_json(mode)}};
@@ -60,6 +87,7 @@ void run_matmul(const Invocation& invocation, Report& report) {
 
 // Formats the value with the fewest digits that identify it as a float.
 std::string value_text(Format format, std::uint32_t word) {
+  if (format == Format::int32) return std::to_string(static_cast<std::int32_t>(word));
   return fmt::to_string(static_cast<float>(to_double(format, word)));
 }
 
@@ -99,34 +127,77 @@ std::string comparison_text(const Comparison& found, const std::string& baseline
          baseline + "\n\n" + table(rows) + (places.size() > 1 ? "\n" + table(places) : "");
 }
 
+std::string recipes_text(const std::vector<Attempt>& attempts) {
+  constexpr std::size_t most_shown = 8;
+  std::vector<Strings> rows = {{"RECIPE", "GPUS"}};
+  for (const Attempt& each : attempts) {
+    const auto recipe = each.recipe.empty() ? "K in order" : each.recipe;
+    const auto same =
+        std::ranges::find_if(rows, [&](const Strings& row) { return row[0] == recipe; });
+    if (same == rows.end()) {
+      rows.push_back({recipe, each.gpu});
+    } else {
+      same->back() += " " + each.gpu;
+    }
+  }
+  const std::size_t hidden = rows.size() - std::min(rows.size(), most_shown + 1);
+  rows.resize(rows.size() - hidden);
+  return table(rows) +
+         (hidden == 0 ? "" : fmt::format("and {} more, which --json lists\n", hidden));
+}
+
 void run_compare(const Invocation& invocation, Report& report) {
   const SimOptions& sim = invocation.options.sim;
-  const Matrices in(invocation.options);
-  CompareOptions options{.output = in.output, .execution = in.execution};
+  CompareOptions options{.execution = {sim.threads, sim.reference}};
   for (const auto& list : sim.gpus) {
     for (const auto& name : split(list, ",")) options.gpus.push_back(find_profile(trim(name)));
   }
-  if (!sim.result.empty()) options.result = read_npy(sim.result, {});
-  const Comparison found = compare(in.a, in.b, in.c, options);
+  const Gemm product = read_product(invocation.options, nullptr);
+  if (!sim.result.empty()) {
+    const bool is_narrow = product.output && size_of(*product.output) == 1;
+    options.result = read_npy(sim.result, {is_narrow ? product.output : std::nullopt});
+  }
+  const auto [found, recipes, doubt] = identify(product, options);
   report.json = comparison_json(found);
   report.text = comparison_text(found, options.result ? sim.result : found.matches.at(0));
   if (!options.result) return;
+  report.json["doubt"] = doubt.empty() ? Json() : Json(doubt);
+  report.json["recipes"] = Json::array();
+  for (const auto& [gpu, recipe, different] : recipes) {
+    report.json["recipes"].push_back({{"gpu", gpu}, {"recipe", recipe}, {"different", different}});
+  }
   if (found.matches.empty()) {
+    if (!recipes.empty()) report.text += "\nThe nearest:\n" + recipes_text(recipes);
     report.error = Error(ErrorKind::check, "none of these GPUs gives " + quote(sim.result) +
-                                               " by walking K in order; a library may split K");
+                                               (doubt.empty() ? "" : ": " + doubt));
   } else {
-    report.text += "\n" + sim.result + " could come from " + join(found.matches, ", ");
+    report.text += "\n" + sim.result + " could come from " + join(found.matches, ", ") + "\n" +
+                   recipes_text(recipes) + doubt;
   }
 }
 
-void run_dot(const Invocation& invocation, Report& report) {
+LineFormats line_formats(const Invocation& invocation) {
   const SimOptions& sim = invocation.options.sim;
-  const Model model = chosen_profile(invocation)
-                          .mode(parse_format(sim.inputs.back()),
-                                given_format(sim.outputs).value_or(Format::fp32), sim.instruction)
-                          .model;
+  const auto [of_a, of_b] = input_formats(sim);
+  const auto [scales, block] = scale_format(sim);
+  Factor a(Tensor{of_a.value_or(Format::fp32)});
+  const Factor b(Tensor{of_b.value_or(Format::fp32)});
+  if (scales) a.scales = Tensor{*scales};
+  a.block = block;
+  const Format input = a.words.format;
+  const Format natural = is_integer(input)       ? Format::int32
+                         : input == Format::fp64 ? input
+                                                 : Format::fp32;
+  const Mode mode = choose_mode(chosen_profile(invocation), a, b,
+                                given_format(sim.outputs).value_or(natural), sim.instruction);
+  return {mode.model, b.words.format == Format::fp32 ? Format::tf32 : b.words.format, scales,
+          block};
+}
+
+void run_dot(const Invocation& invocation, Report& report) {
+  const LineFormats formats = line_formats(invocation);
   report.json["d"] = Json::array();
-  answer_lines(model, STDIN_FILENO, [&](const Strings& words) {
+  answer_lines(formats, STDIN_FILENO, [&](const Strings& words) {
     for (const auto& word : words) {
       if (invocation.options.json) {
         report.json["d"].push_back(word);

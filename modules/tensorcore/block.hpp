@@ -17,31 +17,32 @@ struct Matrix {
   }
 };
 
+/// The rows of A or the columns of B, each along K.
+struct Side {
+  Format format;
+  Matrix words;
+  Format scale_format = Format::ue8m0;
+  Matrix scales{};  ///< `first` is null if there are none.
+  std::size_t block = scale_block;
+};
+
 /// A rectangle of one result. Each matrix starts at the rectangle's corner.
 struct Block {
   const Model& model;
   std::size_t rows, columns, depth;
-  Matrix a, b_transposed, c;
+  Side a, b_transposed;
+  Matrix c;
   const NewTensor& d;
   std::size_t corner, row_length;     ///< These are measured in words of `d`.
   const std::function<void()>& poll;  ///< This callback throws to cancel the work.
 };
 
-/// Blocks with a longer side than this are no faster.
-inline constexpr std::size_t largest_block_side = 256;
+/// Larger blocks are no faster.
+inline constexpr std::size_t most_block_rows = 256, most_block_columns = 512;
 
 /// Computes the block, and returns how many elements took the reference path. If `code` is null,
 /// all of them do.
 std::size_t compute(const Block& block, const TileCode* code);
-
-/// The answer of `multiply`.
-struct Product {
-  Tensor d;
-  std::size_t by_reference = 0;  ///< The number of elements that took the reference path.
-};
-
-/// Runs `matmul` with the given vector code, or on the reference path if `code` is null.
-Product multiply(const Model& model, const Tensor& a, const Tensor& b,
-                 const std::optional<Tensor>& c, const Execution& execution, const TileCode* code);
+std::size_t compute_fp64(const Block& block, const TileCode* code);
 
 }  // namespace hawk::tensorcore

@@ -143,6 +143,10 @@ Model fit(const BlackBox& box, Model shape) {
 
 Model characterize(const BlackBox& box, Format input, Format output) {
   const Model shape = usual_model(input == Format::fp32 ? Format::tf32 : input, output, 2, 1);
+  if (input > Format::e5m2fnuz) {
+    throw Error(ErrorKind::usage,
+                "the probes need floats of 8 to 32 bits, and not " + std::string(to_string(input)));
+  }
   check_model(shape);
   try {
     return fit(box, shape);

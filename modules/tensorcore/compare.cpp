@@ -1,114 +1,147 @@
 #include <algorithm>
+#include <set>
 
-#include "modules/tensorcore/formats.hpp"
-#include "modules/tensorcore/tensors.hpp"
+#include "modules/tensorcore/distance.hpp"
+#include "modules/tensorcore/recipe_search.hpp"
+#include "util/format.hpp"
 #include "util/text.hpp"
 
 namespace hawk::tensorcore {
 namespace {
 
-constexpr std::size_t most_shown = 5;
-
-struct Candidate {
-  std::string name;
-  Model model;
-};
-
-std::vector<Candidate> candidates(const CompareOptions& options, Format input) {
-  std::vector<Candidate> found;
-  for (const Profile& profile : options.gpus.empty() ? profiles() : options.gpus) {
-    // A GPU that was asked for must take the formats.
-    if (!options.gpus.empty()) profile.mode(input, options.output);
-    std::vector<Mode> modes = profile.modes;
-    std::erase_if(modes, [&](const Mode& mode) {
-      return mode.model.input != input || mode.model.output != options.output;
-    });
-    for (const Mode& mode : modes) {
-      const bool matters = modes.size() > 1 && !mode.instruction.empty();
-      found.push_back({profile.name + (matters ? ":" + mode.instruction : ""), mode.model});
-    }
-  }
-  if (!found.empty()) return found;
-  throw Error(ErrorKind::usage, "no known GPU multiplies " + std::string(to_string(input)) +
-                                    " to " + std::string(to_string(options.output)));
-}
-
-// Neighbouring words are one apart, and so are the two zeros.
-std::uint64_t ulps_between(Format format, std::uint32_t x, std::uint32_t y) {
-  if (x == y) return 0;
-  const Layout& layout = layout_of(format);
-  const auto place = [&](std::uint32_t word) -> std::int64_t {
-    if (decode(format, word).kind == Term::Kind::nan) return std::int64_t{layout.beyond()} + 1;
-    const std::int64_t size = word & (layout.sign() - 1);
-    return word & layout.sign() ? -size - 1 : size;
-  };
-  return std::max(place(x), place(y)) - std::min(place(x), place(y));
-}
-
-Agreement measure(const Tensor& result, const Tensor& baseline) {
-  Agreement found;
-  std::vector<std::uint32_t> distances;
-  for (std::size_t i = 0, count = result.size(); i < count; ++i) {
-    const std::uint32_t word = result.word(i), other = baseline.word(i);
-    const auto ulps = ulps_between(result.format, word, other);
-    if (ulps == 0) continue;
-    distances.push_back(static_cast<std::uint32_t>(ulps));
-    auto& worst = found.worst;
-    if (worst.size() == most_shown && ulps <= worst.back().ulps) continue;
-    const auto smaller = std::ranges::find_if(worst, [&](auto& each) { return each.ulps < ulps; });
-    worst.insert(smaller, {index_of(i, result.shape), word, other, ulps});
-    if (worst.size() > most_shown) worst.pop_back();
-  }
-  found.different = distances.size();
-  if (distances.empty()) return found;
-  const auto middle = distances.begin() + std::ssize(distances) / 2;
-  std::ranges::nth_element(distances, middle);
-  found.median_ulps = *middle;
-  found.max_ulps = found.worst.front().ulps;
-  return found;
-}
-
 bool is_same(const Tensor& x, const Tensor& y) {
   return std::memcmp(x.data, y.data, x.size() * size_of(x.format)) == 0;
 }
 
+class Comparer {
+ public:
+  Comparer(const Gemm& product, const CompareOptions& options)
+      : product_(product), options_(options) {
+    if (product.a.format == Format::fp64) {
+      throw Error(ErrorKind::usage,
+                  "every known GPU gives the same fp64 result, which matmul computes");
+    }
+    const Format accumulator = options.output != Format::fp32
+                                   ? options.output
+                                   : accumulator_of(product, problem_, nullptr);
+    for (const Profile& gpu : options.gpus.empty() ? profiles() : options.gpus)
+      add_gpu(gpu, accumulator);
+    if (models_.empty()) {
+      throw Error(ErrorKind::usage, format_text("no known GPU multiplies {} by {} to {}{}",
+                                                to_string(product.a.format),
+                                                to_string(product.b.format), to_string(accumulator),
+                                                problem_.a.scales ? " with these scales" : ""));
+    }
+    if (options.result && options.result->shape != problem_.result_shape) {
+      throw Error(ErrorKind::usage, "the given result has shape " +
+                                        shape_text(options.result->shape) + ", and the product " +
+                                        shape_text(problem_.result_shape));
+    }
+    format_ = options.result ? options.result->format : product.output.value_or(accumulator);
+    if (format_ == Format::tf32) format_ = Format::fp32;
+  }
+
+  Identification run() const {
+    Identification found{group_gpus()};
+    if (!options_.result) return found;
+    Tensor result = problem_.as_matrices(*options_.result);
+    result.format = format_;
+    if (!product_.recipe.empty() || result.size() == 0) {
+      for (const auto& gpu : found.comparison.matches)
+        found.recipes.push_back({gpu, to_string(parse_recipe(product_.recipe))});
+      return found;
+    }
+    const Findings findings = search_recipes(problem_, models_, result, options_.execution);
+    for (const Trial& trial : findings.trials) {
+      for (const auto& [name, model] : gpus_) {
+        if (model != trial.model) continue;
+        found.recipes.push_back({name, to_string(trial.recipe), trial.different});
+        if (trial.different == 0) add_unique(found.comparison.matches, name);
+      }
+    }
+    found.doubt = doubt_about(findings, result.size());
+    return found;
+  }
+
+ private:
+  void add_gpu(const Profile& gpu, Format accumulator) {
+    auto modes = modes_for(gpu, problem_.a, problem_.b, accumulator);
+    // A GPU that was asked for must take the formats.
+    if (!options_.gpus.empty() && (modes.empty() || !product_.instruction.empty())) {
+      modes = {choose_mode(gpu, problem_.a, problem_.b, accumulator, product_.instruction)};
+    } else if (!product_.instruction.empty()) {
+      throw Error(ErrorKind::usage, "an instruction needs the GPUs to be named");
+    }
+    for (const Mode& mode : modes) {
+      const std::size_t index = std::ranges::find(models_, mode.model) - models_.begin();
+      if (index == models_.size()) models_.push_back(mode.model);
+      const bool matters = modes.size() > 1 && !mode.instruction.empty();
+      gpus_.emplace_back(gpu.name + (matters ? ":" + mode.instruction : ""), index);
+    }
+  }
+
+  Comparison group_gpus() const {
+    Comparison comparison{format_, problem_.result_shape};
+    std::vector<Tensor> results;  // One for each group.
+    std::vector<std::size_t> group_of_model;
+    for (const Model& model : models_) {
+      Tensor d =
+          run_recipe(problem_, model, parse_recipe(product_.recipe), format_, options_.execution);
+      d.shape = problem_.result_shape;
+      const auto same =
+          std::ranges::find_if(results, [&](const Tensor& other) { return is_same(other, d); });
+      if (group_of_model.emplace_back(same - results.begin()) < results.size()) continue;
+      results.push_back(d);
+      comparison.groups.push_back(measure(d, options_.result.value_or(results.front())));
+    }
+    for (const auto& [name, model] : gpus_) {
+      Agreement& group = comparison.groups[group_of_model[model]];
+      add_unique(group.gpus, name);
+      if (group.different == 0) add_unique(comparison.matches, name);
+    }
+    return comparison;
+  }
+
+  std::string doubt_about(const Findings& findings, std::size_t size) const {
+    if (const auto different = findings.trials.front().different; different != 0) {
+      return format_text(
+          "no known GPU and recipe gives this result. The nearest differs in {} of {} elements{}. "
+          "The library may have "
+          "summed in an order that hawk does not know, as with atomics or stream-K, or have had "
+          "other operands",
+          different, size,
+          2 * different > size ? ", which is too many to say anything about the GPU" : "");
+    }
+    std::set<std::size_t> models;
+    for (const Trial& trial : findings.trials) models.insert(trial.model);
+    if (models.size() == 1 && findings.unchecked == 0) return {};
+    return format_text(
+        "GPUs or recipes that differ give the same result here{}; {}",
+        findings.unchecked == 0
+            ? ""
+            : format_text(", and {} more were tried on only a part of it", findings.unchecked),
+        size_of(format_) < 4 ? format_text("{} hides most differences, so compare an fp32 result",
+                                           to_string(format_))
+                             : "a longer K or more varied numbers would tell them apart");
+  }
+
+  const Gemm& product_;
+  const CompareOptions& options_;
+  const Problem problem_{product_};
+  std::vector<Model> models_;                              // Each is there once.
+  std::vector<std::pair<std::string, std::size_t>> gpus_;  // Each has the index of its model.
+  Format format_;
+};
+
 }  // namespace
+
+Identification identify(const Gemm& product, const CompareOptions& options) {
+  return Comparer(product, options).run();
+}
 
 Comparison compare(const Tensor& a, const Tensor& b, const std::optional<Tensor>& c,
                    const CompareOptions& options) {
-  Comparison comparison{options.result ? options.result->format : options.output};
-  if (comparison.format == Format::tf32) comparison.format = Format::fp32;
-
-  std::vector<Tensor> results;  // One for each group.
-  std::vector<std::pair<Model, std::size_t>> groups_by_model;
-  const auto group_of = [&](const Model& model) {
-    for (const auto& [known, group] : groups_by_model) {
-      if (known == model) return group;
-    }
-    Tensor d = matmul(model, a, b, c, options.execution);
-    if (d.format != comparison.format) d = convert(d, comparison.format);
-    if (options.result && options.result->shape != d.shape) {
-      throw Error(ErrorKind::usage, "the given result has shape " +
-                                        shape_text(options.result->shape) + ", and the product " +
-                                        shape_text(d.shape));
-    }
-    std::size_t group = 0;
-    while (group < results.size() && !is_same(results[group], d)) ++group;
-    if (group == results.size()) {
-      results.push_back(d);
-      comparison.groups.push_back(measure(d, options.result.value_or(results.front())));
-    }
-    groups_by_model.emplace_back(model, group);
-    return group;
-  };
-  for (const auto& [name, model] :
-       candidates(options, a.format == Format::fp32 ? Format::tf32 : a.format)) {
-    Agreement& group = comparison.groups[group_of(model)];
-    add_unique(group.gpus, name);
-    if (group.different == 0) add_unique(comparison.matches, name);
-  }
-  comparison.shape = results.front().shape;
-  return comparison;
+  return identify({a, b, c}, options).comparison;
 }
 
 }  // namespace hawk::tensorcore

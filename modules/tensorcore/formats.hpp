@@ -1,7 +1,8 @@
-// Converts floating-point words to exact numbers, and back.
+// Converts words to exact numbers, and back.
 #pragma once
 
 #include <array>
+#include <bit>
 
 #include "hawk/tensorcore.hpp"
 
@@ -12,6 +13,7 @@ enum class Specials {
   ieee,      ///< The largest exponent means infinity or NaN.
   top_nan,   ///< A word with all ones after the sign is NaN. There is no infinity.
   sign_nan,  ///< The word that would be minus zero is NaN. There is no infinity.
+  none,      ///< Every word is a number.
 };
 
 /// The fields of a word.
@@ -42,11 +44,32 @@ inline constexpr auto layouts = std::to_array<Layout>({
     {8, 5, 2, 15, Specials::ieee},
     {8, 4, 3, 8, Specials::sign_nan},
     {8, 5, 2, 16, Specials::sign_nan},
+    {6, 3, 2, 3, Specials::none},
+    {6, 2, 3, 1, Specials::none},
+    {4, 2, 1, 1, Specials::none},
+    // Of the formats from here on, only ue4m3 is described by more than its bits.
+    {8, 8, 0, 127, Specials::top_nan},
+    {8, 4, 3, 7, Specials::top_nan},
+    {8, 0, 7, 0, Specials::none},
+    {8, 0, 7, 0, Specials::none},
+    {32, 0, 31, 0, Specials::none},
+    {64, 11, 52, 1023, Specials::ieee},
 });
 
 constexpr const Layout& layout_of(Format format) {
   return layouts[static_cast<std::size_t>(format)];
 }
+
+constexpr bool is_integer(Format format) {
+  return format >= Format::int8 && format <= Format::int32;
+}
+
+constexpr bool is_scale(Format format) {
+  return format == Format::ue8m0 || format == Format::ue4m3;
+}
+
+/// Whether one instruction can multiply operands of these formats, on a GPU that has both.
+bool can_pair(Format a, Format b);
 
 /// A number worth `significand * 2^(exponent - point)`, with a sign. It need not be normalised.
 struct Term {
@@ -57,12 +80,18 @@ struct Term {
   int point = 0;
   bool negative = false;
   Kind kind = Kind::finite;
+  bool has_nan_operand = false;  ///< For a product. It is unset for infinity times zero.
 
   bool is_zero() const { return kind == Kind::finite && significand == 0; }
 };
 
+/// For scales and integers. It throws for fp64.
+Term decode_other(Format format, std::uint32_t word);
+Term decode_double(double value);
+
 /// A subnormal is not normalised: it keeps the minimum exponent and its leading zeros.
 inline Term decode(Format format, std::uint32_t word) {
+  if (format >= Format::ue8m0) return decode_other(format, word);
   const Layout& layout = layout_of(format);
   const bool negative = word & layout.sign();
   const std::uint32_t magnitude = (word & (layout.sign() - 1)) >> layout.padding();
@@ -81,10 +110,17 @@ inline Term decode(Format format, std::uint32_t word) {
 /// rounding.
 std::uint32_t encode(Format format, const Term& term, int kept_bits, Rounding rounding);
 
+inline std::uint32_t nearest_word(Format format, const Term& term) {
+  return encode(format, term, layout_of(format).fraction_bits, Rounding::rne);
+}
+
 /// Returns 2^exponent. `exponent` must be from -1022 to 1023.
-double power_of_two(int exponent);
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
+}
 
 /// A word in lower-case hex, with all its digits.
-std::string to_hex(Format format, std::uint32_t word);
+std::string to_hex(Format format, std::uint64_t word);
+std::size_t hex_digits(Format format);
 
 }  // namespace hawk::tensorcore

@@ -3,8 +3,8 @@
 // Each lane is one column of the result, so nothing crosses lanes and K stays in order. Operands
 // have at most 11 bits, so their product is an exact float. Scaling the product by a power of two
 // and converting it to an integer aligns and truncates it just as the hardware does. That holds
-// while a group's exponent is far enough from both ends of a float's range. Watch detects the cases
-// where it is not.
+// while a group's exponent is far enough from both ends of a float's range. Elsewhere doubles do
+// the same, whose range holds every product.
 
 HWY_BEFORE_NAMESPACE();
 namespace hawk::tensorcore::HWY_NAMESPACE {
@@ -52,12 +52,60 @@ inline Ints truncate(Floats x) {
 #endif
 }
 
-/// Calls `function` on each half of the vectors, as doubles, and rounds its results to floats.
-template <class Function, class... Vectors>
-HWY_INLINE Floats in_doubles(const Function& function, Vectors... vectors) {
+template <Toward toward>
+HWY_INLINE Ints to_integer(Floats x) {
+  if constexpr (toward == Toward::zero) return truncate(x);
+#if HWY_TARGET == HWY_AVX3
+  return Ints{_mm512_cvt_roundps_epi32(x.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+#else
+  return truncate(Floor(x));
+#endif
+}
+
+/// As many doubles as a vector has floats.
+struct Wide {
+  Doubles low, high;
+};
+
+template <class Function, class... Wides>
+HWY_INLINE Wide on_halves(const Function& function, const Wides&... wides) {
+  return {function(wides.low...), function(wides.high...)};
+}
+
+template <class Vector>
+HWY_INLINE Wide widen(Vector x) {
+  const Half<DFromV<Vector>> half;
+  return {PromoteTo(f64, LowerHalf(half, x)), PromoteTo(f64, UpperHalf(half, x))};
+}
+
+/// It rounds to the nearest.
+HWY_INLINE Floats narrow(const Wide& x) {
   const Half<FloatTag> half;
-  return Combine(f32, DemoteTo(half, function(PromoteTo(f64, UpperHalf(half, vectors))...)),
-                 DemoteTo(half, function(PromoteTo(f64, LowerHalf(half, vectors))...)));
+  return Combine(f32, DemoteTo(half, x.high), DemoteTo(half, x.low));
+}
+
+/// The sentinels give powers that are far from those of any product.
+HWY_INLINE Wide wide_power(Ints exponent) {
+  const Ints field = Min(Max(exponent, Set(i32, -300)), Set(i32, 500)) + Set(i32, 1023 - bias);
+  const Half<decltype(i32)> half;
+  const RebindToSigned<decltype(f64)> i64;
+  return {BitCast(f64, ShiftLeft<52>(PromoteTo(i64, LowerHalf(half, field)))),
+          BitCast(f64, ShiftLeft<52>(PromoteTo(i64, UpperHalf(half, field))))};
+}
+
+/// `power` must be a power of two.
+HWY_INLINE Doubles inverse(Doubles power) {
+  const RebindToSigned<decltype(f64)> i64;
+  return BitCast(f64, Set(i64, std::int64_t{2046} << 52) - BitCast(i64, power));
+}
+
+/// The power of two of the leading bit, or `least`.
+HWY_INLINE Doubles leading_bit(Doubles x, double least) {
+  return Max(And(x, Inf(f64)), Set(f64, least));
+}
+
+HWY_INLINE Doubles floor_to(Doubles x, Doubles unit) {
+  return Floor(x * inverse(unit)) * unit;
 }
 
 /// Returns the exponent with which the accumulator `x` enters a sum. The caller passes `exponent`
@@ -89,12 +137,31 @@ struct Cursor {
     }
   }
 
+  HWY_INLINE Wide wide_product(std::size_t row, std::size_t slot) const {
+    const Half<FloatTag> half;
+    const Doubles of_a = Set(f64, a.values[slot * tile_side + row]);
+    const float* of_b = b.values + slot * tile_side;
+    return {of_a * PromoteTo(f64, LoadU(half, of_b)),
+            of_a * PromoteTo(f64, LoadU(half, of_b + lanes / 2))};
+  }
+
   /// Adds the scaled and truncated products to `sums`, and moves past them.
+  template <Toward toward = Toward::zero>
   HWY_INLINE void add_products(std::size_t slots, const Floats (&scales)[band],
                                Ints (&sums)[band]) {
     for (std::size_t slot = 0; slot < slots; slot += 2) {
-      HAWK_EACH_ROW sums[row] += truncate(product(row, slot) * scales[row]);
-      HAWK_EACH_ROW sums[row] += truncate(product(row, slot + 1) * scales[row]);
+      HAWK_EACH_ROW sums[row] += to_integer<toward>(product(row, slot) * scales[row]);
+      HAWK_EACH_ROW sums[row] += to_integer<toward>(product(row, slot + 1) * scales[row]);
+    }
+    skip(slots);
+  }
+
+  /// The plain sums of the next products, which must be exact as floats. It moves past them.
+  HWY_INLINE void exact_sums(std::size_t slots, Floats (&sums)[band]) {
+    HAWK_EACH_ROW sums[row] = Zero(f32);
+    for (std::size_t at = 0; at < slots * tile_side; at += tile_side) {
+      const Floats of_b = LoadU(f32, b.values + at);
+      HAWK_EACH_ROW sums[row] = MulAdd(Set(f32, a.values[at + row]), of_b, sums[row]);
     }
     skip(slots);
   }
@@ -105,72 +172,84 @@ struct Cursor {
   }
 };
 
-/// Picks each group's exponent, and remembers the extremes of each column.
-class Watch {
- public:
-  explicit Watch(const Model& model)
-      : least_(model.fraction_bits + 2),
-        floor_(Set(i32, std::max(least_, has_own_rounding(model.scheme) ? model.min_exponent + bias
-                                                                        : 0))) {}
+/// One band of rows by one vector of columns, and the steps that it is to take.
+struct Stripe {
+  const Model& model;
+  Slots slots;
+  std::size_t steps;
+  bool is_moderate;
+  Cursor at;
+  float* results;
 
-  HWY_INLINE Ints exponent(Ints largest) {
-    // The minimum is unsigned, so that a group of zeros wraps to a large value and is ignored.
-    low_ = Min(low_, BitCast(u32, largest + Set(i32, lift)));
-    high_ = Max(high_, largest);
-    return Max(largest, floor_);
-  }
-
-  /// Returns `x`, with NaN in the columns where a group's exponent was out of range.
-  Floats checked(Floats x) const {
-    const auto is_low = RebindMask(i32, low_ < Set(u32, least_ + lift));
-    return Or(x, BitCast(f32, VecFromMask(i32, Or(is_low, high_ > Set(i32, most)))));
-  }
-
- private:
-  // A group's sum is below 2^(exponent + 9).
-  static constexpr int most = 2 * bias - 9;
-  static constexpr int lift = 300;
-
-  int least_;
-  Ints floor_, high_ = Zero(i32);
-  Vec<decltype(u32)> low_ = Not(Zero(u32));
+  Floats load(std::size_t row) const { return LoadU(f32, results + row * tile_side); }
+  void store(std::size_t row, Floats x) const { StoreU(x, f32, results + row * tile_side); }
 };
 
-/// A group's sum, which is exactly `high + low`.
-struct WideSum {
-  WideSum() : high(Zero(f32)), low(Zero(f32)) {}
-
-  Floats high, low;
-};
-
-/// Adds the next products to `first`, at the given exponents, for any size of group.
-HWY_INLINE void wide_sums(Cursor& at, std::size_t slots, int kept_bits,
-                          const Ints (&exponents)[band], const Floats (&first)[band],
-                          WideSum (&sums)[band]) {
-  Floats scales[band];
-  Ints high[band], low[band];
-  HAWK_EACH_ROW {
-    scales[row] = power(Set(i32, 2 * bias + kept_bits) - exponents[row]);
-    const Ints cut = truncate(first[row] * scales[row]);
-    high[row] = ShiftRight<16>(cut);
-    low[row] = And(cut, Set(i32, 0xffff));
-  }
-  const std::size_t fitting = std::size_t{1} << (29 - kept_bits);
-  for (std::size_t done = 0; done < slots; done += fitting) {
-    Ints part[band];
-    HAWK_EACH_ROW part[row] = Zero(i32);
-    at.add_products(std::min(fitting, slots - done), scales, part);
-    HAWK_EACH_ROW {
-      high[row] += ShiftRight<16>(part[row]);
-      low[row] += And(part[row], Set(i32, 0xffff));
+/// Cuts each of the next products to `fraction_bits` below the exponents, and counts those units.
+template <Toward toward>
+HWY_INLINE void count_products(const Stripe& stripe, Cursor& at, const Ints (&exponents)[band],
+                               Wide (&counts)[band]) {
+  const int kept_bits = stripe.model.fraction_bits;
+  const std::size_t slots = stripe.slots.per_part;
+  if (stripe.is_moderate && kept_bits <= 28) {
+    Floats scales[band];
+    // Where a scale is cut off, the products are all zero.
+    HAWK_EACH_ROW scales[row] =
+        power(Min(Set(i32, 2 * bias + kept_bits) - exponents[row], Set(i32, 2 * bias)));
+    const std::size_t fitting = std::size_t{1} << (29 - kept_bits);
+    for (std::size_t done = 0; done < slots; done += fitting) {
+      Ints part[band];
+      HAWK_EACH_ROW part[row] = Zero(i32);
+      at.add_products<toward>(std::min(fitting, slots - done), scales, part);
+      HAWK_EACH_ROW {
+        const Wide more = widen(part[row]);
+        counts[row] =
+            done == 0 ? more : Wide{counts[row].low + more.low, counts[row].high + more.high};
+      }
     }
+    return;
   }
+  const auto add = [](Doubles count, Doubles product, Doubles scale) HWY_ATTR {
+    return count + (toward == Toward::zero ? Trunc(product * scale) : Floor(product * scale));
+  };
+  Wide scales[band];
   HAWK_EACH_ROW {
-    const Floats unit = power(exponents[row] - Set(i32, kept_bits));
-    sums[row].high = ConvertTo(f32, high[row]) * Set(f32, 0x1p16F) * unit;
-    sums[row].low = ConvertTo(f32, low[row]) * unit;
+    scales[row] = on_halves(
+        [&](Doubles top) HWY_ATTR { return inverse(top) * Set(f64, power_of_two(kept_bits)); },
+        wide_power(exponents[row]));
+    counts[row] = {Zero(f64), Zero(f64)};
   }
+  for (std::size_t slot = 0; slot < slots; ++slot) {
+    HAWK_EACH_ROW counts[row] =
+        on_halves(add, counts[row], at.wide_product(row, slot), scales[row]);
+  }
+  at.skip(slots);
 }
+
+/// Rounds doubles to a format, with subnormals. Overflow gives NaN, and zero is positive.
+struct Rounder {
+  Rounder(Format format, int kept_bits, Rounding how)
+      : least(power_of_two(layout_of(format).min_exponent())),
+        beyond(power_of_two(layout_of(format).bias + 1)),
+        lift(1.5 * power_of_two(52 - kept_bits)),
+        last_bit(power_of_two(-kept_bits)),
+        rounding(how) {}
+  explicit Rounder(Format format)
+      : Rounder(format, layout_of(format).fraction_bits, Rounding::rne) {}
+
+  HWY_INLINE Doubles operator()(Doubles x) const {
+    const Doubles leading = leading_bit(x, least);
+    // Adding `large` shifts the value so that a double's last bit is the last bit to keep.
+    const Doubles large = leading * Set(f64, lift);
+    Doubles size = (Abs(x) + large) - large;
+    if (rounding == Rounding::rz)
+      size -= IfThenElseZero(size > Abs(x), leading * Set(f64, last_bit));
+    return IfThenElse(size < Set(f64, beyond), CopySignToAbs(size, x) + Zero(f64), NaN(f64));
+  }
+
+  double least, beyond, lift, last_bit;
+  Rounding rounding;
+};
 
 }  // namespace hawk::tensorcore::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -7,7 +7,7 @@
 #include "exec/executor.hpp"
 #include "exec/work_dir.hpp"
 #include "hawk/context.hpp"
-#include "modules/tensorcore/formats.hpp"
+#include "modules/tensorcore/reference.hpp"
 #include "modules/tensorcore/tensors.hpp"
 #include "util/limits.hpp"
 #include "util/quantities.hpp"
@@ -29,32 +29,64 @@ void split_line(std::string_view line, std::vector<std::string_view>& items) {
   }
 }
 
-std::uint32_t read_word(Format format, std::string_view item) {
+std::uint64_t read_word(Format format, std::string_view item) {
   const auto digits = item.substr(item.starts_with("0x") || item.starts_with("0X") ? 2 : 0);
-  std::uint32_t word = 0;
+  std::uint64_t word = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), word, 16);
   if (error == std::errc() && end == digits.data() + digits.size() &&
-      digits.size() <= 2 * size_of(format))
+      digits.size() <= 2 * size_of(format) && word >> (layout_of(format).bits - 1) <= 1)
     return word;
   if (holds(item, {"\0", 1}))
     throw Error(ErrorKind::input, "this is not UTF-8 text; save it as that");
   throw Error(ErrorKind::input, quote(item.substr(0, 24)) + " is no " +
                                     std::string(to_string(format)) + " word, which has " +
-                                    std::to_string(2 * size_of(format)) + " hex digits");
+                                    std::to_string(layout_of(format).bits) + " bits in " +
+                                    std::to_string(hex_digits(format)) + " hex digits");
 }
 
-std::string answer_line(const Model& model, const std::vector<std::string_view>& items) {
+using Items = std::span<const std::string_view>;
+
+std::vector<std::uint32_t> read_words(Format format, Items items) {
+  std::vector<std::uint32_t> words;
+  for (const auto item : items) words.push_back(read_word(format, item));
+  return words;
+}
+
+std::string answer_fp64(Items a, Items b, std::uint64_t c) {
+  for (std::size_t k = 0; k < a.size(); ++k)
+    c = fused_multiply_add(read_word(Format::fp64, a[k]), read_word(Format::fp64, b[k]), c);
+  return to_hex(Format::fp64, c);
+}
+
+std::string answer_line(const LineFormats& formats, Items items, Items scales) {
+  const Model& model = formats.model;
   const std::size_t depth = items.size() / 2;
   if (items.size() % 2 == 0 || depth == 0) {
-    read_word(Format::fp32, items[0]);
+    if (!items.empty()) read_word(Format::fp64, items[0]);
     throw Error(ErrorKind::input, "expected K words of a, K of b and one of c, but there are " +
                                       std::to_string(items.size()));
   }
-  std::vector<std::uint32_t> words(2 * depth);
-  for (std::size_t i = 0; i < words.size(); ++i) words[i] = read_word(model.input, items[i]);
-  const std::span<const std::uint32_t> both(words);
-  return to_hex(model.output, dot(model, both.first(depth), both.last(depth),
-                                  read_word(model.output, items.back())));
+  const std::size_t blocks = scales.size() / 2,
+                    needed = formats.scales ? pieces(depth, formats.block) : 0;
+  if (scales.size() % 2 != 0 || blocks < needed || (blocks > 0 && !formats.scales)) {
+    throw Error(ErrorKind::input, formats.scales
+                                      ? "expected a semicolon, " + std::to_string(needed) +
+                                            " scales of a and as many of b"
+                                      : "it has scales, and --scales does not name their format");
+  }
+  const auto c = read_word(model.output, items.back());
+  if (model.input == Format::fp64)
+    return answer_fp64(items.first(depth), items.subspan(depth, depth), c);
+  auto a = read_words(model.input, items.first(depth)),
+       b = read_words(formats.b, items.subspan(depth, depth));
+  // Further scales stand for blocks of zeros.
+  for (auto* words : {&a, &b}) words->resize(std::max(depth, blocks * formats.block));
+  const Format format = formats.scales.value_or(Format::ue8m0);
+  const auto of_a = read_words(format, scales.first(blocks)),
+             of_b = read_words(format, scales.last(blocks));
+  return to_hex(model.output,
+                reference_dot(model, Line{model.input, a, format, of_a, formats.block},
+                              Line{formats.b, b, format, of_b, formats.block}, c));
 }
 
 std::string questions(const Tensor& a, const Tensor& b, const Tensor& c) {
@@ -101,10 +133,12 @@ std::string run_on(const Strings& command, const std::string& text, const Settin
 
 }  // namespace
 
-void answer_lines(const Model& model, int fd, const std::function<void(const Strings&)>& answer) {
+void answer_lines(const LineFormats& formats, int fd,
+                  const std::function<void(const Strings&)>& answer) {
+  check_model(formats.model);
   std::string rest;
   std::size_t number = 0;
-  std::vector<std::string_view> items;
+  std::vector<std::string_view> items, scales;
   bool follows_return = false;
   const auto take = [&](std::string_view bytes) {
     // A line may end in CR, LF or both, and the two may come in different reads.
@@ -120,8 +154,11 @@ void answer_lines(const Model& model, int fd, const std::function<void(const Str
                                             std::to_string(limits::dot_line_bytes >> 20) + " MiB");
         }
         if (!rest.ends_with('\n')) break;
-        split_line(rest, items);
-        if (!items.empty()) words.push_back(answer_line(model, items));
+        const auto line = std::string_view(rest).substr(0, rest.find('#'));
+        const auto semicolon = std::min(line.find(';'), line.size());
+        split_line(line.substr(0, semicolon), items);
+        split_line(line.substr(std::min(semicolon + 1, line.size())), scales);
+        if (!items.empty() || !scales.empty()) words.push_back(answer_line(formats, items, scales));
         rest.clear();
         ++number;
       }

@@ -1,6 +1,6 @@
 tiles_lib = static_library(
   'hawk-tensorcore-tiles',
-  files('tiles.cpp'),
+  files('gemm.cpp', 'tiles.cpp'),
   # A fused multiply-add would round differently from the code as it is written.
   cpp_args: '-ffp-contract=off',
   include_directories: ['include', headers['modules/tensorcore']],
@@ -10,8 +10,10 @@ tiles_lib = static_library(
 module = {
   'sources': files(
     'block.cpp',
+    'block_fp64.cpp',
     'characterize.cpp',
     'compare.cpp',
+    'distance.cpp',
     'formats.cpp',
     'fragments.cpp',
     'gpu.cpp',
@@ -21,10 +23,17 @@ module = {
     'module.cpp',
     'npy.cpp',
     'probes.cpp',
+    'problem.cpp',
     'profile_file.cpp',
     'profiles.cpp',
+    'recipe.cpp',
+    'recipe_search.cpp',
     'reference.cpp',
+    'reference_amd.cpp',
+    'reference_fp64.cpp',
+    'schemes.cpp',
     'tensors.cpp',
+    'terms.cpp',
     'verify.cpp',
   ),
   'uses': [module_deps['runtime'], config_dep],

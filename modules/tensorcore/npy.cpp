@@ -7,6 +7,7 @@
 #include <bit>
 #include <charconv>
 
+#include "modules/tensorcore/formats.hpp"
 #include "modules/tensorcore/tensors.hpp"
 #include "util/files.hpp"
 
@@ -107,10 +108,19 @@ void check_size(const Header& header) {
 // byte.
 std::optional<Format> own_format(const Header& header) {
   if (header.kind == 'V' && header.item_bytes == 2) return Format::bf16;
-  if (header.kind != 'f' || header.item_bytes == 8) return std::nullopt;
+  if (header.kind != 'f') return std::nullopt;
+  if (header.item_bytes == 8) return Format::fp64;
   return header.item_bytes == 4   ? Format::fp32
          : header.item_bytes == 2 ? Format::fp16
                                   : Format::e5m2;
+}
+
+// Integers are numbers unless a format is named of which they can be the words.
+std::optional<Format> integer_format(const Header& header) {
+  if (header.kind == 'u' && header.item_bytes == 1) return Format::uint8;
+  if (header.kind != 'i') return std::nullopt;
+  if (header.item_bytes == 1) return Format::int8;
+  return header.item_bytes == 4 ? std::optional(Format::int32) : std::nullopt;
 }
 
 Strides file_strides(const Header& header) {
@@ -134,10 +144,17 @@ Tensor converted(const Header& header, Format format, bool keeps_words, const Re
                 item.begin());
     if (header.is_big_endian) std::reverse(item.begin(), item.begin() + header.item_bytes);
     auto word = static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(item));
+    const double value =
+        own && own != Format::fp64 ? to_double(*own, word) : std::bit_cast<double>(item);
+    if (format == Format::fp64) {
+      std::memcpy(made.data() + i * sizeof value, &value, sizeof value);
+      continue;
+    }
     if (!keeps_words) {
-      const double value = own ? to_double(*own, word) : std::bit_cast<double>(item);
-      word = to_word(format, value);
-      if (!reading.may_round && !__builtin_isnan(value) && to_double(format, word) != value) {
+      const bool is_nan = __builtin_isnan(value),
+                 has_nan = layout_of(format).specials != Specials::none;
+      word = is_nan && !has_nan ? 0 : to_word(format, value);
+      if (is_nan ? !has_nan : !reading.may_round && to_double(format, word) != value) {
         refuse_file("has a value at " + shape_text(index_of(i, header.shape)) + " that " +
                     std::string(to_string(format)) + " cannot hold; --round rounds to the nearest");
       }
@@ -151,16 +168,18 @@ Tensor read_array(const std::shared_ptr<MappedFile>& file, const Reading& readin
   const Header header = read_header(file->bytes());
   check_size(header);
   const auto own = own_format(header);
-  const bool is_words = !own && header.kind != 'f';
+  const bool is_words = !own;
   const auto dtype = "has the dtype " + quote(header.descr);
-  if (!own && !reading.option) refuse_file(dtype + ", and must be float32, float16 or bfloat16");
-  if (!own && !reading.format) {
-    refuse_file(dtype +
-                (is_words ? ", which names no format; if it holds raw words, give theirs with "
-                          : ", which no matrix unit takes; choose a format with ") +
-                reading.option);
+  const auto natural = own ? own : integer_format(header);
+  if (!natural && !reading.format) {
+    refuse_file(
+        dtype +
+        (reading.option
+             ? std::string(", which names no format; if it holds raw words, give theirs with ") +
+                   reading.option
+             : ", and must be float32, float16 or bfloat16"));
   }
-  const Format format = reading.format.value_or(own.value_or(Format::fp32));
+  const Format format = reading.format.value_or(natural.value_or(Format::fp32));
   if (is_words && header.item_bytes != size_of(format)) {
     refuse_file(dtype + ", which is neither floats nor the " + std::to_string(size_of(format)) +
                 "-byte words of " + std::string(to_string(format)));
@@ -185,7 +204,11 @@ Tensor read_npy(const std::string& path, const Reading& reading) {
 
 void write_npy(const std::string& path, const Tensor& array) {
   const std::size_t item_bytes = size_of(array.format);
-  std::string dict = "{'descr': '<f" + std::to_string(item_bytes) +
+  // ml_dtypes saves its formats as untyped bytes, but for e5m2.
+  const bool is_float =
+      array.format == Format::e5m2 || (item_bytes > 1 && array.format != Format::bf16);
+  const char kind = array.format == Format::int32 ? 'i' : is_float ? 'f' : 'V';
+  std::string dict = "{'descr': '<" + (kind + std::to_string(item_bytes)) +
                      "', 'fortran_order': False, 'shape': " + shape_text(array.shape) + ", }";
   // The data starts at a multiple of 64.
   dict.append(63 - (magic.size() + 4 + dict.size()) % 64, ' ').append("\n");

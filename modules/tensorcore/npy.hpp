@@ -17,7 +17,7 @@ struct Reading {
 /// The file is mapped, and copied only to convert it. Throws an input error that names the cause.
 Tensor read_npy(const std::string& path, const Reading& reading);
 
-/// Writes an fp32 or fp16 array in C order. A regular file is replaced whole or not at all.
+/// Writes an array that is in C order. A regular file is replaced whole or not at all.
 void write_npy(const std::string& path, const Tensor& array);
 
 }  // namespace hawk::tensorcore

@@ -12,16 +12,17 @@
 
 #include "config/internal.hpp"
 #include "modules/tensorcore/formats.hpp"
-#include "modules/tensorcore/reference.hpp"
+#include "modules/tensorcore/schemes.hpp"
 #include "util/text.hpp"
 
 namespace hawk::tensorcore {
 namespace {
 
-constexpr std::array scheme_names = {"chain",    "split",  "exact",
-                                     "pairwise", "staged", "staged_split"};
+constexpr std::array scheme_names = {
+    "chain",   "split",      "exact",   "pairwise",        "staged",   "staged_split", "scaled",
+    "bundled", "complement", "floored", "floored_swapped", "wrapping", "saturating",   "fused"};
 constexpr std::array rounding_names = {"rz", "rne"};
-constexpr std::array evidence_names = {"hardware", "paper", "probes", "none"};
+constexpr std::array evidence_names = {"hardware", "paper", "probes", "none", "model"};
 
 struct Constant {
   const char *name, *parameter;

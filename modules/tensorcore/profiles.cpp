@@ -18,18 +18,21 @@ struct Generation {
 
 constexpr Generation generations[] = {
     {"volta", "sm_70 sm_72", "mmasync wmma", "V100"},
-    {"turing", "sm_75", "mmasync wmma", ""},
-    {"ampere", "sm_80 sm_86 sm_87 sm_88", "mmasync wmma", "A100,A2"},
-    {"ada", "sm_89", "mmasync wmma", "RTX 1000 Ada,L40S"},
-    {"hopper", "sm_90", "wgmma mmasync wmma", "H100,H200"},
-    {"blackwell", "sm_100 sm_103", "tcgen05 mmasync wmma", "B200"},
-    {"blackwell-rtx", "sm_120 sm_121", "mmasync wmma", ""},
+    {"turing", "sm_75", "mmasync wmma satfinite", ""},
+    {"ampere", "sm_80 sm_86 sm_87 sm_88", "mmasync wmma satfinite", "A100,A2"},
+    {"ada", "sm_89", "mmasync wmma satfinite", "RTX 1000 Ada,L40S"},
+    {"hopper", "sm_90", "wgmma mmasync wmma satfinite", "H100,H200"},
+    {"blackwell", "sm_100 sm_103", "tcgen05 mmasync wmma satfinite mxf4nvf4 mxf4 mxf8f6f4", "B200"},
+    {"blackwell-rtx", "sm_120 sm_121", "mmasync wmma satfinite mxf4nvf4 mxf4 mxf8f6f4",
+     "RTX PRO 6000"},
     {"cdna1", "gfx908", "mfma", ""},
     {"cdna2", "gfx90a", "mfma_1k mfma", ""},
-    {"cdna3", "gfx940 gfx941 gfx942", "mfma", ""},
+    {"cdna3", "gfx940 gfx941 gfx942", "mfma", "MI300X"},
+    {"rdna3", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151", "wmma wmma64 wmmaclamp dot2",
+     "Radeon Pro W7900"},
+    {"rdna4", "gfx1200 gfx1201", "wmma wmma64 wmmaclamp dot2 dot4", "Radeon AI Pro R9700"},
 };
 
-constexpr bool hardware = true, paper = false;
 // This is for rows where `min_exponent` is unknown, or where no term is small enough to reach it.
 constexpr int any = Model{}.min_exponent;
 
@@ -39,43 +42,82 @@ struct Row {
   std::string_view instruction;
   Scheme scheme;
   int group, fraction_bits, min_exponent;
-  bool is_measured;  // True if confirmed on each listed generation that anybody has measured.
+  std::string_view measured;            // The generations whose evidence is hardware.
+  std::string_view evidence = "paper";  // That of the others.
 };
 
 // Among a generation's rows for the same formats, the first is the default.
 constexpr Row rows[] = {
-    {"volta", "fp16", fp32, "", chain, 4, 23, any, hardware},
-    {"volta", "fp16", fp16, "", chain, 4, 23, -19, hardware},
+    {"volta", "fp16", fp32, "", chain, 4, 23, any, "volta"},
+    {"volta", "fp16", fp16, "", chain, 4, 23, -19, "volta"},
 
-    {"turing ampere ada", "fp16", fp32, "", chain, 8, 24, any, hardware},
-    {"turing ampere ada", "fp16", fp16, "", chain, 8, 24, -20, hardware},
-    {"ampere ada", "bf16", fp32, "", chain, 8, 24, -132, hardware},
-    {"ampere ada", "tf32", fp32, "", chain, 4, 24, -132, hardware},
-    {"ada", "e4m3 e5m2", fp32, "mmasync", chain, 16, 13, any, hardware},
-    {"ada", "e4m3 e5m2", fp16, "mmasync", chain, 16, 13, any, hardware},
+    {"turing ampere ada", "fp16", fp32, "", chain, 8, 24, any, "ampere ada"},
+    {"turing ampere ada", "fp16", fp16, "", chain, 8, 24, -20, "ampere ada"},
+    {"ampere ada", "bf16", fp32, "", chain, 8, 24, -132, "ampere ada"},
+    {"ampere ada", "tf32", fp32, "", chain, 4, 24, -132, "ampere ada"},
+    {"ada", "e4m3 e5m2", fp32, "mmasync", chain, 16, 13, any, "ada"},
+    {"ada", "e4m3 e5m2", fp16, "mmasync", chain, 16, 13, -20, "ada"},
 
-    {"hopper blackwell blackwell-rtx", "fp16", fp32, "", chain, 16, 25, any, hardware},
-    {"hopper blackwell blackwell-rtx", "fp16", fp16, "", chain, 16, 25, -21, hardware},
-    {"hopper blackwell blackwell-rtx", "bf16", fp32, "", chain, 16, 25, -133, hardware},
-    {"hopper blackwell blackwell-rtx", "tf32", fp32, "", chain, 8, 25, -133, hardware},
-    {"hopper blackwell blackwell-rtx", "tf32", fp32, "wmma", chain, 4, 25, -133, paper},
-    {"hopper", "e4m3 e5m2", fp32, "wgmma", chain, 32, 13, any, hardware},
-    {"hopper", "e4m3 e5m2", fp16, "wgmma", chain, 32, 13, -133, paper},
-    {"blackwell", "e4m3 e5m2", fp32, "tcgen05", chain, 32, 25, any, paper},
-    {"blackwell", "e4m3 e5m2", fp16, "tcgen05", chain, 32, 25, -133, paper},
-    {"hopper blackwell", "e4m3 e5m2", fp32, "mmasync", split, 16, 25, any, hardware},
-    {"hopper blackwell", "e4m3 e5m2", fp16, "mmasync", split, 16, 25, -21, hardware},
-    {"blackwell-rtx", "e4m3 e5m2", fp32, "mmasync", chain, 32, 25, any, paper},
-    {"blackwell-rtx", "e4m3 e5m2", fp16, "mmasync", chain, 32, 25, -133, paper},
+    {"hopper blackwell blackwell-rtx", "fp16", fp32, "", chain, 16, 25, any, "hopper blackwell"},
+    {"hopper blackwell blackwell-rtx", "fp16", fp16, "", chain, 16, 25, -21, "hopper blackwell"},
+    {"hopper blackwell blackwell-rtx", "bf16", fp32, "", chain, 16, 25, -133, "hopper blackwell"},
+    {"hopper blackwell blackwell-rtx", "tf32", fp32, "", chain, 8, 25, -133, "hopper blackwell"},
+    {"hopper blackwell blackwell-rtx", "tf32", fp32, "wmma", chain, 4, 25, -133, ""},
+    {"hopper", "e4m3 e5m2", fp32, "wgmma", chain, 32, 13, any, "hopper"},
+    {"hopper", "e4m3 e5m2", fp16, "wgmma", chain, 32, 13, -21, ""},
+    {"blackwell", "e4m3 e5m2", fp32, "tcgen05", chain, 32, 25, any, "blackwell"},
+    {"blackwell", "e4m3 e5m2", fp16, "tcgen05", chain, 32, 25, -21, ""},
+    {"blackwell", "e3m2 e2m3 e2m1", fp32, "tcgen05", chain, 32, 25, any, "", "model"},
+    {"blackwell", "e3m2 e2m3 e2m1", fp16, "tcgen05", chain, 32, 25, -21, "", "model"},
+    {"hopper blackwell", "e4m3 e5m2", fp32, "mmasync", split, 16, 25, any, "hopper blackwell"},
+    {"hopper blackwell", "e4m3 e5m2", fp16, "mmasync", split, 16, 25, -21, "hopper blackwell"},
+    {"blackwell-rtx", "e4m3 e5m2", fp32, "mmasync", chain, 32, 25, any, ""},
+    {"blackwell-rtx", "e4m3 e5m2", fp16, "mmasync", chain, 32, 25, -21, ""},
+    {"blackwell-rtx", "e3m2 e2m3 e2m1", fp32, "mmasync", chain, 32, 25, any, "", "model"},
+    {"blackwell-rtx", "e3m2 e2m3 e2m1", fp16, "mmasync", chain, 32, 25, -21, "", "model"},
+    {"blackwell blackwell-rtx", "e2m1", fp32, "mxf4nvf4", bundled, 64, 35, -139, "blackwell-rtx",
+     "model"},
+    {"blackwell blackwell-rtx", "e2m1", fp32, "mxf4", bundled, 64, 35, -139, "", "model"},
+    {"blackwell blackwell-rtx", "e4m3 e5m2", fp32, "mxf8f6f4", scaled, 32, 25, -133, "blackwell",
+     "model"},
+    {"blackwell blackwell-rtx", "e3m2 e2m3 e2m1", fp32, "mxf8f6f4", scaled, 32, 25, -133, "",
+     "model"},
 
-    {"cdna1", "fp16", fp32, "", exact, 4, 24, any, paper},
-    {"cdna1", "bf16", fp32, "", exact, 2, 24, any, paper},
-    {"cdna2", "fp16", fp32, "", pairwise, 4, 24, any, paper},
-    {"cdna2", "bf16", fp32, "mfma_1k", pairwise, 4, 24, any, paper},
-    {"cdna2", "bf16", fp32, "mfma", pairwise, 2, 24, any, paper},
-    {"cdna3", "fp16 bf16", fp32, "", staged, 8, 24, any, paper},
-    {"cdna3", "tf32", fp32, "", staged, 4, 24, any, paper},
-    {"cdna3", "e4m3fnuz e5m2fnuz", fp32, "", staged_split, 16, 24, any, paper},
+    {"cdna1", "fp16", fp32, "", exact, 4, 24, any, ""},
+    {"cdna1", "bf16", fp32, "", exact, 2, 24, any, ""},
+    {"cdna2", "fp16", fp32, "", pairwise, 4, 24, any, ""},
+    {"cdna2", "bf16", fp32, "mfma_1k", pairwise, 4, 24, any, ""},
+    {"cdna2", "bf16", fp32, "mfma", pairwise, 2, 24, any, ""},
+    {"cdna3", "fp16 bf16", fp32, "", staged, 8, 24, any, "cdna3"},
+    {"cdna3", "tf32", fp32, "", staged, 4, 24, any, "cdna3"},
+    {"cdna3", "e4m3fnuz e5m2fnuz", fp32, "", staged_split, 16, 24, any, "cdna3"},
+
+    {"rdna3", "fp16 bf16", fp32, "", complement, 2, 24, any, "rdna3"},
+    {"rdna3", "fp16", fp16, "", complement, 2, 24, any, "", "model"},
+    {"rdna3", "bf16", bf16, "", complement, 2, 24, any, "", "model"},
+    {"rdna4", "fp16 bf16", fp32, "wmma", floored_swapped, 4, 24, any, "rdna4"},
+    {"rdna4", "fp16 bf16", fp32, "wmma64", floored, 4, 24, any, "rdna4"},
+    {"rdna4", "fp16 bf16", fp32, "dot2", floored, 2, 24, any, "rdna4"},
+    {"rdna4", "fp16", fp16, "wmma", floored_swapped, 4, 24, any, "", "model"},
+    {"rdna4", "fp16", fp16, "wmma64", floored, 4, 24, any, "", "model"},
+    {"rdna4", "bf16", bf16, "wmma", floored_swapped, 4, 24, any, "", "model"},
+    {"rdna4", "bf16", bf16, "wmma64", floored, 4, 24, any, "", "model"},
+    {"rdna4", "e4m3 e5m2", fp32, "wmma", floored, 8, 24, any, "rdna4"},
+    {"rdna4", "e4m3 e5m2", fp32, "wmma64", floored_swapped, 8, 24, any, "rdna4"},
+    {"rdna4", "e4m3 e5m2", fp32, "dot4", floored, 4, 24, any, "rdna4"},
+
+    {"hopper blackwell blackwell-rtx", "int8 uint8", int32, "", wrapping, 32, 24, any, "", "model"},
+    {"turing ampere ada rdna3 rdna4", "int8 uint8", int32, "", wrapping, 32, 24, any, "", "none"},
+    {"cdna1 cdna2 cdna3", "int8", int32, "", wrapping, 32, 24, any, "", "model"},
+    {"turing", "int8 uint8", int32, "satfinite", saturating, 16, 24, any, "", "none"},
+    {"ampere ada", "int8 uint8", int32, "satfinite", saturating, 32, 24, any, "", "none"},
+    {"hopper blackwell blackwell-rtx", "int8 uint8", int32, "satfinite", saturating, 32, 24, any,
+     "", "model"},
+    {"rdna3", "int8", int32, "wmmaclamp", saturating, 2, 24, any, "rdna3"},
+    {"rdna3", "uint8", int32, "wmmaclamp", saturating, 2, 24, any, "", "none"},
+    {"rdna4", "int8 uint8", int32, "wmmaclamp", saturating, 16, 24, any, "", "none"},
+    {"ampere ada hopper blackwell blackwell-rtx cdna2 cdna3", "fp64", fp64, "", fused, 1, 24, any,
+     "", "model"},
 };
 
 }  // namespace built_in
@@ -92,9 +134,9 @@ Profile make_profile(const built_in::Generation& generation) {
       Model model = usual_model(parse_format(input), row.output, row.group, row.fraction_bits);
       model.scheme = row.scheme;
       model.min_exponent = row.min_exponent;
-      const bool is_measured = row.is_measured && !profile.measured_on.empty();
-      profile.modes.push_back(
-          {model, std::string(row.instruction), is_measured ? "hardware" : "paper"});
+      const bool is_measured = contains(split(row.measured, " "), generation.name);
+      profile.modes.push_back({model, std::string(row.instruction),
+                               std::string(is_measured ? "hardware" : row.evidence)});
     }
   }
   return profile;

@@ -1,34 +1,32 @@
+// The arithmetic of each scheme, in integers and as plainly as possible. It defines the results.
 #pragma once
 
-#include "hawk/tensorcore.hpp"
+#include "modules/tensorcore/schemes.hpp"
 
 namespace hawk::tensorcore {
 
 using Words = std::span<const std::uint32_t>;
 
-inline constexpr int largest_group = 64;
-/// What the second stage of a staged scheme keeps of the products, beyond `fraction_bits`.
-inline constexpr int staged_extra_bits = 7;
-
-/// Returns the number of products in one step. A dot product may be split at any multiple of it.
-constexpr std::size_t step_of(const Model& model) {
-  return model.scheme == Scheme::split ? 2 * model.group : model.group;
-}
-
-/// Whether the scheme reads `result_bits`, `rounding` and `min_exponent`.
-constexpr bool has_own_rounding(Scheme scheme) {
-  return scheme == Scheme::chain || scheme == Scheme::split;
-}
-
-/// Whether the scheme reads `fraction_bits`.
-constexpr bool aligns(Scheme scheme) {
-  return scheme != Scheme::exact && scheme != Scheme::pairwise;
-}
-
-/// Throws a usage error unless every parameter is within its limits.
-void check_model(const Model& model);
+/// A row of A or a column of B.
+struct Line {
+  Format format;
+  Words words;
+  Format scale_format = Format::ue8m0;
+  Words scales{};  ///< There is one for each `block` words. Without any, every scale is 1.
+  std::size_t block = scale_block;
+};
 
 /// `dot`, for a model and lengths that have been checked.
-std::uint32_t reference_dot(const Model& model, Words a, Words b, std::uint32_t c);
+std::uint32_t reference_dot(const Model& model, const Line& a, const Line& b, std::uint32_t c);
+
+inline std::uint32_t reference_dot(const Model& model, Words a, Words b, std::uint32_t c) {
+  return reference_dot(model, Line{model.input, a}, Line{model.input, b}, c);
+}
+
+/// The one NaN that the scheme `fused` gives. Which one a GPU gives is not known.
+inline constexpr std::uint64_t fp64_nan = ~0ULL >> 1;
+
+/// IEEE 754's fused multiply-add of fp64 words.
+std::uint64_t fused_multiply_add(std::uint64_t a, std::uint64_t b, std::uint64_t c);
 
 }  // namespace hawk::tensorcore

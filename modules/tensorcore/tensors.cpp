@@ -1,5 +1,6 @@
 #include "modules/tensorcore/tensors.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdlib>
 
@@ -17,6 +18,7 @@ std::size_t Tensor::size() const {
 
 std::uint32_t Tensor::word(std::size_t position) const {
   const std::size_t bytes = size_of(format);
+  if (bytes > 4) throw Error(ErrorKind::usage, "an fp64 word has 64 bits; read it from the data");
   const auto* first = static_cast<const std::byte*>(data);
   if (strides.empty()) return load_word(first + position * bytes, bytes);
   return load_word(first + offset_of(position, shape, strides), bytes);
@@ -74,10 +76,84 @@ std::string shape_text(const Shape& shape) {
   return "(" + text + (shape.size() == 1 ? ",)" : ")");
 }
 
+void check_tensor(const std::string& name, const Tensor& array) {
+  if (!array.strides.empty() && array.strides.size() != array.shape.size())
+    throw Error(ErrorKind::usage, name + " needs one stride for each dimension");
+  if (!array.data && array.size() != 0) throw Error(ErrorKind::usage, name + " has no data");
+}
+
+void check_broadcast(const std::string& name, const Tensor& array, const Shape& result) {
+  bool fits = array.shape.size() <= result.size();
+  for (std::size_t back = 1; fits && back <= array.shape.size(); ++back) {
+    const std::size_t length = array.shape[array.shape.size() - back];
+    fits = length == 1 || length == result[result.size() - back];
+  }
+  if (fits) return;
+  throw Error(ErrorKind::usage, name + " has shape " + shape_text(array.shape) +
+                                    ", which does not broadcast to the result's " +
+                                    shape_text(result));
+}
+
+Strides broadcast_strides(const Tensor& array, std::size_t rank) {
+  Strides strides(rank);
+  const auto own = strides_of(array);
+  for (std::size_t axis = 0; axis < own.size() && array.size() != 0; ++axis)
+    strides[rank - own.size() + axis] = array.shape[axis] == 1 ? 0 : own[axis];
+  return strides;
+}
+
+Tensor broadcast_to(Tensor array, const Shape& shape) {
+  array.strides = broadcast_strides(array, shape.size());
+  array.shape = shape;
+  return array;
+}
+
+Tensor sliced(Tensor array, std::size_t back, std::size_t start, std::size_t count) {
+  const std::size_t axis = array.shape.size() - back;
+  array.strides = strides_of(array);
+  array.data = static_cast<const std::byte*>(array.data) +
+               static_cast<std::ptrdiff_t>(start) * array.strides[axis];
+  array.shape[axis] = count;
+  return array;
+}
+
+Tensor with_axis(Tensor array, std::size_t back) {
+  array.strides = strides_of(array);
+  const auto axis = static_cast<std::ptrdiff_t>(array.shape.size() + 1 - back);
+  array.shape.insert(array.shape.begin() + axis, 1);
+  array.strides.insert(array.strides.begin() + axis, 0);
+  return array;
+}
+
+Tensor as_matrix(const Tensor& array) {
+  const Strides strides = strides_of(array);
+  std::size_t rows = 1;
+  std::ptrdiff_t step = 0;
+  for (std::size_t axis = array.shape.size() - 1; axis-- > 0; rows *= array.shape[axis]) {
+    if (array.shape[axis] == 1) continue;
+    if (rows == 1) step = strides[axis];
+    if (strides[axis] != step * static_cast<std::ptrdiff_t>(rows))
+      return as_matrix(contiguous(array));
+  }
+  return {
+      array.format, array.data, {rows, array.shape.back()}, {step, strides.back()}, array.owner};
+}
+
+Tensor contiguous(const Tensor& array) {
+  const NewTensor made(array.format, array.shape);
+  std::byte* to = made.data();
+  for_each_word(array, [&, bytes = size_of(array.format)](const std::byte* from) {
+    to = std::copy_n(from, bytes, to);
+  });
+  return made.tensor();
+}
+
 Tensor convert(const Tensor& array, Format format) {
   const NewTensor made(format, array.shape);
-  for (std::size_t i = 0, count = array.size(); i < count; ++i)
-    made.set(i, to_word(format, to_double(array.format, array.word(i))));
+  std::size_t position = 0;
+  for_each_word(array, [&, bytes = size_of(array.format)](const std::byte* from) {
+    made.set(position++, to_word(format, to_double(array.format, load_word(from, bytes))));
+  });
   return made.tensor();
 }
 

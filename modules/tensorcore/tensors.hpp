@@ -10,6 +10,11 @@ namespace hawk::tensorcore {
 using Shape = std::vector<std::size_t>;
 using Strides = std::vector<std::ptrdiff_t>;
 
+/// How many pieces of this length it takes to cover the total.
+constexpr std::size_t pieces(std::size_t total, std::size_t each) {
+  return (total + each - 1) / each;
+}
+
 /// Words need not be aligned.
 template <class Word>
 std::uint32_t load_word(const std::byte* at) {
@@ -54,6 +59,37 @@ std::ptrdiff_t offset_of(std::size_t position, std::span<const std::size_t> shap
 Shape index_of(std::size_t position, const Shape& shape);
 /// Formats the shape as a Python tuple, such as "(2, 3)".
 std::string shape_text(const Shape& shape);
+/// Throws a usage error if the array lacks its data or some strides.
+void check_tensor(const std::string& name, const Tensor& array);
+/// Throws a usage error unless the array broadcasts to the result's shape.
+void check_broadcast(const std::string& name, const Tensor& array, const Shape& result);
+/// The strides for `rank` dimensions, with 0 where the array lacks one or has a length of 1.
+Strides broadcast_strides(const Tensor& array, std::size_t rank);
+
+// These give views where they can.
+
+Tensor broadcast_to(Tensor array, const Shape& shape);
+/// Keeps a range of the axis that is `back` from the end, where 1 is the last.
+Tensor sliced(Tensor array, std::size_t back, std::size_t start, std::size_t count);
+/// Adds an axis of length 1, which is then `back` from the end.
+Tensor with_axis(Tensor array, std::size_t back);
+/// All dimensions but the last become the rows.
+Tensor as_matrix(const Tensor& array);
+
+/// Calls `visit` with each word's address, in C order.
+void for_each_word(const Tensor& array, const auto& visit) {
+  const Strides strides = strides_of(array);
+  const std::size_t size = array.size(), length = array.shape.empty() ? 1 : array.shape.back();
+  const std::ptrdiff_t step = strides.empty() ? 0 : strides.back();
+  for (std::size_t position = 0; position < size; position += length) {
+    const std::byte* row =
+        static_cast<const std::byte*>(array.data) + offset_of(position, array.shape, strides);
+    for (std::size_t i = 0; i < length; ++i) visit(row + static_cast<std::ptrdiff_t>(i) * step);
+  }
+}
+
+/// A copy in C order.
+Tensor contiguous(const Tensor& array);
 /// A copy in another format, with each value rounded to the nearest.
 Tensor convert(const Tensor& array, Format format);
 

@@ -4,8 +4,7 @@
 // Highway's headers.
 #include "modules/tensorcore/tiles.hpp"
 
-#include "modules/tensorcore/formats.hpp"
-#include "modules/tensorcore/reference.hpp"
+#include "modules/tensorcore/terms.hpp"
 #include "util/cpu_features.hpp"
 
 #ifndef HWY_TARGET_INCLUDE

@@ -1,7 +1,7 @@
 // The fast path's vector code, which works on tiles of 16 x 16 results.
 #pragma once
 
-#include "hawk/tensorcore.hpp"
+#include "modules/tensorcore/schemes.hpp"
 
 namespace hawk::tensorcore {
 
@@ -12,6 +12,12 @@ struct Panel {
   float* values;  ///< There are sixteen values for each slot.
   /// There are sixteen words for each pair of slots. Each half of a word holds one slot's exponent.
   std::int32_t* exponents;
+};
+
+/// The scales of a panel: sixteen for each `bundle_length` slots.
+struct PanelScales {
+  const float* values = nullptr;
+  const std::int32_t* exponents = nullptr;  ///< They have no bias.
 };
 
 /// The layout of one step's products in slots. The parts are consecutive, and each is zero-padded.
@@ -25,18 +31,19 @@ struct Slots {
 /// The code for one vector width. It needs the default floating-point environment.
 struct TileCode {
   std::size_t lanes;
-  /// Fills a panel from `words`, which has sixteen words per slot. `slots` must be even.
-  void (*unpack)(const Model& model, const std::uint32_t* words, std::size_t slots, bool is_a,
-                 Panel panel);
-  /// Runs `steps` steps on at least the first `rows` rows and `columns` columns of `tile`. The tile
-  /// is in C order and must hold no subnormal. A non-finite result means that the value is unknown,
-  /// and it stays non-finite in later steps.
-  void (*accumulate)(const Model& model, Slots slots, Panel a, Panel b, std::size_t steps,
-                     std::size_t rows, std::size_t columns, float* tile);
+  /// Fills a panel from `words`, which has sixteen words per slot. `slots` must be even. Returns
+  /// whether it is *moderate*: all finite, and so near 1 that floats can do the work.
+  bool (*unpack)(const Model& model, Format format, const std::uint32_t* words, PanelScales scales,
+                 std::size_t slots, bool is_a, Panel panel);
+  /// Runs `steps` steps on at least the first `rows` rows and `columns` columns of `tile`, which is
+  /// in C order. A non-finite result means that the value is unknown, and it stays non-finite in
+  /// later steps. For integers, the tile holds their bits.
+  void (*accumulate)(const Model& model, Slots slots, Panel a, Panel b, bool are_moderate,
+                     std::size_t steps, std::size_t rows, std::size_t columns, float* tile);
+  /// Adds `a` times each of `b` to `sums`, with one rounding. The count is a multiple of
+  /// `tile_side`. It is null on a CPU with no such instruction.
+  void (*add_fused)(double a, const double* b, double* sums, std::size_t count);
 };
-
-/// The most `fraction_bits` that the vector code takes.
-inline constexpr int most_fast_fraction_bits = 28;
 
 /// What this CPU can run, the widest first.
 std::vector<TileCode> tile_codes();

@@ -17,7 +17,10 @@ constexpr std::size_t tile_rows = 16, tile_columns = 8, tiles_at_once = 500;
 std::uint32_t random_word(Format format, Flavour flavour, int centre, Random& random) {
   const Layout& layout = layout_of(format);
   const std::uint32_t bits = random.bits(), all = layout.sign() | (layout.sign() - 1);
-  if (flavour == Flavour::bits) return bits & all;
+  // An accumulator near its limits shows where a sum wraps or is clamped.
+  if (format == Format::int32 && flavour != Flavour::bits)
+    return layout.sign() + bits % (1 << 17) - (1 << 16);
+  if (flavour == Flavour::bits || is_integer(format)) return bits & all;
   if (flavour == Flavour::specials && random.between(0, 31) == 0) {
     const std::array rare = {0U, 0U, layout.beyond(), layout.beyond() - 1, layout.nan(), 1U};
     return rare.at(random.between(0, rare.size() - 1)) | (bits & layout.sign());
@@ -40,10 +43,10 @@ int random_centre(const Model& model, Flavour flavour, Random& random) {
   return least + random.between(-2, output.fraction_bits + 2);
 }
 
-// Any two NaNs agree for AMD's schemes, because it is not known which NaN those GPUs return.
+// Any two NaNs agree for CDNA 1 and 2, because it is not known which NaN those GPUs return.
 bool agree(const Model& model, std::uint32_t x, std::uint32_t y) {
   const auto is_nan = [&](auto word) { return decode(model.output, word).kind == Term::Kind::nan; };
-  return x == y || (!has_own_rounding(model.scheme) && is_nan(x) && is_nan(y));
+  return x == y || (!aligns(model.scheme) && is_nan(x) && is_nan(y));
 }
 
 Mismatch mismatch_at(const Operands& operands, std::size_t position) {
@@ -109,6 +112,8 @@ std::string mismatch_text(const Model& model, const Mismatch& mismatch) {
 Verification verify(const Model& model, const BlackBox& box, std::size_t tiles,
                     std::uint64_t seed) {
   check_model(model);
+  if (model.input == Format::fp64)
+    throw Error(ErrorKind::usage, "fp64 cannot be verified, as a black box has words of 32 bits");
   if (tiles == 0) throw Error(ErrorKind::usage, "verifying takes at least one tile");
   std::array<Flavour, flavour_count> flavours{};
   for (int i = 0; i < flavour_count; ++i) flavours.at(i) = static_cast<Flavour>(i);

@@ -61,7 +61,7 @@ tc::Mode mode_of(nb::handle mode) {
   const auto number = [&](const char* name) { return nb::cast<int>(mode.attr(name)); };
   return {{tc::parse_format(text_of(mode.attr("input"))),
            tc::parse_format(text_of(mode.attr("output"))),
-           choice_of(mode.attr("scheme"), tc::Scheme::staged_split), number("group"),
+           choice_of(mode.attr("scheme"), tc::Scheme::fused), number("group"),
            number("fraction_bits"), number("result_bits"),
            choice_of(mode.attr("rounding"), tc::Rounding::rne), number("min_exponent")},
           text_of(mode.attr("instruction")),
@@ -93,6 +93,10 @@ nb::object record_of(const tc::Agreement& group) {
                      records_of(group.worst));
 }
 
+nb::object record_of(const tc::Attempt& each) {
+  return make_record("Attempt", each.gpu, each.recipe, each.different);
+}
+
 nb::tuple records_of(const auto& items) {
   nb::list records;
   for (const auto& item : items) records.append(record_of(item));
@@ -116,9 +120,26 @@ tc::Profile profile_of(nb::handle gpu) {
   return profile;
 }
 
-tc::Model model_of(nb::handle gpu, tc::Format input, const std::string& output,
-                   const std::string& instruction) {
-  return profile_of(gpu).mode(input, tc::parse_format(output), instruction).model;
+tc::Gemm gemm_of(const nb::dict& given) {
+  const auto number = [&](const char* name) {
+    return given[name].is_none() ? std::nullopt : std::optional(nb::cast<float>(given[name]));
+  };
+  const auto format = [&](const char* name) {
+    return given[name].is_none() ? std::nullopt
+                                 : std::optional(tc::parse_format(text_of(given[name])));
+  };
+  return {tensor_of(given["a"]),
+          tensor_of(given["b"]),
+          optional_tensor(given["c"]),
+          optional_tensor(given["bias"]),
+          optional_tensor(given["scale_a"]),
+          optional_tensor(given["scale_b"]),
+          number("alpha"),
+          number("beta"),
+          format("output"),
+          format("accumulate"),
+          text_of(given["instruction"]),
+          text_of(given["recipe"])};
 }
 
 // Calls `use` without the GIL. The unit that it gets wraps `box`, which is a Python function or the
@@ -141,31 +162,30 @@ void with_unit(nb::handle box, const std::string& instruction,
   });
 }
 
-nb::object sim_matmul(const nb::tuple& operands, nb::handle gpu, const std::string& output,
-                      const std::string& instruction, std::size_t threads, bool reference) {
-  const auto a = tensor_of(operands[0]), b = tensor_of(operands[1]);
-  const auto c = optional_tensor(operands[2]);
-  const auto model = model_of(gpu, a.format, output, instruction);
+nb::object sim_matmul(const nb::dict& given, nb::handle gpu, std::size_t threads, bool reference) {
+  const auto product = gemm_of(given);
+  const auto profile = profile_of(gpu);
   tc::Tensor d;
   run_unlocked([&](const BuildOptions& hooks) {
-    d = tc::matmul(model, a, b, c, {threads, reference, hooks.cancelled});
+    d = tc::gemm(profile, product, {threads, reference, hooks.cancelled});
   });
   return pair_of(d);
 }
 
-nb::object sim_compare(const nb::tuple& operands, const nb::list& gpus, const std::string& output,
+nb::object sim_compare(const nb::dict& given, nb::handle result, const nb::list& gpus,
                        std::size_t threads) {
-  const auto a = tensor_of(operands[0]), b = tensor_of(operands[1]);
-  const auto c = optional_tensor(operands[2]);
-  tc::CompareOptions options{{}, tc::parse_format(output), optional_tensor(operands[3]), {threads}};
+  const auto product = gemm_of(given);
+  tc::CompareOptions options{.result = optional_tensor(result), .execution = {threads}};
   for (const nb::handle gpu : gpus) options.gpus.push_back(profile_of(gpu));
-  tc::Comparison found;
+  tc::Identification found;
   run_unlocked([&](const BuildOptions& hooks) {
     options.execution.cancelled = hooks.cancelled;
-    found = tc::compare(a, b, c, options);
+    found = tc::identify(product, options);
   });
-  return make_record("Comparison", to_python(to_string(found.format)), tuple_of(found.shape),
-                     records_of(found.groups), found.matches);
+  const tc::Comparison& plain = found.comparison;
+  return make_record("Comparison", to_python(to_string(plain.format)), tuple_of(plain.shape),
+                     records_of(plain.groups), plain.matches, records_of(found.recipes),
+                     found.doubt);
 }
 
 nb::object sim_characterize(nb::handle box, const Strings& inputs, const std::string& output,
@@ -206,8 +226,8 @@ void bind_tensorcore(nb::module_& module) {
       "sim_profile", [](nb::handle gpu) { return record_of(profile_of(gpu)); }, nb::arg().none());
   module.def("sim_toml", [](nb::handle gpu) { return tc::to_toml(profile_of(gpu)); });
   const auto any = nb::arg().none();
-  module.def("sim_matmul", sim_matmul, any, any, nb::arg(), nb::arg(), nb::arg(), nb::arg());
-  module.def("sim_compare", sim_compare);
+  module.def("sim_matmul", sim_matmul, any, any, any, any);
+  module.def("sim_compare", sim_compare, any, any, any, any);
   module.def("sim_characterize", sim_characterize);
   module.def("sim_verify", sim_verify, any, any, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg());

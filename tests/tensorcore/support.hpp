@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "modules/tensorcore/block.hpp"
-#include "modules/tensorcore/formats.hpp"
+#include "modules/tensorcore/problem.hpp"
 #include "util/text.hpp"
 
 namespace hawk::tensorcore {

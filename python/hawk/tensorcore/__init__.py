@@ -1,21 +1,25 @@
 """The exact bits that a GPU's tensor cores give, computed on the CPU.
 
-Arrays are NumPy's, with ml_dtypes for bfloat16 and fp8, or PyTorch's. float32 operands are tf32.
+Arrays are NumPy's, with ml_dtypes for the narrow floats, or PyTorch's. float32 operands are tf32.
 A `gpu` is a generation, a product, an arch, a .toml file or a Profile; by default the setting
 `tensorcore.profile` names it.
 """
 
 from __future__ import annotations
 
+import importlib
+import numbers
 import os
-import sys
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from hawk import _native
 from hawk.exc import UsageError
 from hawk.tensorcore._records import (
     Agreement,
+    Attempt,
     Comparison,
     Disagreement,
     Mismatch,
@@ -23,23 +27,50 @@ from hawk.tensorcore._records import (
     Profile,
     Verification,
 )
-from hawk.tensorcore._words import Words, from_words, is_tensor, to_words
+from hawk.tensorcore._words import Words, format_name, from_words, is_tensor, to_tensor, to_words
+
+if TYPE_CHECKING:
+    from hawk.tensorcore._layers import Layer, compare_layers
+    from hawk.tensorcore._torch import Simulation, simulate
 
 __all__ = [
     "Agreement",
+    "Attempt",
     "Comparison",
     "Disagreement",
+    "Layer",
     "Mismatch",
     "Mode",
     "Profile",
+    "Simulation",
     "Verification",
     "characterize",
     "compare",
+    "compare_layers",
     "find_profile",
     "matmul",
     "profiles",
+    "simulate",
     "verify",
 ]
+
+# These import PyTorch.
+_HOMES = {
+    "Layer": "_layers",
+    "compare_layers": "_layers",
+    "Simulation": "_torch",
+    "simulate": "_torch",
+}
+
+if not TYPE_CHECKING:
+    # `import *` must work without PyTorch.
+    __all__ = [name for name in __all__ if name not in _HOMES]
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
 
 _Gpu: TypeAlias = str | os.PathLike[str] | Profile
 _BlackBox: TypeAlias = Callable[[Any, Any, Any], Any] | str
@@ -61,17 +92,29 @@ def matmul(
     c: Any = None,
     *,
     gpu: _Gpu | None = None,
-    output: str = "fp32",
+    output: Any = None,
+    accumulate: Any = None,
     instruction: str = "",
+    recipe: str = "",
+    alpha: float | None = None,
+    beta: float | None = None,
+    bias: Any = None,
+    scale_a: Any = None,
+    scale_b: Any = None,
     threads: int = 0,
     reference: bool = False,
 ) -> Any:
-    """a @ b + c, accumulated in `output`: a tensor beside `a` if that is one, else an array.
-    `threads` is by default the usable cores, and `reference` leaves out the vector code."""
-    operands = _operands(a=a, b=b, c=c)
-    choices = output, instruction, _count("threads", threads), bool(reference)
-    d = from_words(_native.sim_matmul(operands, _gpu(gpu), *choices))
-    return sys.modules["torch"].from_numpy(d).to(a.device) if is_tensor(a) else d
+    """alpha * (a @ b) + beta * c + bias: a tensor beside `a` if that is one, else an array.
+
+    `output` and `accumulate` are formats or dtypes. `recipe` names a library's steps, such as
+    "split-k=4". `threads` is by default the usable cores, and `reference` leaves out the vector code.
+    """
+    product = {
+        **_arrays(a, b, c=c, bias=bias, scale_a=scale_a, scale_b=scale_b),
+        **_choices(output, accumulate, instruction, recipe, alpha, beta),
+    }
+    d = _native.sim_matmul(product, _gpu(gpu), _count("threads", threads), bool(reference))
+    return to_tensor(d, a) if is_tensor(a) else from_words(d)
 
 
 def compare(
@@ -81,15 +124,27 @@ def compare(
     *,
     gpus: _Gpu | Iterable[_Gpu] = (),
     result: Any = None,
-    output: str = "fp32",
+    output: Any = None,
+    accumulate: Any = None,
+    recipe: str = "",
+    alpha: float | None = None,
+    beta: float | None = None,
+    bias: Any = None,
+    scale_a: Any = None,
+    scale_b: Any = None,
     threads: int = 0,
 ) -> Comparison:
-    """Where GPUs disagree on a @ b + c; by default, all that take the formats. The baseline is
-    `result`, to whose dtype theirs are rounded, or else the first GPU's."""
+    """Where GPUs disagree on what `matmul` computes; by default, all that take the formats. The
+    baseline is `result`, to whose dtype theirs are rounded, or else the first GPU's. Given a result
+    and no recipe, it searches the recipes too."""
     named = [gpus] if isinstance(gpus, str | os.PathLike | Profile) else gpus
-    operands = _operands(a=a, b=b, c=c, result=result)
+    product = {
+        **_arrays(a, b, c=c, bias=bias, scale_a=scale_a, scale_b=scale_b),
+        **_choices(output, accumulate, "", recipe, alpha, beta),
+    }
+    baseline = None if result is None else to_words(result, "result")
     return _native.sim_compare(
-        operands, [_gpu(each) for each in named], output, _count("threads", threads)
+        product, baseline, [_gpu(each) for each in named], _count("threads", threads)
     )
 
 
@@ -121,11 +176,30 @@ def _gpu(gpu: _Gpu | None) -> str | Profile | None:
     return os.fspath(gpu) if isinstance(gpu, os.PathLike) else gpu
 
 
-def _operands(**arrays: Any) -> tuple[Words | None, ...]:
-    return tuple(
-        None if array is None and name not in ("a", "b") else to_words(array, name)
-        for name, array in arrays.items()
-    )
+def _arrays(a: Any, b: Any, **others: Any) -> dict[str, Words | None]:
+    words: dict[str, Words | None] = {"a": to_words(a, "a"), "b": to_words(b, "b")}
+    for name, array in others.items():
+        is_number = name.startswith("scale") and type(array) in (int, float)
+        words[name] = (
+            None if array is None else to_words(np.float32(array) if is_number else array, name)
+        )
+    return words
+
+
+def _choices(
+    output: Any, accumulate: Any, instruction: str, recipe: str, alpha: Any, beta: Any
+) -> dict[str, Any]:
+    factors = {"alpha": alpha, "beta": beta}
+    for name, factor in factors.items():
+        if factor is not None and not isinstance(factor, numbers.Real):
+            raise UsageError(f"{name} is a {type(factor).__name__}, and must be a number")
+    return {
+        **{name: None if factor is None else float(factor) for name, factor in factors.items()},
+        "output": format_name(output),
+        "accumulate": format_name(accumulate),
+        "instruction": instruction,
+        "recipe": recipe,
+    }
 
 
 def _count(name: str, value: Any) -> int:

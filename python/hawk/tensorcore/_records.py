@@ -22,7 +22,7 @@ class Mode:
     instruction: str = ""
     """Empty for each instruction that has no mode of its own."""
     evidence: str = "none"
-    """hardware, paper, probes or none."""
+    """hardware, paper, model, probes or none."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,15 @@ class Agreement:
 
 
 @dataclass(frozen=True)
+class Attempt:
+    """A GPU and a recipe, and in how many elements they miss a result."""
+
+    gpu: str
+    recipe: str
+    different: int
+
+
+@dataclass(frozen=True)
 class Comparison:
     """The answer of `compare`."""
 
@@ -69,7 +78,11 @@ class Comparison:
     shape: tuple[int, ...]
     groups: tuple[Agreement, ...]
     matches: list[str]
-    """The GPUs that give the baseline."""
+    """The GPUs that give the baseline, with any recipe."""
+    recipes: tuple[Attempt, ...] = ()
+    """Those that give the result, the simplest first. If there are none, it holds the nearest."""
+    doubt: str = ""
+    """Why this does not settle where the result came from."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,14 @@ _DTYPES = {
     "e5m2": "float8_e5m2",
     "e4m3fnuz": "float8_e4m3fnuz",
     "e5m2fnuz": "float8_e5m2fnuz",
+    "e3m2": "float6_e3m2fn",
+    "e2m3": "float6_e2m3fn",
+    "e2m1": "float4_e2m1fn",
+    "ue8m0": "float8_e8m0fnu",
+    "int8": "int8",
+    "uint8": "uint8",
+    "int32": "int32",
+    "fp64": "float64",
 }
 
 
@@ -46,6 +54,22 @@ def to_words(array: Any, name: str) -> Words:
 
 def from_words(words: Words) -> Any:
     dtype = _DTYPES[words[0]]
-    if dtype not in ("float32", "float16"):
+    if dtype.startswith(("bfloat", "float8", "float6_", "float4")):
         dtype = getattr(importlib.import_module("ml_dtypes"), dtype)
     return words[1].view(dtype)
+
+
+def to_tensor(words: Words, like: Any) -> Any:
+    """A PyTorch tensor on the device of `like`."""
+    torch, dtype = sys.modules["torch"], _DTYPES[words[0]]
+    if not hasattr(torch, dtype):
+        raise UsageError(f"this PyTorch has no dtype {dtype}; pass NumPy arrays")
+    integers = torch.from_numpy(words[1].view(f"i{words[1].itemsize}"))
+    return integers.view(getattr(torch, dtype)).to(like.device)
+
+
+def format_name(format: Any) -> str | None:
+    """A format's name, from that or from NumPy's or PyTorch's dtype."""
+    if format is None or isinstance(format, str):
+        return format
+    return str(getattr(format, "__name__", format)).removeprefix("torch.")

@@ -1,4 +1,4 @@
-tensorcore_files = ['__init__.py', '_records.py', '_words.py']
+tensorcore_files = ['__init__.py', '_layers.py', '_records.py', '_torch.py', '_words.py']
 if wheel
   python.install_sources(tensorcore_files, subdir: 'hawk/tensorcore')
 endif

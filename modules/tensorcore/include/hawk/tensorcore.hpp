@@ -20,8 +20,28 @@ class Context;
 
 namespace hawk::tensorcore {
 
-/// A floating-point format. tf32 is an fp32 word whose low 13 bits are ignored.
-enum class Format { fp32, tf32, bf16, fp16, e4m3, e5m2, e4m3fnuz, e5m2fnuz };
+/// A number format. tf32 is an fp32 word whose low 13 bits are ignored. A word of six or four bits
+/// has a byte to itself. ue8m0 and ue4m3 are block scales. Only `gemm` and `matmul` take fp64,
+/// since the other functions' words have 32 bits.
+enum class Format {
+  fp32,
+  tf32,
+  bf16,
+  fp16,
+  e4m3,
+  e5m2,
+  e4m3fnuz,
+  e5m2fnuz,
+  e3m2,
+  e2m3,
+  e2m1,
+  ue8m0,
+  ue4m3,
+  int8,
+  uint8,
+  int32,
+  fp64
+};
 
 /// The format's name, as above.
 std::string_view to_string(Format format);
@@ -31,7 +51,8 @@ Format parse_format(std::string_view name);
 std::size_t size_of(Format format);
 /// Returns the value that a word encodes.
 double to_double(Format format, std::uint32_t word);
-/// The nearest word, ties to even. Too large a value gives infinity, or NaN where there is none.
+/// The nearest word, ties to even. Too large a value gives infinity, or NaN where there is none,
+/// or else the largest number.
 std::uint32_t to_word(Format format, double value);
 
 /// Words in memory. The last two dimensions are a matrix, and those before them a batch.
@@ -57,6 +78,14 @@ enum class Scheme {
   pairwise,      ///< CDNA 2: a tree of fp32 operations without subnormals.
   staged,        ///< CDNA 3: a group is aligned first, and then with the accumulator.
   staged_split,  ///< CDNA 3 fp8: the same, with even and odd products summed apart.
+  scaled,        ///< MXFP8 and MXFP6: a chain whose operands have a scale for each 32.
+  bundled,       ///< MXFP4 and NVFP4: a chain of exact sums of 16 products, each with its scales.
+  complement,    ///< RDNA 3: terms of the other sign than the accumulator's lose one unit.
+  floored,       ///< RDNA 4: two bundles and the accumulator, each rounded down.
+  floored_swapped,  ///< The same, with the middle two quarters of each 16 products swapped.
+  wrapping,         ///< Integers, modulo 2^32.
+  saturating,       ///< Integers, clamped after each group.
+  fused,            ///< fp64: a fused multiply-add for each product.
 };
 
 /// How a group's sum becomes a word: toward zero, or to the nearest with ties to even.
@@ -85,7 +114,7 @@ struct Mode {
   Model model;
   /// If empty, the mode covers every instruction that has no mode of its own.
   std::string instruction{};
-  std::string evidence = "none";  ///< hardware, paper, probes or none.
+  std::string evidence = "none";  ///< hardware, paper, model, probes or none.
 };
 
 /// One kind of GPU.
@@ -125,9 +154,26 @@ struct Execution {
   std::function<bool()> cancelled{};
 };
 
-/// A x B + C in C order, with K walked in order. Batches and C broadcast as in NumPy.
+/// A x B + C in C order, with K walked in order. Batches and C broadcast as in NumPy. B may have
+/// another format of eight bits or fewer than A has.
 Tensor matmul(const Model& model, const Tensor& a, const Tensor& b,
               const std::optional<Tensor>& c = {}, const Execution& execution = {});
+
+/// A product as a library computes it: alpha * (A x B) + beta * C + bias. Operands broadcast, and
+/// may be vectors, as in NumPy. docs/tensor-cores.md describes the scales and the recipe.
+struct Gemm {
+  Tensor a, b;
+  /// With only the instruction's own steps, C is the first accumulator. Otherwise it is added last.
+  std::optional<Tensor> c{};
+  std::optional<Tensor> bias{}, scale_a{}, scale_b{};
+  std::optional<float> alpha{}, beta{};
+  std::optional<Format> output{};      ///< By default the accumulator's.
+  std::optional<Format> accumulate{};  ///< By default fp32, int32 or fp64.
+  std::string instruction{};
+  std::string recipe{};  ///< Such as "split-k=4 reduce=in-place".
+};
+
+Tensor gemm(const Profile& gpu, const Gemm& product, const Execution& execution = {});
 
 /// An element in which two arrays differ.
 struct Disagreement {
@@ -169,6 +215,24 @@ struct Comparison {
 /// Runs one product on several GPUs' models.
 Comparison compare(const Tensor& a, const Tensor& b, const std::optional<Tensor>& c = {},
                    const CompareOptions& options = {});
+
+/// A GPU and a recipe, and in how many elements they miss a result.
+struct Attempt {
+  std::string gpu, recipe;
+  std::size_t different = 0;
+};
+
+/// The answer of `identify`.
+struct Identification {
+  Comparison comparison{};  ///< Its groups use the product's own recipe, and its matches any.
+  /// Those that give the result, the simplest first. If there are none, it holds the nearest.
+  std::vector<Attempt> recipes{};
+  std::string doubt{};  ///< Why this does not settle where the result came from, or empty.
+};
+
+/// Works like `compare`, for a library's product. Given a result and no recipe, it searches the
+/// recipes.
+Identification identify(const Gemm& product, const CompareOptions& options = {});
 
 /// Anything that computes A x B + C. It is given C-order batches of the shapes (T, M, K), (T, K, N)
 /// and (T, M, N), and returns one of C's shape and format.
