@@ -23,9 +23,8 @@ struct TargetRequest {
   const Request& request;
   const std::vector<SourceFile>& sources;
   const std::string& target;
-  BuildInputs* inputs;  ///< If it is not null, it gets the files that the answer rests on.
-  std::string&
-      why_unanswered;  ///< It gets the reasons, each after a line break, for a later error.
+  BuildInputs* inputs;          ///< If it is not null, it gets the files that the answer rests on.
+  std::string& why_unanswered;  ///< It gets reasons for a later error, each after a line break.
 };
 
 /// An artifact's build for one target.

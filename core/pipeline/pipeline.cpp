@@ -109,12 +109,9 @@ class Pipeline {
   }
 
   void plan_target(Task& task, const RequestContext& context, const std::string& target) {
-    const TargetRequest wanted{context,
-                               task.request,
-                               task.sources,
-                               target,
-                               options_.inputs ? &task.inputs : nullptr,
-                               task.why_unanswered};
+    BuildInputs* inputs = options_.inputs ? &task.inputs : nullptr;
+    auto& reasons = task.why_unanswered;
+    const TargetRequest wanted{context, task.request, task.sources, target, inputs, reasons};
     for (const Module* module : modules()) {
       if (auto entry = module->answer ? module->answer(wanted) : std::nullopt) {
         artifact_of(task).entries.emplace(target, std::move(*entry));
@@ -122,8 +119,7 @@ class Pipeline {
       }
     }
     try {
-      const auto adapt =
-          options_.plugin_version ? options_.adapt : first_hook(&Module::adapt_request);
+      const auto adapt = options_.adapt.value_or(first_hook(&Module::adapt_request));
       auto adapted = adapt ? adapt(wanted) : std::nullopt;
       const auto& request = adapted ? task.adapted.emplace_back(*adapted) : context.request;
       Plan made = make_plan(context.with(request), task.request, task.sources, target);

@@ -16,9 +16,9 @@ enum class Goal {
 struct PipelineOptions {
   Goal goal = Goal::build;
   BuildInputs* inputs = nullptr;  ///< If it is not null, it gets what the results were made from.
-  /// Gives an earlier hawk's keys: with this plugin version, and with `adapt` as the only adapter.
+  /// These replace the plugin's version and the modules' adapter, to give an earlier hawk's keys.
   std::optional<std::string> plugin_version{};
-  decltype(Module::adapt_request) adapt = nullptr;
+  std::optional<decltype(Module::adapt_request)> adapt{};
 };
 
 /// Takes requests to their result. Throws BuildError.

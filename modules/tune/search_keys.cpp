@@ -81,7 +81,7 @@ void SearchKeys::visit_earlier(const std::function<bool(const Digest&, Sharing)>
       return visit_one(Sharing::exact) || (sharing() != Sharing::exact && visit_one(sharing()));
     };
     return std::ranges::any_of(versions, [&](const auto& version) {
-      return visit_entry({.plugin_version = version}) ||
+      return visit_entry({.plugin_version = version, .adapt = nullptr}) ||
              (subject_.is_portable() &&
               visit_entry({.plugin_version = version, .adapt = with_released_headers}));
     });
