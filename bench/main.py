@@ -15,6 +15,7 @@ import jit
 import launcher
 import misses
 import remote
+import science
 import simulator
 import tuning
 
@@ -42,10 +43,13 @@ PARTS = {
     "inspect": inspection.against_cuobjdump,
     "call": calls.one_call,
     "fused": calls.fused_kernel,
+    "science": science.against_numba,
     "start": calls.first_result,
     "tune": tuning.gemm,
     "search": tuning.measured_spaces,
     "sim": simulator.against_sgemm,
+    "sim-formats": simulator.narrow_formats,
+    "sim-inputs": simulator.awkward_inputs,
 }
 
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/pipeline/session.hpp"
+#include "core/pipeline/module.hpp"
 
 namespace hawk::inline core::inline pipeline {
 

@@ -68,6 +68,8 @@ def test_gpus_are_chosen_by_generation_product_or_arch(ws):
         "cdna1": ["mi100", "CDNA 1"],
         "cdna2": ["mi250", "gfx90a:xnack-"],
         "cdna3": ["MI300X", "gfx942"],
+        "rdna3": ["RX 7900", "gfx1100"],
+        "rdna4": ["gfx1201"],
     }
     listed = {each["name"]: each for each in ws.ok("sim", "profiles").json["profiles"]}
     assert list(listed) == list(names)
@@ -76,8 +78,8 @@ def test_gpus_are_chosen_by_generation_product_or_arch(ws):
             assert ws.ok("sim", "profiles", spelling).json["profiles"] == [listed[name]]
     evidence = {name: {mode["evidence"] for mode in listed[name]["modes"]} for name in names}
     measured = [name for name in names if "hardware" in evidence[name]]
-    assert measured == ["volta", "ampere", "ada", "hopper", "blackwell"]
-    assert evidence["hopper"] == {"hardware", "paper"}
+    assert set(names) - set(measured) == {"turing", "cdna1", "cdna2"}
+    assert evidence["hopper"] == {"hardware", "paper", "model"}
 
 
 @pytest.mark.parametrize(
@@ -89,6 +91,8 @@ def test_gpus_are_chosen_by_generation_product_or_arch(ws):
         ("--gpu mi300 --input e4m3", "e4m3fnuz to fp32"),
         ("--gpu a100 --input bf16 --instruction wgmma", "ampere has no instruction 'wgmma'"),
         ("--gpu h100 --input e4m3 --instruction wmma", "only by wgmma, mmasync"),
+        ("--gpu h100 --input e4m3-e2m1", "hopper does not multiply e4m3 by e2m1"),
+        ("--gpu h100 --input e4m3 --scales ue8m0", "with ue8m0 scales for each 32"),
         ("--gpu h100 --input bf61", "did you mean 'bf16'"),
         ("--input bf16", "tensorcore.profile"),
     ],
@@ -119,6 +123,30 @@ def test_dot_names_a_bad_line_and_keeps_the_answers_before_it(ws, line, cause):
     assert cause in outcome.err
 
 
+@pytest.mark.parametrize(
+    ("args", "line", "d"),
+    [
+        ("--gpu mi300x --input e4m3fnuz-e5m2fnuz --instruction mfma", "40 44 0", "40000000"),
+        ("--gpu rdna4 --input e4m3-e5m2 --instruction wmma64", "38 40 0", "40000000"),
+        (
+            "--gpu rdna3 --input int8 --output int32 --instruction wmmaclamp",
+            "80 7f 80000001",
+            "80000000",
+        ),
+        ("--gpu a100 --input uint8-int8", "ff ff 0", "ffffff01"),
+        ("--gpu b200 --input e2m1 --scales ue4m3", "7 2 0 ; 40 30", "40c00000"),
+        ("--gpu b200 --input e4m3-e2m1 --scales ue8m0", "38 7 0; 81 7f", "41c00000"),
+        (
+            "--gpu a100 --input fp64",
+            "3ff0000000000001 3ff0000000000001 bff0000000000002",
+            "3970000000000000",
+        ),
+    ],
+)
+def test_dot_takes_pairs_scales_integers_and_doubles(ws, args, line, d):
+    assert dot(ws, line, *args.split()).out == d + "\n"
+
+
 def test_dot_answers_before_its_input_ends(ws):
     args = "sim", "dot", "--gpu=h100", "--input=bf16"
     with ws.start(*args, stdin=subprocess.PIPE, text=True) as process:
@@ -130,7 +158,7 @@ def test_a_profile_is_a_file(ws):
     for encoding, ending in [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]:
         ws.write("card.toml", PROFILE.replace("\n", ending).encode(encoding))
         assert answer(ws, "--gpu", "card.toml") == KEPT
-    for name in ("hopper", "cdna2", "cdna3"):
+    for name in ("blackwell", "cdna2", "cdna3", "rdna3", "rdna4"):
         ws.write("copy.toml", ws.run("sim", "profiles", name).out)
         copy, original = (ws.ok("sim", "profiles", each) for each in ("copy.toml", name))
         assert copy.json["profiles"][0]["modes"] == original.json["profiles"][0]["modes"]
@@ -222,11 +250,11 @@ def test_rounding_is_asked_for_and_agrees_with_ml_dtypes(ws, name):
     ("a", "cause"),
     [
         (normal(2, 4), "A's 4 columns do not match B's 3 rows"),
-        (normal(3), "at least two dimensions"),
+        (np.ones((), ml_dtypes.bfloat16), "at least one dimension"),
         (normal(5, 2, 3), "batch dimensions do not broadcast"),
         (normal(7, 3), "C has shape (2, 2), which does not broadcast to the result's (4, 7, 2)"),
         (normal(2, 3, dtype=np.float16), "'a.npy' is fp16 and 'b.npy' is bf16"),
-        (normal(2, 3, dtype=float), "'<f8', which no matrix unit takes; choose a format"),
+        (normal(2, 3, dtype=float), "'a.npy' is fp64 and 'b.npy' is bf16"),
         (normal(2, 3, dtype=ml_dtypes.float8_e4m3fn), "give theirs with --input"),
         (normal(2, 3, dtype=complex), "'<c16'"),
         (np.zeros((2, 3), object), "'|O'"),
@@ -290,6 +318,40 @@ def test_compare_shows_where_gpus_disagree(ws):
     save(ws, d=hopper + 1, rounded=hopper.T)
     assert "none of these GPUs" in ws.fails(1, "check", *compare, "--result=d.npy")["message"]
     assert "(30, 20)" in ws.fails(2, "usage", *compare, "--result=rounded.npy")["message"]
+
+
+def test_a_librarys_product_is_made_and_found_again(ws):
+    save(ws, bias=normal(30), sa=normal(20, 1, dtype="f4"), sb=np.float32(0.3))
+    library = ["--alpha=1.5", "--beta=2", "--bias=bias.npy", "--scale-a=sa.npy", "--scale-b=sb.npy"]
+    arrays = {"a": normal(20, 512), "b": normal(512, 30), "c": normal(20, 30)}
+    d = product(ws, *library, "--recipe=split-k=2 reduce=in-place", "--output=bf16", **arrays)
+    a, b, c, bias = (each.astype(float) for each in (*arrays.values(), normal(30)))
+    expected = 0.45 * normal(20, 1, dtype="f4") * (a @ b) + 2 * c + bias
+    assert np.allclose(d.view(ml_dtypes.bfloat16).astype(float), expected, 0.02, 0.2)
+    found = ws.ok("sim", "compare", "a.npy", "b.npy", "c.npy", *library, "--result=d.npy").json
+    assert {"gpu": "hopper", "recipe": "split-k=2 reduce=in-place", "different": 0} in found[
+        "recipes"
+    ]
+    assert "bf16 hides most differences" in found["doubt"]
+
+
+def test_files_of_integers_doubles_and_block_scales(ws):
+    a, b = (normal(*shape, dtype=float).round().clip(-4, 4) for shape in [(5, 64), (64, 3)])
+    for dtype, output in ("i1", "i4"), ("f8", "f8"):
+        d = product(ws, a=a.astype(dtype), b=b.astype(dtype), c=np.ones(3))
+        np.testing.assert_array_equal(d, (a @ b + 1).astype(output), strict=True)
+    save(ws, sa=np.full((5, 2), 128, "u1"), sb=np.full((2, 3), 0.25))
+    d = product(
+        ws,
+        "--input=e2m1",
+        "--scales=ue8m0",
+        "--scale-a=sa.npy",
+        "--scale-b=sb.npy",
+        gpu="b200",
+        a=a,
+        b=b,
+    )
+    assert np.array_equal(d, a @ b / 2)
 
 
 def test_a_program_is_characterised_and_then_verified(ws):

@@ -14,11 +14,12 @@ import types
 from pathlib import Path
 
 import numpy
+import portable_examples
 import pytest
 from gpu_memory import DeviceArray, Driver
 
 import hawk
-from hawk import Matrix, Mutable, Param, Scalar, Vector
+from hawk import Array, Matrix, Max, Min, Mutable, Param, Scalar, Sum, Vector
 
 PLAIN = Path(__file__).with_name("gpu_kernels.cu")
 ANYWHERE, ON_FAKES = [], []
@@ -442,12 +443,76 @@ def on_a_stream(stream, to_gpu, to_host):
     numpy.testing.assert_array_equal(found, y)
 
 
+@hawk.kernel
+def survey(
+    x: Scalar,
+    k: Scalar,
+    marks: Mutable[Array],
+    total: Sum[Scalar],
+    least: Min[Scalar],
+    most: Max[Scalar],
+    y: Mutable[Scalar],
+):
+    y = x + hawk.normal(3) * hawk.uniform(3)
+    marks[0, k & 3] += 1
+    marks[1, k & 3] = k & 3
+    total += k
+    least = min(least, x)
+    most = max(most, k)
+
+
+def survey_arguments():
+    random = numpy.random.default_rng(0)
+    x, k = random.normal(size=(30, 70)).astype("f2"), random.integers(-99, 99, 70, "i1")
+    results = (
+        numpy.zeros((2, 4), "u4"),
+        numpy.array(0),
+        numpy.array(9, "f4"),
+        numpy.array(-99, "i4"),
+    )
+    return [x, k, *results, numpy.zeros((30, 70), "f4")]
+
+
+def shared_results_and_random_numbers_are_the_hosts(gpu):
+    on_host = survey_arguments()
+    survey(*(on_gpu := [*map(gpu.array, on_host)]))
+    survey(*on_host)
+    for ours, theirs in zip(on_gpu, on_host, strict=True):
+        numpy.testing.assert_array_equal(ours.get(), theirs)
+
+
+def the_examples_give_numpys_answers(gpu):
+    for name in portable_examples.NAMES:
+        portable_examples.run_on(gpu, name)
+
+
+# A fake driver needs their kernels' sources, so tests/python/test_examples.py runs these there.
+WITH_WHOLE_ARRAYS = [
+    shared_results_and_random_numbers_are_the_hosts,
+    the_examples_give_numpys_answers,
+]
+
+
+@hawk.kernel
+def halve(x: Scalar):
+    return x / 2
+
+
+def returns_in(library_array, to_host):
+    x = numpy.arange(12, dtype="f4").reshape(3, 4)
+    on_gpu = library_array(x)
+    y = halve(on_gpu.T)
+    assert type(y) is type(on_gpu)
+    numpy.testing.assert_array_equal(to_host(y), x.T / 2)
+
+
 def with_torch():
     import torch
 
     on_a_stream(
         torch.cuda.stream(torch.cuda.Stream()), lambda x: torch.tensor(x).cuda(), torch.Tensor.cpu
     )
+    returns_in(lambda x: torch.tensor(x).cuda(), torch.Tensor.cpu)
 
 
 def in_a_torch_graph():
@@ -471,6 +536,7 @@ def with_cupy():
     import cupy
 
     on_a_stream(cupy.cuda.Stream(non_blocking=True), cupy.asarray, cupy.asnumpy)
+    returns_in(cupy.asarray, cupy.asnumpy)
 
 
 if __name__ == "__main__":

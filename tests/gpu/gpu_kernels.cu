@@ -47,7 +47,7 @@ extern "C" __global__ void add_steps() {
 }
 
 #ifdef EMULATE
-int lent[1 << 16];
+__shared__ int lent[1 << 16];
 EMULATE(report)
 EMULATE(use_shared)
 EMULATE(count_up)

@@ -31,7 +31,9 @@ class Table:
     def pytest_runtest_logreport(self, report):
         if report.passed and report.when != "call":
             return
-        detail = f"{report.duration:.1f} s"
+        detail = ", ".join(
+            [f"{report.duration:.1f} s", *(text for _, text in report.user_properties)]
+        )
         if report.skipped:
             detail = report.longrepr[2].removeprefix("Skipped: ")
         self.rows[report.nodeid.partition("::test_")[2]] = (report.outcome, detail)

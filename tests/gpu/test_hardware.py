@@ -24,7 +24,7 @@ def with_gpu(tmp_path_factory):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@by_name(gpu_cases.ANYWHERE)
+@by_name(gpu_cases.ANYWHERE + gpu_cases.WITH_WHOLE_ARRAYS)
 def test_launch(with_gpu, case, target):
     run_case(case, target, with_gpu(target))
 

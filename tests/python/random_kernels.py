@@ -133,6 +133,65 @@ class Generator:
         return helper, "\n".join(lines) + "\n"
 
 
+class ArrayGenerator(Generator):
+    """It also uses whole arrays, the index, integer inputs, bits, slices and shared results."""
+
+    MORE = "k: Scalar, t: hawk.Array, u: hawk.Array, counts: Mutable[hawk.Array], "
+    MORE += "total: hawk.Sum[Scalar], most: hawk.Max[Scalar]"
+
+    def __init__(self, seed):
+        super().__init__(seed, is_single=False)
+
+    def is_in_kernel(self):
+        return bool(self.helpers) and self.random.random() < 0.3
+
+    def real(self, depth=3):
+        if depth <= 0 or not self.is_in_kernel():
+            return super().real(depth)
+        pick = self.random.choice
+        part = pick(
+            ["v", "v[1:]", "v[::-2]", f"t[{self.integer(1)} % 4][: {self.integer(0)} % 3 + 1]"]
+        )
+        return pick(
+            [
+                f"t[{self.integer(1)} % 8 - 4, {self.integer(1)} % len(t[0])]",
+                f"u[hawk.index(0) - {pick('01')}, hawk.index(1) {pick(['- 2', '+ 0', '+ 1'])}]",
+                f"{pick(['sum', 'min', 'max'])}({part})",
+            ]
+        )
+
+    def integer(self, depth=2):
+        if not self.is_in_kernel():
+            return super().integer(depth)
+        pick = self.random.choice
+        if depth <= 0:
+            return pick(["k", "hawk.index()", "hawk.index(1)", "t.shape[1]"])
+        a, b = (self.integer(depth - 1) for _ in range(2))
+        return pick([f"({a} {pick('&|^')} {b})", f"({a} {pick(['<<', '>>'])} {b} % 5)", f"(~{a})"])
+
+    def statement(self, depth, in_loop):
+        if not self.is_in_kernel():
+            return super().statement(depth, in_loop)
+        if depth > 0 and self.random.random() < 0.3:
+            return [
+                f"for p in {self.random.choice(['v', 't[1]', 'v[:2]'])}:",
+                *self.block(depth - 1, True),
+            ]
+        return [
+            self.random.choice(
+                [
+                    f"counts[{self.integer(1)} % 5] {self.random.choice('+-')}= {self.integer(0)}",
+                    f"total += {self.integer(1)}",
+                    f"most = max(most, {self.real(2)})",
+                ]
+            )
+        ]
+
+    def text(self):
+        helper, kernel = super().text()
+        return helper, kernel.replace("):", f", {self.MORE}):", 1)
+
+
 class Single(float):
     """A float whose arithmetic is NumPy's for float32."""
 
@@ -155,8 +214,8 @@ for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod"):
     _add_operator(_name)
 
 
-def as_python(helper, kernel, namespace):
-    """The kernel as a function that returns its output."""
-    tree = ast.parse(f"{helper}{kernel}    return y\n")
+def as_python(helper, kernel, namespace, results="y"):
+    """The kernel as a function that returns its outputs."""
+    tree = ast.parse(f"{helper}{kernel}    return {results}\n")
     exec(compile(tree, "kernel", "exec"), namespace)
     return namespace[tree.body[1].name]

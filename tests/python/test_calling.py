@@ -28,6 +28,11 @@ def pick(v: Vector[3], offset: Param[Vector[3]], place: Param[int], y: Mutable[S
     y = (v + offset)[place]
 
 
+def loaded():
+    """Unlike the kernel itself, this is for contiguous floats alone."""
+    return hawk.load(hawk.build(axpy))["axpy"]
+
+
 class OnlyDLPack:
     def __init__(self, inner):
         self.__dlpack__, self.__dlpack_device__ = inner.__dlpack__, inner.__dlpack_device__
@@ -63,9 +68,8 @@ def test_pytorch():
     axpy(x[2:6], torch.tensor(2.0), y[1:5])
     assert y.tolist() == [0, 4, 6, 8, 10, 0, 0, 0]
     for bad, message in [
-        (x[::2], "not contiguous"),
         (torch.tensor([1 + 2j]).conj().imag, "resolve_neg"),
-        (x[:4].bfloat16(), "is bfloat16"),
+        (x[:4].cfloat(), "a type that a kernel cannot take"),
         (torch.ones(4, requires_grad=True), "argument 1.*detach"),
     ]:
         with pytest.raises(hawk.exc.UsageError, match=message):
@@ -102,18 +106,23 @@ def test_vectors_keywords_and_working_in_place():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda y: axpy(X.astype("f4"), 1, y), "'y' is float64, but 'x' is float32"),
-        (lambda y: axpy(X.astype("i8"), 1, y), "'x' is int64, but it must hold floats"),
-        (lambda y: axpy(X.astype("f2"), 1, y), "'x' is float16, but it must be float32"),
-        (lambda y: axpy(X.astype(">f8"), 1, y), "'x' is an unknown type"),
+        (lambda y: loaded()(X.astype("f4"), 1, y), "'y' is float64, but 'x' is float32"),
+        (lambda y: loaded()(X.astype("i8"), 1, y), "'x' is int64, but it must hold floats"),
+        (lambda y: loaded()(X.astype("f2"), 1, y), "'x' is float16, but it must be float32"),
+        (lambda y: axpy(X.astype(">f8"), 1, y), "'x' is of a type that a kernel cannot take"),
         (lambda y: axpy(X.astype(object), 1, y), "argument 1 .* Python objects"),
         (lambda y: axpy(X[:5], 1, y), r"'y' has \(6,\) samples, but 'x' has \(5,\)"),
         (lambda y: axpy(X.reshape(3, 2), 1, y.reshape(2, 3)), r"\(2, 3\) samples"),
-        (lambda y: axpy(X[::-1], 1, y), "'x' is not contiguous"),
+        (lambda y: loaded()(X[::-1], 1, y), "'x' is not contiguous"),
+        (lambda y: axpy(X, 1, y[::-1]), "'y' is not contiguous"),
         (
-            lambda y: axpy(OnlyDLPack(X.reshape(3, 2).T), 1, y.reshape(2, 3)),
-            "'x' is not contiguous",
+            lambda y: axpy(X.reshape(2, 3), 1, OnlyDLPack(y.reshape(3, 2).T)),
+            "'y' is not contiguous",
         ),
+        (lambda y: axpy(y[::-1], 1, y), "'y' overlaps 'x'"),
+        (lambda y: axpy(y[:1], 1, y), "'y' overlaps 'x'"),
+        (lambda y: axpy(X, 1, y[:1]), r"'y' has \(1,\) samples"),
+        (lambda y: axpy(numpy.zeros(6, "f8,f4")["f0"], 1, y), "argument 1 .* not aligned"),
         (lambda y: axpy(numpy.zeros(49, "B")[1:].view("f8"), 1, y), "'x' is not aligned"),
         (lambda y: axpy(X, 1, memoryview(y).toreadonly()), "'y' is an output, but is read-only"),
         (lambda y: axpy(y[:5], 1, y[1:]), "'y' overlaps 'x'"),

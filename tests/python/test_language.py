@@ -71,6 +71,9 @@ BODIES = [
     "r = parts(x)\nv = [x, r[1]]\nw = fresh(v)\nw[0] += 1\ny = w[0] + v[0] + (x < float('-inf'))",
     "y = 1 - int(x) - " + " + ".join(f"{i}.1 * x - (x - 1)" for i in range(300)),
     "y = WEIGHTS[x > 0][int(x) % 2]",
+    "y = 0\nfor i, w in enumerate(TABLE[::-1]):\n"
+    "    for row in WEIGHTS[1:]:\n        y += i * w * row[1]\n"
+    "y += sum(TABLE) + min((x, 1.0)) + max(TABLE[1:]) + (int(x) >> 1 ^ ~int(x) << 2 | 64 & int(x))",
     "new = double = α = linux = t1 = x\ny: float = new + double + α + linux + t1",  # noqa: RUF001
 ]
 
@@ -87,7 +90,9 @@ def test_each_construct_means_what_it_does_in_python(module):
     plain = module(
         HELPERS + "".join(function(f"k{i}", body, "") for i, body in enumerate(returning))
     )
-    library = hawk.load(hawk.build([getattr(kernels, f"k{i}") for i in range(len(BODIES))]))
+    library = hawk.load(
+        hawk.build([getattr(kernels, f"k{i}") for i in range(len(BODIES))], host_math="libm")
+    )
     for i, body in enumerate(BODIES):
         library[f"k{i}"](numpy.array(INPUTS), y := numpy.zeros(len(INPUTS)))
         assert list(y) == [getattr(plain, f"k{i}")(x, 0) for x in INPUTS], body
@@ -110,6 +115,14 @@ def test_every_math_function(module):
         )
 
 
+def test_maths_of_a_vector(module):
+    text = (
+        "@hawk.kernel\ndef k(v: Vector[3]): return math.sqrt(v) + math.atan2(v, 2) + math.floor(v)"
+    )
+    v = numpy.array([0.5, 2, 9])
+    numpy.testing.assert_allclose(module(text).k(v), v**0.5 + numpy.arctan2(v, 2) + v // 1, 1e-15)
+
+
 def test_vectors_and_matrices_are_numpys(module):
     text = """
     @hawk.kernel
@@ -122,6 +135,9 @@ def test_vectors_and_matrices_are_numpys(module):
         z = m @ (t @ t) - z
         z[0] = v
         z[1, 1] = 0
+        z[1, ::2] += m[:, 1] * m.T[0] + v[1:].sum() + max(w) + m.shape[1]
+        w[1:] = w[:2]
+        y += abs(w[::-2])
     """
     kernel, random = module(text).k, numpy.random.default_rng(1)
     plain = module(text.replace("@hawk.kernel", "") + "    return y, z").k
@@ -148,6 +164,8 @@ def test_where_python_would_raise_or_grow_the_kernel_fails(module):
         "y = int(x) + 2**70": "does not fit 64 bits",
         "y = 2 ** -int(x) + 1": "negative exponent",
         "y = int(x * 1e30) + 1": "too large",
+        "y = int(x) << 62": "does not fit 64 bits",
+        "y = 1 >> -int(x)": "shift count is negative",
         "for i in range(0, 9, int(x - 3)): y = i": "step of a range is zero",
     }
     kernels = module("".join(function(f"k{i}", body) for i, body in enumerate(reasons)))
@@ -162,11 +180,11 @@ def test_where_python_would_raise_or_grow_the_kernel_fails(module):
     [
         ("print(x)", "print(x)", "cannot call print"),
         ("y = numpy.arctan(x)", "numpy.arctan(x)", "use math.atan"),
-        ("y = sum([x for i in range(2)])", "sum([x for i in range(2)])", "cannot call sum"),
+        ("y = sum([x for i in range(2)])", "[x for i in range(2)]", "a comprehension"),
         ("v = [x for i in range(2)]", "[x for i in range(2)]", "a comprehension"),
         ("y = 'é' + x", "'é'", "cannot use a str"),
         ("y = x.real", "x.real", "an attribute"),
-        ("y = x << 1", "x << 1", "no bitwise"),
+        ("y = x << 1", "x << 1", "needs an int"),
         ("y = x is None", "None", "cannot use a NoneType"),
         ("y = math.sin(x, x)", "math.sin(x, x)", "takes 1 argument"),
         ("y = math.sine(x)", "math.sine", "is not defined"),
@@ -174,8 +192,10 @@ def test_where_python_would_raise_or_grow_the_kernel_fails(module):
         ("try: pass\nfinally: pass", "try: pass", "cannot have 'try'"),
         ("assert x", "assert x", "cannot have 'assert'"),
         ("x + 1", "x + 1", "not used"),
-        ("return x", "return x", "returns nothing"),
-        ("for i in (1, 2): pass", "(1, 2)", "only over range"),
+        ("for i in x: pass", "x", "has no length"),
+        ("a = [x, x]\nfor b in a: a[1] = b", "a", "the loop changes this"),
+        ("y = sum(TABLE[int(x) :])", "TABLE[int(x) :]", "constant ints"),
+        ("y = sum(TABLE[3:])", "TABLE[3:]", "is empty"),
         ("for i in range(x): pass", "x", "needs an int"),
         ("while x: pass\nelse: y = 1", "y = 1", "cannot have an else"),
         ("if x: t = 1\ny = t", "t", "may have no value"),
@@ -213,7 +233,7 @@ def test_anything_else_is_an_error_that_points_at_it(module, body, marked, messa
         ("x: float, y: Mutable[Scalar]", "mark this as Scalar"),
         ("x: Vector, y: Mutable[Scalar]", "mark this as Scalar"),
         ("x: Scalar", "needs a Mutable"),
-        ("y: Mutable[Scalar], a: Param = 1", "no defaults"),
+        ("y: hawk.Sum[Vector[65]]", "over 64 numbers"),
         ("y: Mutable[Scalar], *more", "are fixed"),
         ("y: Mutable[Scalar], *, n: str", "int, float or bool"),
         ("y: Mutable[Param]", "is no parameter"),

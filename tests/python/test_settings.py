@@ -67,7 +67,7 @@ def test_pytorchs_dtypes_are_understood():
 
 @pytest.mark.parametrize(
     ("precision", "least", "most"),
-    [(None, 5e-5, 1e-3), ("tf32x3", 1e-8, 1e-6), ("ieee", 1e-8, 5e-7)],
+    [(None, 1e-8, 5e-7), ("tf32", 5e-5, 1e-3), ("tf32x3", 1e-8, 1e-6), ("ieee", 1e-8, 5e-7)],
 )
 def test_dot_precision_gives_errors_of_the_expected_size(precision, least, most):
     random, kernel = numpy.random.default_rng(0), hawk.kernel(product, dot_precision=precision)
@@ -80,6 +80,16 @@ def test_dot_precision_gives_errors_of_the_expected_size(precision, least, most)
     assert least < numpy.linalg.norm(single - exact) / numpy.linalg.norm(exact) < most
     kernel(a.astype("f8"), b.astype("f8"), full := numpy.zeros((50, 8, 8)))
     numpy.testing.assert_allclose(full, exact, atol=1e-13)
+
+
+def test_by_default_only_what_a_tensor_core_could_multiply_is_rounded(module):
+    kernels = module("""
+    @hawk.kernel
+    def k(a: Matrix[16, 16], b: Matrix[16, 16]):
+        return (a @ b)[0, 0], (a[:15] @ b)[0, 0], (a @ b[0])[0], (a[0] @ b)[0], a[0] @ b[0]
+    """)
+    found = kernels.k(numpy.eye(16, dtype="f4"), numpy.full((16, 16), 6778.137, "f4"))
+    assert found == (6780, *[numpy.float32(6778.137)] * 4)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +183,8 @@ def test_only_what_can_change_a_binary_is_in_the_key():
         "allow_warp_specialize": False,
         "disallow_autotuning": True,
     }
-    assert entry(hawk.build(kernel, dot_precision="tf32", **others)).key == key
+    assert entry(hawk.build(kernel, index_dtype="int32", **others)).key == key
+    assert entry(hawk.build(kernel, dot_precision="tf32")).key != key
     assert entry(hawk.build(kernel, index_dtype="int64")).key != key
 
 

@@ -44,6 +44,11 @@ def torch():
         ("b200", "float8_e5m2", "float32"),
         ("mi300x", "float8_e4m3fnuz", "float32"),
         ("gfx942", "float8_e5m2fnuz", "float32"),
+        ("rdna4", "float8_e4m3fn", "float32"),
+        ("b200", "float6_e3m2fn", "float32"),
+        ("rtx5090", "float4_e2m1fn", "float32"),
+        ("a100", "int8", "int32"),
+        ("h100", "float64", "float64"),
     ],
 )
 def test_the_dtype_says_the_format(gpu, dtype, output):
@@ -64,6 +69,8 @@ def test_views_give_what_their_copies_give():
         (b.T, a.transpose(0, 2, 1)),
         (np.broadcast_to(a[0, 0], (17, 70)), unaligned),
         (a[:, :, :0], b[:0]),
+        (a[:, 3:5], b[None]),
+        (a[::-1, :1], b),
     ]:
         assert bits(x, y, threads=2) == bits(x.copy(), y.copy(), reference=True)
     halves = a.astype(np.float16), b.astype(np.float16)
@@ -74,10 +81,20 @@ def test_views_give_what_their_copies_give():
     ("change", "cause"),
     [
         ({"a": normal(2, 4)}, "A's 4 columns do not match B's 3 rows"),
-        ({"a": normal(2, 3, dtype=float)}, "a has the dtype float64"),
+        ({"a": normal(2, 3, dtype="i2")}, "a has the dtype int16"),
         ({"a": [[1.0]]}, "a is a list"),
-        ({"b": normal(3, 2, dtype=np.float16)}, "B is fp16, but the input format is bf16"),
-        ({"c": normal(2, 2)}, "C is bf16, but the output format is fp32"),
+        ({"b": normal(3, 2, dtype=np.float16)}, "hopper does not multiply bf16 by fp16"),
+        ({"c": normal(2, 2, dtype=float)}, "C is fp64, but the output format is fp32"),
+        ({"bias": normal(3)}, "the bias has shape (3,)"),
+        ({"bias": normal(2, dtype=float)}, "fp64"),
+        ({"beta": 1}, "there is no C"),
+        ({"alpha": "1"}, "alpha is a str"),
+        ({"recipe": "split-k=0"}, "'split-k=0' needs a whole number"),
+        ({"recipe": "reduce=in-place"}, "needs a split-k"),
+        ({"recipe": "stream-k"}, "is not one of"),
+        ({"scale_a": normal(5, dtype="f4")}, "scale_a has shape (5, 1)"),
+        ({"scale_a": normal(2, 7, dtype="f4")}, "there are 7 scales along K"),
+        ({"output": "int32"}, "no output format for floats"),
         ({"gpu": "volta"}, "volta does not multiply bf16"),
         ({"gpu": None}, "tensorcore.profile"),
         ({"threads": -1}, "threads is -1"),
@@ -161,6 +178,9 @@ def test_a_long_product_lets_threads_run_and_obeys_ctrl_c():
 def test_the_simulators_of_hawkeye(tmp_path, monkeypatch):
     a, b = normal(9, 99), normal(99, 9)
     assert gpu_simulator_py.Hopper_simulator().matmul(a, b).tobytes() == bits(a, b)
+    assert gpu_simulator_py.Custom_simulator().matmul_bfloat16(a, b).tobytes() == bits(a, b)
+    x, y = (each.astype(ml_dtypes.float8_e4m3fn) for each in (a, b))
+    assert gpu_simulator_py.Hopper_fp8_simulator().matmul(x, y).tobytes() == bits(x, y)
     ampere = gpu_simulator_py.Ampere_simulator().matmul(a, b).tobytes()
     assert ampere == bits(a, b, gpu="a100")
     (tmp_path / "mine.toml").write_text(

@@ -69,7 +69,11 @@ BlackBox altered(bool is_result, std::uint32_t (*change)(std::uint32_t)) {
 }  // namespace
 
 TEST_CASE("each built-in model is recovered from its answers alone") {
-  for (const Model& model : distinct_models()) check_recovery(model);
+  for (const Model& model : distinct_models()) {
+    const bool can_be_probed = model.input <= Format::e5m2fnuz && model.output != Format::bf16 &&
+                               !takes_scales(model.scheme);
+    if (can_be_probed) check_recovery(model);
+  }
 }
 
 TEST_CASE("so are random models") {

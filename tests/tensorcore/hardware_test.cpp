@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 
 #include "tests/tensorcore/support.hpp"
 #include "util/files.hpp"
@@ -44,43 +45,80 @@ struct Lines {
   WordList a, b, c, d;
 };
 
-}  // namespace
-
-TEST_CASE("every hardware result is reproduced on the reference path and at each vector width") {
-  const auto folder = vectors_folder();
+// Returns how many lines there are.
+std::size_t check_folder(const std::string& folder, bool are_all_ordinary) {
   std::size_t total = 0;
   for (const auto& name : list_folder(folder)) {
     if (!name.ends_with(".txt.gz")) continue;
     INFO(name);
-    const Model model = model_of(name.substr(0, name.find('.')));
+    const auto [model, b_format] = Named(name.substr(0, name.find('.')));
     const Lines lines(folder + "/" + name);
     const std::size_t count = lines.d.size();
     const Tensor a = make_tensor(model.input, {count, 1, lines.depth}, lines.a);
-    const Tensor b = make_tensor(model.input, {count, lines.depth, 1}, lines.b);
+    const Tensor b = make_tensor(b_format, {count, lines.depth, 1}, lines.b);
     const Tensor c = make_tensor(model.output, {count, 1, 1}, lines.c);
     CHECK(lines.matches(matmul(model, a, b, c, {.reference = true})) == count);
     for (const TileCode& code : tile_codes()) {
       const auto fast = multiply(model, a, b, c, {}, &code);
       CHECK(lines.matches(fast.d) == count);
-      CHECK(fast.by_reference == 0);
+      CHECK(fast.by_reference < (are_all_ordinary ? 1 : count));
     }
     total += count;
   }
-  CHECK(total >= 182'000);
+  return total;
 }
 
-TEST_CASE("so is each case in the specification's table, which lies beside them") {
-  const auto page = vectors_folder() + "/../reference/tensor-cores.md";
-  const auto text = read_file(page, 1 << 20, "the specification");
-  const auto start = text.find("\n## 9."), end = text.find("\n## 10.");
-  std::size_t count = 0;
-  for (const auto line : lines_of(std::string_view(text).substr(start, end - start))) {
+// The cells of each row of the table in a section of a specification, which lies beside the
+// results.
+std::vector<Strings> cases_in(const std::string& page, int section) {
+  const auto text =
+      read_file(vectors_folder() + "/../reference/" + page, 1 << 20, "the specification");
+  const auto heading = [&](int number) {
+    return text.find("\n## " + std::to_string(number) + ".");
+  };
+  std::vector<Strings> rows;
+  for (const auto line : lines_of(std::string_view(text).substr(
+           heading(section), heading(section + 1) - heading(section)))) {
     if (!line.starts_with('|') || !holds(line, "`")) continue;
-    const auto cells = split(replace_all(std::string(line), "`", ""), "|");
-    check_dot(cells.at(0), cells.at(1), cells.at(2), cells.at(3), std::string(trim(cells.at(4))));
-    ++count;
+    for (auto& cell : rows.emplace_back(split(replace_all(std::string(line), "`", ""), "|")))
+      cell = std::string(trim(cell));
   }
-  CHECK(count >= 17);
+  return rows;
+}
+
+// From the second specification's names, such as "CDNA3 e4m3fnuz x e5m2fnuz" or "MXFP8 e4m3".
+std::string mode_named(const std::string& unit) {
+  const std::map<std::string, std::string> others = {
+      {"NVFP4", "b200 e2m1 fp32 mxf4nvf4"},
+      {"MXFP4", "b200 e2m1 fp32 mxf4"},
+      {"Hopper wgmma e4m3 x e5m2", "h100 e4m3-e5m2 fp32 wgmma"},
+      {"NVIDIA int8, saturating", "h100 int8 int32 satfinite"},
+      {"RDNA3 int8 wmmaclamp", "rdna3 int8 int32 wmmaclamp"},
+      {"int8, wrapping", "h100 int8 int32"}};
+  if (others.contains(unit)) return others.at(unit);
+  Strings words = split(replace_all(unit, " x ", "-"), " ");
+  if (unit.starts_with("MXFP")) return "b200 " + words.at(1) + " fp32 mxf8f6f4";
+  words.insert(words.begin() + 2, "fp32");
+  return join(words, " ");
+}
+
+}  // namespace
+
+TEST_CASE("every hardware result is reproduced on the reference path and at each vector width") {
+  CHECK(check_folder(vectors_folder(), true) >= 182'000);
+  CHECK(check_folder(vectors_folder() + "/../amd-vectors", false) >= 1'197);
+}
+
+TEST_CASE("so is each case in the specifications' tables") {
+  const auto first = cases_in("tensor-cores.md", 9), second = cases_in("more-tensor-cores.md", 8);
+  for (const Strings& cells : first)
+    check_dot(cells.at(0), cells.at(1), cells.at(2), cells.at(3), cells.at(4));
+  for (const Strings& cells : second) {
+    check_dot(mode_named(cells.at(0)), cells.at(1), cells.at(2), cells.at(3), cells.at(4),
+              cells[0] == "NVFP4" ? Format::ue4m3 : Format::ue8m0);
+  }
+  CHECK(first.size() >= 17);
+  CHECK(second.size() >= 29);
 }
 
 }  // namespace hawk::tensorcore
