@@ -58,7 +58,6 @@ void check_group(const Model& model) {
   require(scheme != Scheme::bundled || group == 4 * bundle_length,
           "the scheme bundled needs a group of 64");
   require(scheme != Scheme::complement || group == 2, "the scheme complement needs a group of 2");
-  require(scheme != Scheme::fused || group == 1, "the scheme fused needs a group of 1");
   require(!is_floored(scheme) || group == bundle || group == 2 * bundle,
           "this scheme needs a group of 2 or 4, or of 4 or 8 for formats of 8 bits");
 }

@@ -216,6 +216,7 @@ def test_where_python_would_raise_or_grow_the_kernel_fails(module):
         ("y = mutating([x])", "v[0]", "not Mutable"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::hawk.exc.NoEffect")
 def test_anything_else_is_an_error_that_points_at_it(module, body, marked, message):
     with pytest.raises(hawk.exc.TranslationError, match=message) as raised:
         hawk.build(module(HELPERS + function("k", body)).k)

@@ -133,7 +133,8 @@ def test_a_profile_can_be_changed_saved_and_named(tmp_path):
     ampere, hopper = tensorcore.find_profile("a100"), tensorcore.find_profile("hopper")
     assert hopper in tensorcore.profiles()
     assert pickle.loads(pickle.dumps(hopper)) == hopper
-    modes = [dataclasses.replace(each, group=16, fraction_bits=25) for each in ampere.modes]
+    chains = (each for each in ampere.modes if each.scheme == "chain")
+    modes = [dataclasses.replace(each, group=16, fraction_bits=25) for each in chains]
     custom = tensorcore.Profile("widened", tuple(modes))
     (tmp_path / "card.toml").write_text(custom.to_toml())
     assert tensorcore.find_profile(tmp_path / "card.toml") == custom

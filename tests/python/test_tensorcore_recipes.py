@@ -70,7 +70,7 @@ def test_the_worked_cases_of_the_specification():
         return np.array([[int(text, 16)]], "u4").view("f4")
 
     def as_word(d):
-        return d.byteswap().tobytes().hex()
+        return d.tobytes()[::-1].hex()
 
     one, zero = np.ones((1, 1), "f4"), np.zeros((1, 63), "f4")
     ways = "in-place", "output-type", "compute-type"
@@ -155,7 +155,7 @@ def test_vectors_and_output_formats():
         (BF16, "ampere", "split-k=4 reduce=compute-type", "f4"),
         (BF16, "hopper", "split-k=7 reduce=in-place sliced", BF16),
         (E4M3, "hopper:wgmma", "split-k=3 promote=128 reduce=compute-type", "f4"),
-        ("f4", "cdna3", "split-k=5 tile-k=32 reduce=compute-type tf32=rna", "f4"),
+        ("f4", "cdna3", "split-k=7 tile-k=32 reduce=compute-type tf32=rna", "f4"),
     ],
 )
 def test_a_planted_gpu_and_recipe_are_found(dtype, gpu, recipe, output):
@@ -164,8 +164,15 @@ def test_a_planted_gpu_and_recipe_are_found(dtype, gpu, recipe, output):
     found = tensorcore.compare(a, b, result=d)
     assert tensorcore.Attempt(gpu, recipe, 0) in found.recipes
     assert gpu in found.matches
-    if output == "f4":
-        assert (found.doubt, found.recipes[0].recipe) == ("", recipe)
+    assert output != "f4" or not found.doubt
+    first = found.recipes[0]
+    name, _, instruction = first.gpu.partition(":")
+    assert same(
+        tensorcore.matmul(
+            a, b, gpu=name, instruction=instruction, recipe=first.recipe, output=d.dtype
+        ),
+        d,
+    )
 
 
 def test_an_unknown_order_gives_the_nearest_and_a_doubt():

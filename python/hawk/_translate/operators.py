@@ -80,9 +80,9 @@ def real(value: Value) -> str:
 
 
 def integer(value: Value) -> str:
-    if number(value).type == REAL:
-        raise WrongKind("this needs an int, not a float; int() makes one")
-    return converted(value, INT)
+    if value.type.kind == "real":
+        raise WrongKind(f"this needs an int, not {value.type}; int() makes one of a float")
+    return converted(number(value), INT)
 
 
 def truth(value: Value) -> str:

@@ -58,8 +58,7 @@ HAWK_FUNCTION Real normal(long long seed, long long index, long long draw = 0) {
       log_of<false>(reduce_for_log(1 - fraction_of<Real>(random.words[0], random.words[1])));
   const Real angle =
       (fraction_of<Real>(random.words[2], random.words[3]) - Real(0.5)) * Real(0x1.921fb54442d18p0);
-  return hawk::sqrt(-2 * log) *
-         sin_in_quadrant<false>(angle, random.words[2 + is_same<Real, double>]);
+  return hawk::sqrt(-2 * log) * sin_in_quadrant<false>(angle, random.words[3]);
 }
 
 }  // namespace hawk
