@@ -53,6 +53,88 @@ inline void pairwise(const Stripe& stripe) {
   }
 }
 
+/// The `fraction_bits` of AMD's GPUs, with which the sum of a few products fits 32 bits.
+constexpr int narrow_bits = 24;
+
+/// Whether the narrow forms of the schemes apply, which keep to floats' range. It loads the
+/// results.
+HWY_INLINE bool load_moderate(const Stripe& stripe, Floats (&results)[band]) {
+  if (!stripe.is_moderate || stripe.model.output != Format::fp32 ||
+      stripe.model.fraction_bits != narrow_bits)
+    return false;
+  HAWK_EACH_ROW {
+    results[row] = stripe.load(row);
+    const Floats size = Abs(results[row]);
+    if (!AllTrue(f32,
+                 Or(size == Zero(f32), And(size > Set(f32, 0x1p-60F), size < Set(f32, 0x1p80F)))))
+      return false;
+  }
+  return true;
+}
+
+HWY_INLINE Floats narrow_scale(Ints exponent) {
+  return power(Set(i32, 2 * bias + narrow_bits) - exponent);
+}
+
+/// Rounds down.
+HWY_INLINE Ints shifted_down(Ints count, Ints places) {
+  return count >> Min(places, Set(i32, 31));
+}
+
+/// The sums of the next products, in units that lie `narrow_bits` below their largest exponents.
+template <Toward toward>
+HWY_INLINE void narrow_sums(Cursor& at, std::size_t slots, Ints (&exponents)[band],
+                            Ints (&sums)[band]) {
+  Floats scales[band];
+  at.largest_exponents(slots, exponents);
+  HAWK_EACH_ROW {
+    // Only a part of zeros is raised, and no accumulator has a bit that low.
+    exponents[row] = Max(exponents[row], Set(i32, bias - 100));
+    scales[row] = narrow_scale(exponents[row]);
+    sums[row] = Zero(i32);
+  }
+  at.add_products<toward>(slots, scales, sums);
+}
+
+/// CDNA 3's fp8, with integers up to the last sum. It returns false if it does not apply.
+inline bool narrow_staged_split(const Stripe& stripe) {
+  constexpr std::size_t slots = 8;
+  constexpr int extra_bits = staged_extra_bits + 1;
+  Floats results[band];
+  if (stripe.slots.per_part != slots || size_of(stripe.model.input) != 1 ||
+      !load_moderate(stripe, results))
+    return false;
+  const auto finish = [](Doubles products, Doubles factor, Doubles c) HWY_ATTR {
+    const Doubles sum = MulAdd(products, factor, c);
+    return floor_to(sum,
+                    leading_bit(sum, 1) * Set(f64, power_of_two(-narrow_bits - staged_extra_bits)));
+  };
+  Cursor at = stripe.at;
+  for (std::size_t step = 0; step < stripe.steps; ++step) {
+    Ints exponents[2][band], sums[2][band];
+    for (std::size_t i = 0; i < 2; ++i) narrow_sums<Toward::zero>(at, slots, exponents[i], sums[i]);
+    HAWK_EACH_ROW {
+      const Ints first = Max(exponents[0][row], exponents[1][row]),
+                 own = exponent_field(results[row]), top = Max(first, own);
+      const Ints products = shifted_down(sums[0][row], first - exponents[0][row]) +
+                            shifted_down(sums[1][row], first - exponents[1][row]);
+      const Floats c =
+          IfThenZeroElse(RebindMask(f32, own < top - Set(i32, narrow_bits + 1)), results[row]);
+      // Both count units that lie `extra_bits` lower. The products' unit is theirs times this power
+      // of two.
+      const Ints lift = first - top + Set(i32, extra_bits);
+      const Wide sum = on_halves(finish, widen(shifted_down(products, Max(Neg(lift), Zero(i32)))),
+                                 widen(power(Max(lift, Zero(i32)) + Set(i32, bias))),
+                                 widen(Floor(c * narrow_scale(top)) * Set(f32, 1 << extra_bits)));
+      results[row] =
+          narrow(sum) * power(Max(top - Set(i32, narrow_bits + extra_bits), Set(i32, 1))) +
+          Zero(f32);
+    }
+  }
+  HAWK_EACH_ROW stripe.store(row, results[row]);
+  return true;
+}
+
 /// The sum of one part's products, aligned among themselves, and the power of their exponent.
 struct PartSum {
   Wide sum, top;
@@ -75,6 +157,7 @@ HWY_INLINE void sum_part(const Stripe& stripe, Cursor& at, PartSum (&parts)[band
 
 template <bool is_split>
 void staged(const Stripe& stripe) {
+  if (is_split && narrow_staged_split(stripe)) return;
   const int kept_bits = stripe.model.fraction_bits;
   const auto below = [](Doubles top, int bits)
                          HWY_ATTR { return top * Set(f64, power_of_two(-bits)); };
@@ -160,40 +243,21 @@ inline void complement(const Stripe& stripe) {
 /// With moderate operands and accumulators, a step fits 32-bit integers. Else it returns false.
 template <std::size_t bundle, std::size_t bundles>
 bool narrow_floored(const Stripe& stripe) {
-  constexpr int kept_bits = 24, least_exponent = -100;
-  if (!stripe.is_moderate || stripe.model.output != Format::fp32 ||
-      stripe.model.fraction_bits != kept_bits)
-    return false;
   Floats results[band];
-  HAWK_EACH_ROW {
-    results[row] = stripe.load(row);
-    const Floats size = Abs(results[row]);
-    if (!AllTrue(f32,
-                 Or(size == Zero(f32), And(size > Set(f32, 0x1p-60F), size < Set(f32, 0x1p80F)))))
-      return false;
-  }
+  if (!load_moderate(stripe, results)) return false;
   Cursor at = stripe.at;
   for (std::size_t step = 0; step < stripe.steps * stripe.slots.parts / bundles; ++step) {
     Ints exponents[bundles][band], sums[bundles][band];
-    for (std::size_t i = 0; i < bundles; ++i) {
-      Floats scales[band];
-      at.largest_exponents(bundle, exponents[i]);
-      HAWK_EACH_ROW {
-        // Only a bundle of zeros is raised, and no accumulator has a bit that low.
-        exponents[i][row] = Max(exponents[i][row], Set(i32, bias + least_exponent));
-        scales[row] = power(Set(i32, 2 * bias + kept_bits) - exponents[i][row]);
-        sums[i][row] = Zero(i32);
-      }
-      at.add_products<Toward::minus_infinity>(bundle, scales, sums[i]);
-    }
+    for (std::size_t i = 0; i < bundles; ++i)
+      narrow_sums<Toward::minus_infinity>(at, bundle, exponents[i], sums[i]);
     HAWK_EACH_ROW {
       Ints exponent = exponent_field(results[row]) - Set(i32, rdna_extra_bits);
       for (std::size_t i = 0; i < bundles; ++i) exponent = Max(exponent, exponents[i][row]);
-      const Floats c = results[row] * power(Set(i32, 2 * bias + kept_bits) - exponent);
+      const Floats c = results[row] * narrow_scale(exponent);
       Ints sum = to_integer<Toward::minus_infinity>(IfThenZeroElse(Abs(c) < Set(f32, 1), c));
       for (std::size_t i = 0; i < bundles; ++i)
-        sum += sums[i][row] >> Min(exponent - exponents[i][row], Set(i32, 31));
-      results[row] = ConvertTo(f32, sum) * power(exponent - Set(i32, kept_bits));
+        sum += shifted_down(sums[i][row], exponent - exponents[i][row]);
+      results[row] = ConvertTo(f32, sum) * power(exponent - Set(i32, narrow_bits));
     }
   }
   HAWK_EACH_ROW stripe.store(row, results[row]);

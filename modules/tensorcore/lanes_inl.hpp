@@ -126,6 +126,7 @@ struct Cursor {
   HWY_INLINE void largest_exponents(std::size_t slots, Ints (&largest)[band]) const {
     Vec<decltype(i16)> pairs[band];
     HAWK_EACH_ROW pairs[row] = Set(i16, zero_exponent);
+#pragma GCC unroll 8
     for (std::size_t at = 0; at < slots / 2 * tile_side; at += tile_side) {
       const auto of_b = BitCast(i16, LoadU(i32, b.exponents + at));
       HAWK_EACH_ROW pairs[row] =
@@ -149,6 +150,7 @@ struct Cursor {
   template <Toward toward = Toward::zero>
   HWY_INLINE void add_products(std::size_t slots, const Floats (&scales)[band],
                                Ints (&sums)[band]) {
+#pragma GCC unroll 8
     for (std::size_t slot = 0; slot < slots; slot += 2) {
       HAWK_EACH_ROW sums[row] += to_integer<toward>(product(row, slot) * scales[row]);
       HAWK_EACH_ROW sums[row] += to_integer<toward>(product(row, slot + 1) * scales[row]);

@@ -1,8 +1,9 @@
 tiles_lib = static_library(
   'hawk-tensorcore-tiles',
   files('gemm.cpp', 'tiles.cpp'),
-  # A fused multiply-add would round differently from the code as it is written.
-  cpp_args: '-ffp-contract=off',
+  # A fused multiply-add would round differently from the code as it is written. With the other two,
+  # gcc keeps the order of the unrolled sums, and does not run out of registers.
+  cpp_args: ['-ffp-contract=off', cpp.get_supported_arguments('-fno-tree-reassoc', '-fno-tree-ter')],
   include_directories: ['include', headers['modules/tensorcore']],
   dependencies: [util_dep, library_deps['libhwy']],
   override_options: ['unity=off'],

@@ -34,15 +34,14 @@ class Watch {
 
 /// Whether `narrow_chain` applies: a group's products fit in 32 bits, and the sum is truncated.
 inline bool is_narrow(const Model& model) {
-  return model.scheme == Scheme::chain && model.output == Format::fp32 &&
-         model.rounding == Rounding::rz && model.fraction_bits <= 28 &&
-         model.group <= 1 << (29 - model.fraction_bits);
+  return model.output == Format::fp32 && model.rounding == Rounding::rz &&
+         model.fraction_bits <= 28 && model.group <= 1 << (29 - model.fraction_bits);
 }
 
 /// NVIDIA's GPUs use this scheme for most formats, so it is the optimised one. Its loops unroll for
 /// the usual group sizes, and `known_slots` is 0 for any other size. If floats could not do
 /// the work, it stores nothing and returns false.
-template <std::size_t known_slots>
+template <std::size_t known_slots, bool is_split = false>
 bool narrow_chain(const Stripe& stripe) {
   const std::size_t slots = known_slots ? known_slots : stripe.slots.per_part;
   const int kept_bits = stripe.model.fraction_bits;
@@ -56,15 +55,15 @@ bool narrow_chain(const Stripe& stripe) {
     const Floats size = Abs(results[row]);
     if (!AllFalse(f32, And(size > Zero(f32), size < Set(f32, 0x1p-126F)))) return false;
   }
-  for (std::size_t step = 0; step < stripe.steps; ++step) {
+  const auto add_group = [&](Floats(&carried)[band]) HWY_ATTR {
     Ints exponents[band], sums[band];
     Floats scales[band];
     at.largest_exponents(slots, exponents);
     HAWK_EACH_ROW {
-      const Ints own = term_exponent(results[row], exponent_field(results[row]));
+      const Ints own = term_exponent(carried[row], exponent_field(carried[row]));
       exponents[row] = watch.exponent(Max(exponents[row], own));
       scales[row] = power(Set(i32, 2 * bias + kept_bits) - exponents[row]);
-      sums[row] = truncate(results[row] * scales[row]);
+      sums[row] = truncate(carried[row] * scales[row]);
     }
     at.add_products(slots, scales, sums);
     HAWK_EACH_ROW {
@@ -73,8 +72,18 @@ bool narrow_chain(const Stripe& stripe) {
       // Clearing the first bit that does not fit a float makes round-to-nearest round toward zero.
       const Floats cut = ConvertTo(f32, AndNot(ShiftRight<24>(size), size));
       const Floats unit = power(exponents[row] - Set(i32, kept_bits));
-      results[row] =
+      carried[row] =
           And(cut, BitCast(f32, result_mask)) * CopySignToAbs(unit, BitCast(f32, sums[row]));
+    }
+  };
+  for (std::size_t step = 0; step < stripe.steps; ++step) {
+    if constexpr (is_split) {
+      Floats sums[band];
+      HAWK_EACH_ROW sums[row] = Zero(f32);
+      for (std::size_t part = 0; part < 2; ++part) add_group(sums);
+      HAWK_EACH_ROW results[row] += sums[row];
+    } else {
+      add_group(results);
     }
   }
   // The accumulator can push a sum past 2^31. After wrapping, its magnitude is still near 2^31.
@@ -134,6 +143,11 @@ inline void chain(const Stripe& stripe) {
                        : model.group == 32 ? narrow_chain<32>
                                            : narrow_chain<0>;
   if (!is_narrow(model) || !attempt(stripe)) wide_chain(stripe);
+}
+
+inline void split(const Stripe& stripe) {
+  if (stripe.model.group != 16 || !is_narrow(stripe.model) || !narrow_chain<16, true>(stripe))
+    wide_chain(stripe);
 }
 
 /// The operands carry their scales' values, and only their scales' exponents.

@@ -35,7 +35,7 @@ inline void accumulate(const Model& model, Slots slots, Panel a, Panel b, bool a
                        std::size_t steps, std::size_t rows, std::size_t columns, float* tile) {
   // These are in the order of the enum Scheme.
   constexpr std::array<void (*)(const Stripe&), 13> schemes = {
-      chain,   wide_chain, exact,   pairwise, staged<false>, staged<true>, wide_chain,
+      chain,   split,      exact,   pairwise, staged<false>, staged<true>, wide_chain,
       bundled, complement, floored, floored,  integers,      integers};
   const auto run = schemes.at(static_cast<std::size_t>(model.scheme));
   for (std::size_t column = 0; column < columns; column += lanes) {

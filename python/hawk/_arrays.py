@@ -92,7 +92,7 @@ def _has_buffer(array: Any) -> bool:
 
 
 def empty_like(arrays: list[Any], shape: list[int], dtype: str) -> Any:
-    """A new array in the library and on the device of the given ones. Without such, it is NumPy's."""
+    """A new array in the library and on the device of the given ones, or else NumPy's."""
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     # Only an array can tell what its library calls bfloat16.
     dtypes = {str(each.dtype): each.dtype for each in arrays if hasattr(each, "dtype")}

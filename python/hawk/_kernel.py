@@ -154,7 +154,7 @@ class Kernel(Callee):
             each.role in ("in", "out", "param") for each in self._declared.values()
         )
         if forms and forms.are_plain and is_plain:
-            # One binary then serves both float types, and is the one that a build ahead of time makes.
+            # One binary then serves both float types, as after a build ahead of time.
             with contextlib.suppress(TranslationError):
                 if (general := self._program(None)).declarations.serves_any_plain_call:
                     return general
@@ -199,7 +199,8 @@ class Kernel(Callee):
             not keywords and len(given) + len(self._defaults()) < len(names)
         ):
             raise UsageError(
-                f"{self.__name__}: it takes {len(names)} arguments ({', '.join(names)}), and got {len(given)}"
+                f"{self.__name__}: it takes {len(names)} arguments ({', '.join(names)}), "
+                f"and got {len(given)}"
             )
         return super()._bind(given, keywords)
 
@@ -215,7 +216,8 @@ class Kernel(Callee):
             each.role in ("in", "out") for each in self._declared.values()
         ):
             raise UsageError(
-                f"{self.__name__}: no array has one item for each sample, so give their number as `samples`"
+                f"{self.__name__}: no array has one item for each sample, "
+                "so give their number as `samples`"
             )
         declarations = self._program(key).declarations
         arrays = [

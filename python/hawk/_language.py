@@ -52,7 +52,8 @@ class Annotation:
         ):
             raise UsageError(
                 f"{self}[{inner!r}] is no parameter; Mutable, Param, Sum, Min and Max take Scalar, "
-                "Vector[n] or Matrix[rows, columns], Mutable also Array, and Param also int and bool"
+                "Vector[n] or Matrix[rows, columns], Mutable also Array, "
+                "and Param also int and bool"
             )
         if self.is_reduced and math.prod(inner.shape) > _MOST_REDUCED_ITEMS:
             raise UsageError(
@@ -107,8 +108,8 @@ def index(axis: int | None = None, /) -> int:
 
 
 def uniform(seed: int, draw: int = 0, /) -> float:
-    """In a kernel, a random number from 0 up to 1. It depends only on the seed, the sample's index and
-    `draw`, so give each draw of a sample a number of its own."""
+    """In a kernel, a random number from 0 up to 1. It depends only on the seed, the sample's index
+    and `draw`, so give each draw of a sample a number of its own."""
     raise UsageError("hawk.uniform works only in a kernel and its helpers")
 
 

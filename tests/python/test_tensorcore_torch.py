@@ -1,7 +1,7 @@
 """PyTorch under tensorcore.simulate."""
 
 import contextlib
-import runpy
+import os
 
 import pytest
 from harness import ROOT
@@ -87,10 +87,12 @@ def test_the_first_layer_at_which_two_gpus_part():
     assert {each.different for each in same} == {0}
 
 
-def test_the_example(ws, capsys):
-    pytest.importorskip("matplotlib", reason="scripts/setup --all installs Matplotlib")
-    runpy.run_path(str(ROOT / "examples/tensorcore/transformer.py"), run_name="__main__")
-    assert "first part at blocks.0." in capsys.readouterr().out
+def test_the_example(ws, script):
+    if not (ROOT / ".deps/plot").exists():
+        pytest.skip("scripts/setup --all installs Matplotlib")
+    text = (ROOT / "examples/tensorcore/transformer.py").read_text()
+    done = script(text, PYTHONPATH=f"{ROOT}/.deps/plot:{os.environ['PYTHONPATH']}")
+    assert "first part at blocks.0." in done.stdout
     assert (ws.dir / "divergence.png").stat().st_size > 10_000
 
 

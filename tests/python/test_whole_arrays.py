@@ -54,6 +54,36 @@ def test_a_stencil_wraps_at_its_near_edges_as_python_does(shape):
     )
 
 
+def test_tests_for_the_border_keep_their_answers(module):
+    signs = "<", "<=", "==", "!=", ">=", ">"
+    sides = [
+        ("j", "1"),
+        ("j - 2", "0"),
+        ("2", "j + 1"),
+        ("j", "m - 1"),
+        ("m - 3", "j"),
+        ("i", "m"),
+        ("j + 1", "m"),
+    ]
+    texts = [f"{a} {sign} {b}" for a, b in sides for sign in signs]
+    head = "(u: hawk.Array, y: Mutable[Scalar]):\n"
+    head += "    i, j, m = hawk.index(0), hawk.index(1), u.shape[1]"
+    made = module(
+        "".join(
+            f"@hawk.kernel\ndef k{n}{head}\n    y = u[i, j] + ({text})\n"
+            for n, text in enumerate(texts)
+        )
+    )
+    u, y = numpy.zeros((2, 12, 9))
+    source = "".join(getattr(made, f"k{n}").for_arguments(u, y).source for n in range(len(texts)))
+    library = hawk.load(hawk.build(source, opt_level=0))
+    for n, text in enumerate(texts):
+        library[f"k{n}"](u, y)
+        assert y.tolist() == [
+            [eval(text, {"i": i, "j": j, "m": 9}) for j in range(9)] for i in range(12)
+        ], text
+
+
 def test_a_stencil_smaller_than_its_samples_is_checked():
     with pytest.raises(
         hawk.Error, match=r"20 for axis 0 of 'u', whose length is 20 \(sample 400\)"
@@ -68,7 +98,9 @@ def test_a_stencil_and_a_sum_are_vectorised(module):
         s += x * x
     @hawk.kernel
     def differ(u: hawk.Array, y: Mutable[Scalar]):
-        y = u[hawk.index(0) + 1, hawk.index(1)] - u[hawk.index(0), hawk.index(1) - 1]
+        i, j = hawk.index(0), hawk.index(1)
+        if j < u.shape[1] - 1:
+            y = u[i + 1, j] - u[i, j + 1]
     """)
     x = numpy.zeros((4, 4))
     for kernel in (

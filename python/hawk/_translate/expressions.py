@@ -187,7 +187,7 @@ class Expressions:
             first, again = (
                 (value, value) if right is node.comparators[-1] else self.scope.kept(value)
             )
-            parts.append(operators.comparison(op, left, first))
+            parts.append(self._sample.comparison(op, left, first))
             left = again
         return Value(parts[0] if len(parts) == 1 else f"({' && '.join(parts)})", BOOL)
 

@@ -78,8 +78,8 @@ def decode(key: bytes, kernel: str, parameters: dict[str, Annotation]) -> Forms:
             )
         if (chr(kind), size) not in _DTYPES:
             raise UsageError(
-                f"{kernel}: {name!r} is of a type that a kernel cannot take; it takes bools, integers, "
-                "and floats of 16 to 64 bits, in this machine's byte order"
+                f"{kernel}: {name!r} is of a type that a kernel cannot take; it takes bools, "
+                "integers, and floats of 16 to 64 bits, in this machine's byte order"
             )
         if parameters[name].is_whole and rank == 0:
             raise UsageError(f"{kernel}: {name!r} is an Array, and needs at least one dimension")

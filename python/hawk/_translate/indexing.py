@@ -10,6 +10,8 @@ from hawk._translate.sample import Sample
 from hawk._translate.scope import Scope
 from hawk._translate.values import (
     INT,
+    LENGTH,
+    Near,
     Type,
     Unsupported,
     Value,
@@ -40,9 +42,16 @@ def all_indices_of(node: ast.expr) -> list[ast.expr]:
     )
 
 
+def _length_type(whole: Value, axis: int) -> Type:
+    if not whole.stencil:
+        return LENGTH
+    array, first_axis = whole.stencil
+    return Type("int", near=Near(first_axis + axis, array=array))
+
+
 def length_of(value: Value) -> Value:
     if value.type.rank:
-        return Value(f"{value.code}.shape[0]", INT)
+        return Value(f"{value.code}.shape[0]", _length_type(value, 0))
     if not value.type.shape:
         raise Unsupported(f"{value.type} has no length")
     return constant(value.type.shape[0])
@@ -56,7 +65,7 @@ def attribute(whole: Value, name: str) -> Value:
         or name not in ("shape", "size", "ndim", "T")
     ):
         raise Unsupported(
-            "a kernel cannot have an attribute of a value, but for an array's shape, size, ndim and T"
+            "a kernel can use an attribute only if it is an array's shape, size, ndim or T"
         )
     if name == "ndim":
         return constant(type.rank or len(type.shape))
@@ -66,9 +75,12 @@ def attribute(whole: Value, name: str) -> Value:
             if type.rank
             else constant(type.shape[0] * (*type.shape, 1)[1])
         )
+    if name == "shape" and type.rank:
+        lengths = ", {".join(f"{whole.code}.shape[{axis}]" for axis in range(type.rank))
+        parts = Type("tuple", parts=tuple(_length_type(whole, axis) for axis in range(type.rank)))
+        return Value(f"{parts.cpp}{{{lengths}{'}' * type.rank}", parts)
     if name == "shape":
-        lengths = [Value(f"{whole.code}.shape[{axis}]", INT) for axis in range(type.rank)]
-        return sequence(lengths or [*map(constant, type.shape)], is_list=False)
+        return sequence([*map(constant, type.shape)], is_list=False)
     if type.rank > 1:
         raise Unsupported("a whole array has no T in a kernel; pass it transposed")
     if len(type.shape) < 2:
@@ -134,19 +146,20 @@ class Indexing:
         if whole.stencil:
             array, axis = whole.stencil
             stencil = array, axis + 1
-            if index.type.near and index.type.near[0] == axis:
-                self._sample.read_near(array, index.type.near[1])
-                arguments.append(f"{array}.is_interior")
+            if index.type.near and index.type.near.axis == axis and not index.type.near.array:
+                self._sample.read_near(array, index.type.near.offset)
+                arguments.append("sample.is_interior")
         code, type = call("py::item", *arguments), whole.type
+        if index.truncated:
+            code = call("py::item_at_float", whole.code, index.truncated, named)
         if type.rank > 1:
             return Value(
                 code,
                 type._replace(rank=type.rank - 1),
                 sharing=whole.sharing,
-                owner=type.role,
                 stencil=stencil,
             )
-        return Value(code, Type(type.kind, storage=type.storage), owner=type.role)
+        return Value(code, Type(type.kind, storage=type.storage))
 
     def _slice(self, whole: Value, node: ast.Slice, later: list[ast.expr]) -> Value:
         if whole.type.rank:
@@ -160,7 +173,6 @@ class Indexing:
                 call("py::slice", whole.code, start, stop),
                 whole.type,
                 sharing=whole.sharing,
-                owner=whole.type.role,
             )
         whole = loaded(whole)
         places = self.places(whole, node)

@@ -36,7 +36,12 @@ def _to_int(name: str) -> Rule:
             return value._replace(code=integer(value), type=INT)
         whole = call(f"hawk::{name}", value.code)
         # An int has no -0.
-        return Value(call("py::to_int", whole), INT, as_real=f"({whole} + Real(0))")
+        return Value(
+            call("py::to_int", whole),
+            INT,
+            as_real=f"({whole} + Real(0))",
+            truncated=value.code if name == "trunc" else None,
+        )
 
     return rule
 

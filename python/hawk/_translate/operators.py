@@ -102,16 +102,16 @@ def _bitwise(op: ast.operator, a: Value, b: Value) -> Value:
 
 
 def _moved_index(op: ast.operator, a: Value, b: Value) -> Value | None:
-    """The sample's index plus a small constant. It cannot overflow, and may need no check."""
+    """An index or a length plus a small constant. It cannot overflow, and may need no check."""
     if isinstance(op, ast.Add) and b.type.near:
         a, b = b, a
     if not isinstance(op, (ast.Add, ast.Sub)) or not a.type.near or type(b.constant) is not int:
         return None
-    axis, offset = a.type.near
     step = b.constant if isinstance(op, ast.Add) else -b.constant
-    if abs(offset + step) > _MOST_REACH:
+    offset = a.type.near.offset + step
+    if abs(offset) > _MOST_REACH:
         return None
-    return Value(f"({a.code} + {step})", Type("int", near=(axis, offset + step)))
+    return Value(f"({a.code} + {step})", Type("int", near=a.type.near._replace(offset=offset)))
 
 
 def binary(op: ast.operator, a: Value, b: Value) -> Value:

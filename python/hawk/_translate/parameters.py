@@ -37,7 +37,8 @@ def read_parameters(definition: Definition, namespace: Mapping[str, Any]) -> dic
         if not isinstance(annotation, Annotation) or not annotation.is_complete:
             definition.refuse(
                 node,
-                "mark this as Scalar, Vector[n], Matrix[rows, columns], Array, Param, Mutable[...] or Sum[...]",
+                "mark this as Scalar, Vector[n], Matrix[rows, columns], Array, Param, "
+                "Mutable[...] or Sum[...]",
             )
         parameters[node.arg] = annotation
     if not any(each.is_output for each in parameters.values()) and not returns_value(
@@ -172,9 +173,9 @@ class Declarations:
 
     def _declaration(self, name: str) -> str:
         type, own = self._types[name], f"{identifier(name)}_"
-        if own in self._sample.reaches:
+        if own in self._sample.stencils:
             item = Type(type.kind, storage=type.storage).cpp
-            return f"hawk::Stencil<{item}, {type.rank}, {self._sample.reaches[own]}> {own}"
+            return f"hawk::Stencil<{item}, {type.rank}, {self._sample.reach}> {own}"
         wrapper = (
             "hawk::Strided<{}>"
             if name in self._strided

@@ -28,6 +28,15 @@ class WrongKind(Unsupported):
     """It may be no error with arrays of other dtypes or ranks."""
 
 
+class Near(NamedTuple):
+    """An int that is a small constant away from an index or a length. It cannot overflow."""
+
+    axis: int | None = None
+    """If it is set, this is the sample's index along that axis, or `array`'s length."""
+    offset: int = 0
+    array: str = ""
+
+
 class Type(NamedTuple):
     kind: str
     shape: tuple[int, ...] = ()
@@ -41,8 +50,7 @@ class Type(NamedTuple):
     """It is set for a whole array, and for a Sum, Min or Max."""
     rank: int = 0
     """Of a whole array."""
-    near: tuple[int, int] | None = None
-    """For an int that is the sample's index along an axis plus a constant: that axis and constant."""
+    near: Near | None = None
 
     @property
     def cpp(self) -> str:
@@ -65,6 +73,7 @@ class Type(NamedTuple):
 
 
 BOOL, INT, REAL = map(Type, _KINDS)
+LENGTH = Type("int", near=Near())
 
 
 class Value(NamedTuple):
@@ -77,8 +86,8 @@ class Value(NamedTuple):
     """For an int, a way to the same float that cannot overflow."""
     sharing: frozenset[str] = frozenset()
     """The variables whose memory it would share in Python."""
-    owner: str = ""
-    """For an item of a whole array, that array's role."""
+    truncated: str | None = None
+    """For `int(x)`, the float."""
     stencil: tuple[str, int] | None = None
     """For a parameter that may be a Stencil, or a row of it: its name and the next axis."""
 

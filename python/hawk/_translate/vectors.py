@@ -77,7 +77,7 @@ def _item(whole: Value, place: int) -> Value:
 
 
 def as_vector(value: Value, shape: tuple[int, ...]) -> Value:
-    """A row of a whole array is read as a vector where it meets one. Anything else stays as it is."""
+    """Reads a row of a whole array as a vector of this shape. Anything else stays as it is."""
     if value.type.rank != 1 or len(shape) != 1:
         return value
     function = f"py::to_vector<{Type(value.type.kind).cpp}, {shape[0]}>"

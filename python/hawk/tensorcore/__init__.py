@@ -107,7 +107,8 @@ def matmul(
     """alpha * (a @ b) + beta * c + bias: a tensor beside `a` if that is one, else an array.
 
     `output` and `accumulate` are formats or dtypes. `recipe` names a library's steps, such as
-    "split-k=4". `threads` is by default the usable cores, and `reference` leaves out the vector code.
+    "split-k=4". `threads` is by default the usable cores, and `reference` leaves out the vector
+    code.
     """
     product = {
         **_arrays(a, b, c=c, bias=bias, scale_a=scale_a, scale_b=scale_b),

@@ -34,8 +34,8 @@ def compare_layers(
     recipes: tuple[str, str] = ("", ""),
     **keywords: Any,
 ) -> list[Layer]:
-    """Runs a model on two simulated GPUs, and compares what each of its modules returns, in the order in
-    which they finish. The first layer with `different` above 0 is where the GPUs part."""
+    """Runs a model on two simulated GPUs, and compares what each of its modules returns, in the
+    order in which they finish. The GPUs part at the first layer with `different` above 0."""
     first, second = (
         _outputs(model, inputs, keywords, *each) for each in zip(gpus, recipes, strict=True)
     )

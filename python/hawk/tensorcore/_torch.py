@@ -69,7 +69,7 @@ _WITHOUT_ARITHMETIC = {
 
 
 class Simulation(TorchDispatchMode):  # type: ignore[misc]
-    """The context that `simulate` returns. Printing it says what was simulated, and what was not."""
+    """The context that `simulate` returns. Printing it says what was and was not simulated."""
 
     def __init__(self, gpu: tensorcore.Profile, recipe: str) -> None:
         super().__init__()
@@ -77,7 +77,7 @@ class Simulation(TorchDispatchMode):  # type: ignore[misc]
         self.simulated: Counter[str] = Counter()
         """How often each operation gave the GPU's bits."""
         self.on_cpu: Counter[str] = Counter()
-        """How often each operation on floats stayed PyTorch's own, and so may differ from the GPU's."""
+        """How often each operation on floats stayed the CPU's, and so may differ from a GPU's."""
         self._missed_products: set[str] = set()
         self._warns = True
 
@@ -85,7 +85,8 @@ class Simulation(TorchDispatchMode):  # type: ignore[misc]
         def listed(counts: Counter[str]) -> str:
             return ", ".join(f"{name} ({count})" for name, count in counts.most_common()) or "none"
 
-        return f"With the bits of {self._gpu.name}: {listed(self.simulated)}\nLeft to the CPU: {listed(self.on_cpu)}"
+        simulated = f"With the bits of {self._gpu.name}: {listed(self.simulated)}"
+        return f"{simulated}\nLeft to the CPU: {listed(self.on_cpu)}"
 
     def __exit__(self, *raised: Any) -> None:
         super().__exit__(*raised)
@@ -129,7 +130,7 @@ class Simulation(TorchDispatchMode):  # type: ignore[misc]
         return result
 
     def _inner(self) -> Simulation:
-        """A context that counts with this one, since this one is left while it handles an operation."""
+        """A context that counts for this one, which is left while it handles an operation."""
         inner = Simulation(self._gpu, self._recipe)
         inner.simulated, inner.on_cpu, inner._warns = self.simulated, self.on_cpu, False
         inner._missed_products = self._missed_products
@@ -174,6 +175,6 @@ class Simulation(TorchDispatchMode):  # type: ignore[misc]
 def simulate(
     gpu: str | os.PathLike[str] | tensorcore.Profile | None = None, *, recipe: str = ""
 ) -> Simulation:
-    """A context in which `linear`, `matmul`, `bmm` and `addmm` give a GPU's bits, for every product by
-    the one recipe. float32 products are simulated only if PyTorch allows tf32, as on a GPU."""
+    """A context in which `linear`, `matmul`, `bmm` and `addmm` give a GPU's bits, all by the one
+    recipe. float32 products are simulated only if PyTorch allows tf32, as on a GPU."""
     return Simulation(tensorcore.find_profile(gpu), recipe)

@@ -33,7 +33,6 @@ template <int Rank>
 struct Cursor {
   Sample<Rank> sample;
   int lane;
-  bool is_interior;  ///< Whether no Stencil can reach past its edge from here.
 };
 
 /// What an Access has unless it says otherwise.
@@ -176,7 +175,7 @@ struct Access<Stencil<Number, Rank, Reach>> : AccessDefaults {
 
   template <int SampleRank>
   HAWK_FUNCTION Access(const Slot& slot, State&, const Cursor<SampleRank>& at)
-      : stencil{slot, at.sample, at.is_interior} {
+      : stencil{slot, at.sample} {
     static_assert(SampleRank == Rank, "a Stencil needs a Sample of the same rank");
   }
   HAWK_FUNCTION const Stencil<Number, Rank, Reach>& get() const { return stencil; }

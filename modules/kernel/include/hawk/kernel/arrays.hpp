@@ -17,6 +17,9 @@ struct Sample {
 
   long long flat;
   long long position[Rank > 0 ? Rank : 1];
+  /// If it is set, no Stencil reaches past an edge from here. The host runs such samples in a loop
+  /// of their own, so a test for the border that asks this first costs nothing there.
+  bool is_interior;
 };
 
 /// A whole array. It is an input if `Item` is const. Only with `IsStrided` does it take an array
@@ -62,7 +65,7 @@ struct Stencil : ArrayView<const Item, Rank> {
     const Item* place = this->data;
     for (int axis = 0; axis < Rank; ++axis) {
       const long long index = sample.position[axis] + steps[axis];
-      const bool is_safe = is_interior && steps[axis] >= -Reach && steps[axis] <= Reach;
+      const bool is_safe = sample.is_interior && steps[axis] >= -Reach && steps[axis] <= Reach;
       if (!is_safe) detail::checked_index(index, this->shape[axis]);
       place += axis == Rank - 1 ? index : index * this->strides[axis];
     }
@@ -70,7 +73,6 @@ struct Stencil : ArrayView<const Item, Rank> {
   }
 
   Sample<Rank> sample;
-  bool is_interior;
 };
 
 /// One sample of an input that may be strided, transposed or broadcast. If the samples have more

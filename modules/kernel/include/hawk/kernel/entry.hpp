@@ -29,7 +29,7 @@ HAWK_FUNCTION void run_thread(const ArgumentsOf<Kernel>& arguments) {
   for (Count i = (static_cast<Count>(blockIdx.x) * blockDim.x) + threadIdx.x; i < samples;
        i += threads) {
     run_sample<Kernel>(arguments.slots, states,
-                       Cursor<ArgumentsOf<Kernel>::rank>{sample_at(arguments, i), 0, false});
+                       Cursor<ArgumentsOf<Kernel>::rank>{sample_at(arguments, i), 0});
   }
   finish(arguments.slots, states);
 }
@@ -112,7 +112,7 @@ long long classify(const Arguments& arguments, Cursor<Arguments::rank>& at, long
     if (position >= interior.end) return most;
     if (is_last) most = hawk::min(most, interior.end - position);
   }
-  at.is_interior = true;
+  at.sample.is_interior = true;
   return most;
 }
 
@@ -121,7 +121,7 @@ void run_range(const Arguments& arguments, long long begin, long long end) {
   constexpr int rank = Arguments::rank;
   typename Arguments::State states;
   for (long long count = 0; begin < end; begin += count) {
-    Cursor<rank> at{sample_at(arguments, begin), 0, false};
+    Cursor<rank> at{sample_at(arguments, begin), 0};
     count = end - begin;
     if constexpr (rank > 1) {
       count = hawk::min(count,
@@ -131,12 +131,12 @@ void run_range(const Arguments& arguments, long long begin, long long end) {
     if constexpr (Arguments::has_stencil) {
       count = classify(arguments, at, count);
       // This is a copy of the loop, from which the compiler drops the checks.
-      if (at.is_interior) {
-        run_consecutive<Kernel>(arguments, states, {at.sample, 0, true}, count);
+      if (at.sample.is_interior) {
+        run_consecutive<Kernel>(arguments, states, at, count);
         continue;
       }
     }
-    run_consecutive<Kernel>(arguments, states, {at.sample, 0, false}, count);
+    run_consecutive<Kernel>(arguments, states, at, count);
   }
   finish(arguments.slots, states);
 }

@@ -83,7 +83,7 @@ HAWK_FUNCTION const long long* shape_of_samples(const Slots<First, Rest...>& slo
 /// `Count` is the narrowest type that holds the index, since a GPU divides wide ones slowly.
 template <class Count, class Arguments>
 HAWK_FUNCTION Sample<Arguments::rank> sample_at(const Arguments& arguments, Count flat) {
-  Sample<Arguments::rank> sample{static_cast<long long>(flat), {}};
+  Sample<Arguments::rank> sample{static_cast<long long>(flat), {}, false};
   if constexpr (Arguments::rank > 1) {
     const long long* shape = shape_of_samples(arguments.slots);
     for (int axis = Arguments::rank - 1; axis > 0; --axis) {

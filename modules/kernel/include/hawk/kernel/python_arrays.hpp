@@ -37,6 +37,19 @@ HAWK_FUNCTION decltype(auto) item(const View& view, Int given, const char* subje
   return view.unchecked(is_safe ? given : index(given, view.shape[0], subject, line));
 }
 
+/// `view[int(x)]`, as in a histogram.
+template <class View>
+HAWK_FUNCTION decltype(auto) item_at_float(const View& view, double x, const char* subject,
+                                           Line line = {}) {
+#if !HAWK_ON_GPU && defined(__x86_64__)
+  // The instruction gives a negative number for whatever does not fit, so one test does for two.
+  using Pair = double __attribute__((vector_size(16)));
+  const Int place = __builtin_ia32_cvttsd2si64(Pair{x, x});
+  if (__builtin_expect(detail::is_within(place, view.shape[0]), 1)) return view.unchecked(place);
+#endif
+  return item(view, to_int(hawk::trunc(x), line), subject, false, line);
+}
+
 template <class View>
 HAWK_FUNCTION Int size(const View& view) {
   Int product = 1;

@@ -145,8 +145,7 @@ HAWK_DETAIL_ELEMENTWISE(power, power(x, y))
 
 /// For a float that has no fraction.
 HAWK_FUNCTION Int to_int(double whole, Line line = {}) {
-  if (!(hawk::fabs(whole) < 0x1p63))
-    require(whole == -0x1p63, "a float is NaN or too large for an integer", line);
+  require(whole >= -0x1p63 && whole < 0x1p63, "a float is NaN or too large for an integer", line);
   return static_cast<Int>(whole);
 }
 
