@@ -19,12 +19,10 @@ std::string help_as_json(const CLI::App& root) {
                        {"help", option->get_description()}});
   }
   for (const CLI::App* command : app->get_subcommands({})) commands.push_back(command->get_name());
-  return json_text(
-      {{"help", app->get_description()},
-       {"options", options},
-       {"commands", commands},
-       {"notes",
-        app->get_parent() && app->get_footer() == root.get_footer() ? "" : app->get_footer()}});
+  return json_text({{"help", app->get_description()},
+                    {"options", options},
+                    {"commands", commands},
+                    {"notes", app->get_footer()}});
 }
 
 }  // namespace hawk::cli

@@ -8,6 +8,7 @@ hawk_exe = executable(
     'doctor.cpp',
     'embed.cpp',
     'events.cpp',
+    'examples.cpp',
     'help.cpp',
     'inspect.cpp',
     'inspect_difference.cpp',

@@ -4,55 +4,12 @@
 
 #include <algorithm>
 
+#include "cli/examples.hpp"
 #include "cli/help.hpp"
 #include "hawk/context.hpp"
 
 namespace hawk::cli {
 namespace {
-
-constexpr const char* build_examples = R"(Examples:
-  hawk build                                    every [[kernel]] of hawk.toml
-  hawk build saxpy.cu --arch sm_80,sm_90        a fatbin, with PTX for later GPUs
-  hawk build saxpy.cpp -O2 -DBLOCK=256          a shared library for this CPU
-  hawk build kernel.cpp --arch gfx90a           HIP, because of the arch
-  hawk build a.cu b.cpp --link both             one library; each source is cached by itself
-
-With several targets, --emit, --plugin, --flag and --arch take a prefix, as in --emit cuda=ptx.)";
-
-constexpr const char* explain_examples = R"(Examples:
-  hawk explain saxpy.cu --arch sm_80            takes whatever 'hawk build' does
-  hawk explain -- nvcc -c saxpy.cu              a compiler's own command line)";
-
-constexpr const char* run_examples = R"(After the options come -- and the command:
-  hawk run -- make -j8
-  hawk run -- pip install .)";
-
-constexpr const char* worker_notes =
-    R"(hawk starts its workers by itself, through the setting cluster.command:
-  HAWK_CLUSTER_COMMAND='srun -n1' hawk build)";
-
-constexpr const char* main_notes =
-    R"(hawk also goes before a compiler, and caches its command as it is:
-  hawk nvcc -c saxpy.cu                         or hipcc, gcc, g++, cc, c++, clang or clang++
-
-'hawk COMMAND --help' tells more.)";
-
-constexpr const char* inspect_examples = R"(Examples:
-  hawk inspect pkg.whl                          where its bytes go, and which GPUs run it
-  hawk inspect k.fatbin --on H100,sm_89         status 1 unless it runs on both
-  hawk inspect k.fatbin --on B200 --driver 570  also catches PTX that is too new
-  hawk inspect lib.so --sort stack --top 20     the kernels with the largest stacks
-  hawk inspect --diff old.whl new.whl           what was gained and lost
-
-The settings must_run_on, max_registers, max_spill_bytes and max_size also give status 1.)";
-
-constexpr const char* tune_examples =
-    R"(After the options come -- and a command, in which {} stands for the candidate's binary:
-  hawk tune gemm -- ./bench {}                  a kernel with tunables in hawk.toml
-  hawk tune k.cu --tunable BLOCK=256,64,128 -- python run.py {}
-
-A candidate is dropped if the command fails, or prints something else than for the default config.
-A line hawk_seconds=X that it prints stands in for its wall time. $HAWK_CONFIG holds the config.)";
 
 void add_list(CLI::App& app, const char* name, Strings& list, const char* type, const char* help) {
   app.add_option(name, list, help)->type_name(type)->allow_extra_args(false);
@@ -118,7 +75,6 @@ void add_build(CLI::App& app, Options& options) {
     add_text(app, "--trace", options.trace, "FILE",
              "Write a timeline, for Perfetto or chrome://tracing");
   }
-  app.footer(options.command == "build" ? build_examples : explain_examples);
 }
 
 void add_tune(CLI::App& app, Options& options) {
@@ -130,7 +86,6 @@ void add_tune(CLI::App& app, Options& options) {
            "A condition, such as 'M * N <= 1024'");
   add_text(app, "-o,--out", options.out, "DIR", "Where the winner goes; by default hawk-out");
   add_compile(app, options);
-  app.footer(tune_examples);
 }
 
 void add_init(CLI::App& app, Options& options) {
@@ -157,7 +112,6 @@ void add_inspect(CLI::App& app, Options& options) {
   add_count(app, "--top", flags.top, "The most lines of a list; by default 10, and in JSON all");
   add_text(app, "--html", flags.html, "FILE", "Also write a page, with a treemap and all kernels");
   app.add_flag("--diff", flags.diff, "Compare an old file with a new one")->excludes("--html");
-  app.footer(inspect_examples);
 }
 
 void add_prune(CLI::App& app, Options& options) {
@@ -180,7 +134,6 @@ void add_stats(CLI::App& app, Options& options) {
 void add_run(CLI::App& app, Options& options) {
   app.add_option("command", options.program, "The build, or any program that starts compilers")
       ->type_name("WORD");
-  app.footer(run_examples);
 }
 
 void add_worker(CLI::App& app, Options& options) {
@@ -188,7 +141,6 @@ void add_worker(CLI::App& app, Options& options) {
                  "Answer the job in the first file with the second, and end")
       ->type_name("FILE")
       ->expected(2);
-  app.footer(worker_notes);
 }
 
 void add_archive(CLI::App& app, Options& options) {
@@ -196,15 +148,17 @@ void add_archive(CLI::App& app, Options& options) {
 }
 
 // Options are declared only for the command that is run, which saves a hit some time.
-void add_command(CLI::App& parent, Options& options, const char* name, const char* help,
-                 void (*add_own)(CLI::App&, Options&) = nullptr) {
+CLI::App* add_command(CLI::App& parent, Options& options, const char* name, const char* help,
+                      void (*add_own)(CLI::App&, Options&) = nullptr) {
   CLI::App* app = parent.add_subcommand(name, help);
   app->preparse_callback([app, &options, add_own](std::size_t) {
     options.command = (app->get_parent()->get_parent() ? app->get_parent()->get_name() + " " : "") +
                       app->get_name();
     if (add_own) add_own(*app, options);
     add_common(*app, options);
+    app->footer(examples_of(options.command));
   });
+  return app;
 }
 
 void add_sim_formats(CLI::App& app, Options& options) {
@@ -268,8 +222,6 @@ void add_sim_dot(CLI::App& app, Options& options) {
   add_sim_instruction(app, options);
   add_sim_scales(app, options);
   app.get_option("--input")->required();
-  app.footer(
-      "Example:\n  echo 3f80 4000 4040 4080 00000000 | hawk sim dot --gpu h100 --input bf16");
 }
 
 void add_sim_black_box(CLI::App& app, Options& options) {
@@ -293,9 +245,9 @@ void add_sim_profiles(CLI::App& app, Options& options) {
   add_operand(app, options, "gpu", "GPU", "Print this one as TOML");
 }
 
-void add_sim_commands(CLI::App& app, Options& options) {
+CLI::App* add_sim_commands(CLI::App& app, Options& options) {
   CLI::App& sim = *app.add_subcommand("sim", "Reproduce a GPU's tensor-core results, bit for bit");
-  sim.require_subcommand(1);
+  sim.require_subcommand(1)->footer(examples_of("sim"));
   add_command(sim, options, "matmul", "Multiply .npy files as a GPU would", add_sim_product);
   add_command(sim, options, "compare", "Show where GPUs disagree on a product", add_sim_product);
   add_command(sim, options, "dot", "Answer lines of hex words 'a... b... c' with d", add_sim_dot);
@@ -304,35 +256,57 @@ void add_sim_commands(CLI::App& app, Options& options) {
               add_sim_black_box);
   add_command(sim, options, "verify", "Check a profile against a GPU or a program",
               add_sim_black_box);
+  return &sim;
 }
 
-void add_other_commands(CLI::App& app, Options& options) {
-  add_command(app, options, "run", "Run a command, with hawk under every compiler that it starts",
-              add_run);
-  add_command(app, options, "env", "Print shell exports that do the same for a whole shell");
-  add_command(app, options, "explain", "Say whether a build would hit, and if not what changed",
-              add_build);
-  add_command(app, options, "inspect", "Show the GPU code in a binary or wheel, and where it runs",
-              add_inspect);
-  add_command(app, options, "tune", "Find the fastest config, by timing your own program",
-              add_tune);
-  add_command(app, options, "config", "Show every setting, and where its value comes from",
-              add_compile);
-  add_command(app, options, "plugins", "List the compilers, and what each can build");
-  add_command(app, options, "doctor", "Check toolchains, devices, caches and workers");
-  add_command(app, options, "init", "Write a hawk.toml that explains every setting", add_init);
-  add_command(app, options, "worker", "Compile for a hawk on another machine", add_worker);
-  add_sim_commands(app, options);
-  CLI::App& cache = *app.add_subcommand("cache", "Look after the cache")->require_subcommand(1);
-  add_command(cache, options, "stats", "Show its place, its size and its counters", add_stats);
-  add_command(cache, options, "misses", "Say why the latest commands of compilers missed");
+CLI::App* add_cache_commands(CLI::App& app, Options& options) {
+  CLI::App& cache = *app.add_subcommand("cache", "Show hits and misses, and look after the cache");
+  cache.require_subcommand(1)->footer(examples_of("cache"));
+  add_command(cache, options, "stats", "Show the cache's folder, size and counters", add_stats);
+  add_command(cache, options, "misses", "Say why the latest compiler commands missed");
   add_command(cache, options, "list", "List the entries, most recently used first");
   add_command(cache, options, "verify", "Check every record, and repair any damage");
   add_command(cache, options, "prune", "Evict old entries and give their space back", add_prune);
   add_command(cache, options, "clear", "Remove every entry");
-  add_command(cache, options, "export", "Write the entries and tuning results to a file",
+  add_command(cache, options, "export", "Write the entries and tuning results to an archive",
               add_archive);
-  add_command(cache, options, "import", "Add those of such a file", add_archive);
+  add_command(cache, options, "import", "Add the entries and tuning results of an archive",
+              add_archive);
+  return &cache;
+}
+
+CLI::App* add_build_command(CLI::App& app, Options& options) {
+  return add_command(app, options, "build", "Build sources, or the kernels of hawk.toml",
+                     add_build);
+}
+
+// The help lists the commands in this order, so those that most people want come first.
+void add_all_commands(CLI::App& app, Options& options) {
+  const auto group = [](const char* title, std::initializer_list<CLI::App*> commands) {
+    for (CLI::App* command : commands) command->group(title);
+  };
+  group("Speed up a build or a program",
+        {add_command(app, options, "run", "Run a command, and cache every compile that it starts",
+                     add_run),
+         add_command(app, options, "env", "Print exports that cache every compile in a shell"),
+         add_cache_commands(app, options),
+         add_command(app, options, "explain",
+                     "Say whether a build would hit, and if not what changed", add_build)});
+  group("Work with kernels",
+        {add_command(app, options, "inspect",
+                     "Show the GPU code in a binary or wheel, and where it runs", add_inspect),
+         add_build_command(app, options),
+         add_command(app, options, "tune", "Find the fastest config, by timing your own program",
+                     add_tune),
+         add_sim_commands(app, options)});
+  group(
+      "Set up",
+      {add_command(app, options, "doctor", "Check toolchains, devices, caches and workers"),
+       add_command(app, options, "config", "Show every setting, and where its value comes from",
+                   add_compile),
+       add_command(app, options, "plugins", "List the compilers, and what each can build"),
+       add_command(app, options, "init", "Write a hawk.toml that explains every setting", add_init),
+       add_command(app, options, "worker", "Compile for a hawk on another machine", add_worker)});
 }
 
 // Suggests the nearest name for an unknown command. CLI11 would only say that one is required.
@@ -354,16 +328,17 @@ bool is_command(std::string_view name) {
 }
 
 bool parse_options(int argc, char** argv, Options& options) {
-  CLI::App app(
-      "hawk builds kernels for CPUs and for NVIDIA and AMD GPUs, and compiles nothing twice.",
-      "hawk");
+  CLI::App app(summary, "hawk");
   app.set_version_flag("--version", "hawk " + std::string(version()));
   app.add_flag("--json", options.json)->group("");
   app.require_subcommand(1);
-  app.footer(main_notes);
-  add_command(app, options, "build", "Build sources, or the kernels of hawk.toml", add_build);
+  app.footer(examples_of(""));
   // `hawk build` skips declaring the other commands, which keeps cache hits fast.
-  if (argc < 2 || argv[1] != std::string_view("build")) add_other_commands(app, options);
+  if (argc >= 2 && argv[1] == std::string_view("build")) {
+    add_build_command(app, options);
+  } else {
+    add_all_commands(app, options);
+  }
 
   Strings words(argv + 1, argv + argc);
   const auto name = std::ranges::find_if(words, [](const auto& word) { return word != "--json"; });

@@ -29,10 +29,12 @@ void run_config(const Invocation& invocation, Report& report) {
   const auto& project = invocation.context_options.project;
   report.json["project"] = project ? Json(project->file.string()) : Json();
   std::vector<Strings> rows = {{"SETTING", "VALUE", "FROM"}};
+  std::vector<Strings> unset;
   for (const auto& [name, setting] : list.settings) {
     const std::string from(to_string(setting.from));
-    rows.push_back(
-        {name, setting.value.text(), setting.where.empty() ? from : from + " " + setting.where});
+    (setting.from == Origin::built_in ? unset : rows)
+        .push_back({name, setting.value.text(),
+                    setting.where.empty() ? from : from + " " + setting.where});
     report.json["settings"][name] = {{"value", value_json(setting.value, setting.type)},
                                      {"from", from},
                                      {"where", setting.where},
@@ -42,6 +44,7 @@ void run_config(const Invocation& invocation, Report& report) {
                                      {"changes_binary", setting.changes_binary},
                                      {"help", setting.help}};
   }
+  rows.insert(rows.end(), unset.begin(), unset.end());
   report.text = table(rows);
 }
 

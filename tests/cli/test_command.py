@@ -197,3 +197,23 @@ def test_the_settings_page_is_current():
     assert page.stdout == (ROOT / "docs/settings-reference.md").read_text(), (
         "run scripts/settings_page.py"
     )
+
+
+def test_every_command_has_an_example_of_itself(ws):
+    def check(*words):
+        found = ws.ok(*words, "--help").json
+        assert " ".join(["hawk", *words]) in found["notes"] or words == ("worker",), words
+        assert found["notes"].startswith("Examples:")
+        return [name for each in found["commands"] for name in [each, *check(*words, each)]]
+
+    commands = check()
+    assert commands[0] == "run"
+    assert {"prune", "characterize", "worker"} <= set(commands)
+
+
+def test_config_shows_what_was_set_first(ws):
+    ws.write("hawk.toml", 'std = "c++20"\n')
+    rows = ws.run("config", "--set", "timeout=5").out.splitlines()[1:]
+    first_default = next(i for i, row in enumerate(rows) if row.endswith(" default"))
+    assert {"cache.dir", "std", "timeout"} <= {row.split()[0] for row in rows[:first_default]}
+    assert all(row.endswith(" default") for row in rows[first_default:])
