@@ -123,6 +123,8 @@ if missing['names'].length() > 0
 endif
 
 crypto_dep = library_deps['libcrypto']
-compression_deps = [library_deps['libzstd'], library_deps['liblz4'], library_deps['zlib']]
+# zlib then takes its input through pointers to const.
+const_zlib = declare_dependency(compile_args: '-DZLIB_CONST', dependencies: library_deps['zlib'])
+compression_deps = [library_deps['libzstd'], library_deps['liblz4'], const_zlib]
 fmt_dep = declare_dependency(compile_args: '-DFMT_HEADER_ONLY', dependencies: library_deps['fmt'])
 json_dep = library_deps['nlohmann_json']

@@ -1,7 +1,6 @@
 // The layouts are those of PKWARE's APPNOTE.TXT, sections 4.3 and 4.5.3.
 #include "gpu/read/zip.hpp"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>
