@@ -1,7 +1,7 @@
 #pragma once
 
 /// The first byte of a key. Records of a lower-case type can be evicted, and others are kept.
-/// Modules have further types, and docs/cache.md lists them all.
+/// Modules have further types, and docs/formats.md lists them all.
 namespace hawk::record_type {
 
 inline constexpr char entry = 'e';    ///< Then key[32], layout[8] and state[16].

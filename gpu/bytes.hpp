@@ -26,7 +26,7 @@ inline std::string_view slice(std::string_view bytes, std::uint64_t offset, std:
 /// A little-endian number or struct at any alignment.
 template <class T>
 T load(std::string_view bytes, std::uint64_t offset, const char* what) {
-  T value;
+  T value{};
   slice(bytes, offset, sizeof value, what).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }

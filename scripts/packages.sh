@@ -171,3 +171,7 @@ install_conda() {
   micromamba create -q -y -p "$folder" --override-channels -c conda-forge "$@" >/dev/null
   echo "$*" >"$folder/requirements"
 }
+
+install_site_builder() {
+  install_wheels site --no-compile mkdocs==1.6.1 mkdocs-material==9.8.3
+}

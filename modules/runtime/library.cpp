@@ -5,20 +5,25 @@
 #include "modules/runtime/function.hpp"
 #include "util/text.hpp"
 
+namespace hawk::runtime {
+
+struct Binary {
+  std::string artifact;
+  Device::Target target;
+  std::shared_ptr<Code> code;
+  std::vector<gpu::Variable> variables;
+};
+
+}  // namespace hawk::runtime
+
 namespace hawk {
 
+using runtime::Binary;
 using runtime::Form;
 
 namespace {
 
 // One artifact's code for one target.
-struct Binary {
-  std::string artifact;
-  Device::Target target;
-  std::shared_ptr<runtime::Code> code;
-  std::vector<gpu::Variable> variables;
-};
-
 // A name expression such as &table<float> is listed among the entry's kernels.
 void move_named_variables(std::vector<Form>& forms, std::vector<gpu::Variable>& variables) {
   std::erase_if(forms, [&](const Form& form) {

@@ -13,7 +13,7 @@ namespace {
 
 using Role = Parameter::Role;
 
-constexpr std::size_t word = sizeof(std::uint64_t), most_pieces = 256;
+constexpr std::size_t word_bytes = sizeof(std::uint64_t), most_pieces = 256;
 // The copies may always have this many items in all. With more samples, they get one for every
 // eight.
 constexpr std::size_t affordable_items = 1 << 17;
@@ -60,13 +60,13 @@ void visit_shared_dtype(const DType& dtype, const Action& action) {
 }  // namespace
 
 PrivateCopies::PrivateCopies(const Signature& signature, const Packed& packed)
-    : signature_(signature), packed_(packed), words_(signature.packed_bytes / word) {
+    : signature_(signature), packed_(packed), words_(signature.packed_bytes / word_bytes) {
   std::size_t items = 0;
   for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
     if (!signature.parameters[i].is_reduced()) continue;
     const auto& array = std::get<Array>(packed.arguments[i]);
     targets_.push_back({signature.parameters[i], array, words_});
-    words_ += gpu::round_up(array.bytes(), word) / word;
+    words_ += gpu::round_up(array.bytes(), word_bytes) / word_bytes;
     items += array.shape.count();
   }
   piece_length_ = choose_piece_length(packed.samples, items);
@@ -82,7 +82,7 @@ const void* PrivateCopies::begin(std::size_t piece) {
   std::memcpy(memory.data(), packed_.bytes.data(), signature_.packed_bytes);
   for (const Target& target : targets_) {
     auto* copy = reinterpret_cast<char*>(memory.data() + target.first_word);
-    memory[target.parameter.offset / word] = reinterpret_cast<std::uintptr_t>(copy);
+    memory[target.parameter.offset / word_bytes] = reinterpret_cast<std::uintptr_t>(copy);
     const Role role = target.parameter.role;
     if (role != Role::min && role != Role::max) continue;
     visit_shared_dtype(target.array.dtype, [&]<class Number>(Number) {

@@ -1,4 +1,4 @@
-// The built-in profiles. docs/tensor-cores.md credits the sources of these numbers.
+// The built-in profiles. docs/tensor-core-arithmetic.md credits the sources of these numbers.
 #include <algorithm>
 
 #include "gpu/run/devices.hpp"

@@ -1,5 +1,5 @@
 // Results that other people captured on GPUs. They are not part of this project:
-// docs/tensor-cores.md says whose they are.
+// docs/tensor-core-arithmetic.md says whose they are.
 #include <zlib.h>
 
 #include <cstdio>

@@ -1,5 +1,5 @@
 // The exact bits that a GPU's matrix unit gives for D = A x B + C, computed on the CPU.
-// docs/tensor-cores.md describes the arithmetic. Every function here throws Error.
+// docs/tensor-core-arithmetic.md describes the arithmetic. Every function here throws Error.
 #pragma once
 
 #include <cstddef>
