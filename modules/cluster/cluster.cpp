@@ -39,6 +39,11 @@ Strings without_secrets(const Strings& environment, const ResolvedSettings& sett
   auto variables = from_items(environment);
   std::erase_if(variables, [&](const auto& each) {
     const auto& name = each.first;
+    // These hold no secret, and kubectl or ssh may need them to log in.
+    if (contains({"AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_CONFIG_FILE",
+                  "AWS_SHARED_CREDENTIALS_FILE", "AWS_ROLE_ARN", "AWS_WEB_IDENTITY_TOKEN_FILE"},
+                 name))
+      return false;
     return (name.starts_with("AWS_") || name.starts_with("HAWK_CACHE_REMOTE")) &&
            !contains(settings.at("pass_env").items, name);
   });

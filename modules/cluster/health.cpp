@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::uint64_t faults_before_pause = 3;
 constexpr std::chrono::nanoseconds pause_time = std::chrono::minutes(2);
+constexpr std::chrono::nanoseconds row_time = std::chrono::hours(1);
 
 }  // namespace
 
@@ -28,9 +29,10 @@ std::string Health::problem() {
 bool Health::note_fault(std::string_view problem, bool is_grave) {
   const std::lock_guard lock(mutex_);
   load();
-  if (++state_.faults_in_a_row >= faults_before_pause || is_grave) {
-    state_.paused_since_ns = nanoseconds_since_1970();
-  }
+  const auto now = nanoseconds_since_1970();
+  const auto quiet_for = now - std::exchange(state_.last_fault_ns, now);
+  if (std::cmp_greater(quiet_for, row_time.count())) state_.faults_in_a_row = 0;
+  if (++state_.faults_in_a_row >= faults_before_pause || is_grave) state_.paused_since_ns = now;
   state_.problem = {};
   problem.copy(state_.problem.data(), state_.problem.size() - 1);
   save();

@@ -17,15 +17,15 @@ class Health {
   /// What has made the cluster be left alone for now. It is empty if nothing has.
   std::string problem();
   /// A few faults in a row begin a pause, and so does a single one that `is_grave`. Returns whether
-  /// this is the first in the row.
+  /// this is the first in the row. An hour with no fault ends a row.
   bool note_fault(std::string_view problem, bool is_grave);
   void note_success();
 
  private:
   // The file has these bytes. It takes no lock, as a lost update only costs one more try.
   struct State {
-    std::uint64_t faults_in_a_row = 0, paused_since_ns = 0;
-    std::array<char, 496> problem{};
+    std::uint64_t faults_in_a_row = 0, paused_since_ns = 0, last_fault_ns = 0;
+    std::array<char, 488> problem{};
   };
 
   void load();

@@ -186,10 +186,11 @@ def test_the_caches_secrets_do_not_reach_a_worker(ws, on_workers, area):
     script = shutil.copy(ws.env["HAWK_HOST_GCC_PATH"], area / "g++")
     on_workers(f"env >>{area}/seen")
     ws.env.update(AWS_SECRET_ACCESS_KEY="hunter2", HAWK_CACHE_REMOTE_MODE="off", OTHER="shown")
-    ws.env["HAWK_CACHE_REMOTE"] = "redis://:hunter2@127.0.0.1"
+    ws.env.update(HAWK_CACHE_REMOTE="redis://:hunter2@127.0.0.1", AWS_PROFILE="login")
     assert ws.run(script, "-c", "k.cpp").status == 0
     assert details(ws) == {"k.cpp": "compiled on a worker"}
     assert lines_in(area / "seen").count("OTHER=shown") == 2
+    assert "AWS_PROFILE=login" in lines_in(area / "seen")
     assert "hunter2" not in (area / "seen").read_text()
 
 
