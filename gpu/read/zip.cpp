@@ -54,7 +54,12 @@ struct [[gnu::packed]] CentralHeader {
   std::uint32_t external_attributes, local_offset;
 };
 
-std::string_view directory_of(std::string_view bytes) {
+struct Directory {
+  std::string_view headers;
+  std::uint64_t members;
+};
+
+Directory directory_of(std::string_view bytes) {
   // A comment of up to 64 KiB may follow the end record.
   const auto earliest =
       bytes.size() - std::min<std::size_t>(bytes.size(), sizeof(EndRecord) + 0xFFFF);
@@ -63,11 +68,12 @@ std::string_view directory_of(std::string_view bytes) {
   const auto at = earliest + in_tail;
   const auto end = load<EndRecord>(bytes, at, the_directory);
   if (at < sizeof(Locator64) || !bytes.substr(at - sizeof(Locator64)).starts_with(locator_magic)) {
-    return slice(bytes, end.directory_offset, end.directory_bytes, the_directory);
+    return {slice(bytes, end.directory_offset, end.directory_bytes, the_directory), end.members};
   }
   const auto locator = load<Locator64>(bytes, at - sizeof(Locator64), the_directory);
   const auto large = load<EndRecord64>(bytes, locator.end_offset, the_directory);
-  return slice(bytes, large.directory_offset, large.directory_bytes, the_directory);
+  return {slice(bytes, large.directory_offset, large.directory_bytes, the_directory),
+          large.members};
 }
 
 // Returns the 64-bit numbers that stand in for those that are too large for the header.
@@ -133,13 +139,16 @@ bool is_zip(std::string_view bytes) {
 std::vector<ZipMember> read_zip(std::string_view bytes) {
   std::vector<ZipMember> members;
   std::uint64_t unpacked = 0, stored = 0;
-  for (auto directory = directory_of(bytes); !directory.empty();) {
+  auto [directory, uncounted] = directory_of(bytes);
+  for (; !directory.empty(); --uncounted) {
     const auto member = take_member(directory, bytes);
     if ((unpacked += member.bytes) > limits::zip_bytes)
       refuse_format("it " + past(limits::zip_bytes));
     if ((stored += member.stored.size()) > bytes.size()) refuse_format("its members overlap");
     if (!member.name.ends_with('/')) members.push_back(member);
   }
+  // Some writers let a count of 16 bits wrap around.
+  if (uncounted % 0x10000 != 0) refuse_format("its zip directory is damaged");
   return members;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "gpu/read/scan.hpp"
 #include "gpu/read/zip.hpp"
@@ -28,6 +29,12 @@ void release_pages(std::string_view bytes) {
 // Other zip files, such as .npz and .pt, hold data.
 bool is_wheel(std::string_view name, std::string_view start) {
   return gpu::is_zip(start) && (name.ends_with(".whl") || name.ends_with(".zip"));
+}
+
+bool is_other_archive(std::string_view name) {
+  constexpr std::array endings = {".egg",    ".conda",   ".jar",    ".tar",    ".tgz",
+                                  ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst"};
+  return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });
 }
 
 template <class Work>
@@ -84,6 +91,10 @@ class Reader {
   }
 
   void add_other(std::string name, std::uint64_t bytes, std::uint64_t in_wheel) {
+    if (is_other_archive(name)) {
+      inventory_.warnings.push_back(
+          {"not-checked", quote(name) + " is an archive that hawk does not open"});
+    }
     add_file(std::move(name), {}, {{"other files", "", {bytes, bytes, in_wheel}}});
   }
 
@@ -123,13 +134,22 @@ class Reader {
     bytes_ += headers;
   }
 
+  // Following such a link could lead into a loop, or over the whole disk.
+  void warn_if_link_leaves(const fs::path& folder, const fs::path& link) {
+    if ((real_path(link) + "/").starts_with(real_path(folder) + "/")) return;
+    inventory_.warnings.push_back(
+        {"not-checked", quote(link.native()) + " is a link to a folder elsewhere; name it too"});
+  }
+
   // A library often has several names, and counts once, under that of the file itself.
-  static std::vector<fs::path> files_in(const fs::path& folder) {
+  std::vector<fs::path> files_in(const fs::path& folder) {
     std::vector<std::pair<bool, fs::path>> found;
     std::error_code error, unknown;
     for (fs::recursive_directory_iterator each(folder, error); !error && each != fs::end(each);
          each.increment(error)) {
       if (each->is_regular_file(unknown)) found.emplace_back(each->is_symlink(unknown), *each);
+      if (each->is_symlink(unknown) && each->is_directory(unknown))
+        warn_if_link_leaves(folder, each->path());
     }
     if (error) {
       throw Error(ErrorKind::input,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "gpu/read/scan.hpp"
+#include "gpu/read/zip.hpp"
 #include "modules/inspect/json.hpp"
 #include "modules/inspect/short_names.hpp"
 #include "util/files.hpp"
@@ -45,10 +47,22 @@ void add_kernels(std::span<const KernelRow> rows, const Inventory& inventory, Js
   data["kernels"] = std::move(row_list);
 }
 
+// In `--html *.whl`, the shell makes the first wheel the page's name.
+void refuse_to_replace_binary(const std::string& path) {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(path, unknown)) return;
+  const MappedFile file(path, "the page");
+  if (!file.bytes().starts_with('<') &&
+      (gpu::is_zip(file.bytes()) || gpu::is_scannable(file.bytes()))) {
+    throw Error(ErrorKind::usage, "the page would replace the binary " + quote(path));
+  }
+}
+
 }  // namespace
 
 void write_page(const Survey& survey, std::optional<std::size_t> most_kernels,
                 const std::string& path) {
+  refuse_to_replace_binary(path);
   const Inventory& inventory = *survey.inventory;
   Json data = describe(survey, 0);
   for (auto& device : data["devices"]) device.erase("missing");

@@ -260,6 +260,7 @@ def test_bad_archives_get_a_clear_error(ws):
         "cut short": sound[:-30],
         "checksum is wrong": with_entries(1, 16, b"1234"),
         "compressed data is damaged": with_entries(1, 24, struct.pack("<I", len(text) + 1)),
+        "directory is damaged": sound[:-14] + struct.pack("<HH", 2, 2) + sound[-10:],
         "is encrypted": with_entries(1, 8, b"\1"),
         "members overlap": with_entries(9),
         "more than the limit of 16 GiB": bytes(large),
@@ -293,3 +294,21 @@ def test_a_member_past_the_limit_is_refused_before_it_is_unpacked(ws, monkeypatc
         "'k.so' unpacks to more than the limit of 4 GiB"
         in ws.fails(2, "input", "inspect", "huge.whl")["message"]
     )
+
+
+def test_what_is_not_searched_gets_a_warning(ws, package):
+    (ws.dir / "tree/inside").symlink_to("pkg")
+    assert ws.ok("inspect", "tree").warnings == []
+    ws.write("outer/kernels.tar.gz", "")
+    (ws.dir / "outer/lib").symlink_to("../tree")
+    messages = [each["message"] for each in ws.ok("inspect", "outer").json["warnings"]]
+    assert [message.split("'")[1] for message in messages] == ["outer/lib", "kernels.tar.gz"]
+
+
+def test_the_page_replaces_a_page_and_no_binary(ws, package):
+    for name in "pkg.whl", "tree/pkg/libboth.so":
+        before = (ws.dir / name).read_bytes()
+        assert name in ws.fails(2, "usage", "inspect", "--html", name, "tree")["message"]
+        assert (ws.dir / name).read_bytes() == before
+    for _ in range(2):
+        ws.ok("inspect", "tree", "--html", "page.html")
