@@ -294,3 +294,32 @@ def test_the_same_in_cpp():
         y.max(),
         ["u", "weight", "counts", "most", "y"],
     )
+
+
+def test_a_chained_comparison_that_begins_with_a_test_for_the_border():
+    @hawk.kernel
+    def shifted(u: Array, end: Param):
+        i = hawk.index()
+        return u[i - 1] if 0 <= i - 1 < end else -1.0
+
+    assert list(shifted(numpy.arange(1.0, 9.0), 3)) == [-1, 1, 2, 3, -1, -1, -1, -1]
+
+
+def add_in_helper(counts):
+    counts[0, 0] += 1
+    return 1
+
+
+def store_through_row_in_helper(counts):
+    row = counts[0]
+    row[0] = 1
+    return 1
+
+
+@pytest.mark.parametrize("helper", [add_in_helper, store_through_row_in_helper])
+def test_a_helper_cannot_write_to_a_whole_array(helper):
+    def k(x: Scalar, counts: Mutable[Array]):
+        counts[0, 0] = helper(counts) + x
+
+    with pytest.raises(hawk.exc.TranslationError, match="a helper cannot change"):
+        hawk.kernel(k)(numpy.zeros(1), numpy.zeros((2, 2)))

@@ -57,6 +57,7 @@ class Expressions:
     ) -> None:
         self.refuse: Callable[[ast.AST, str], NoReturn] = definition.refuse
         self.outside, self._call_helper = outside, call_helper
+        self.is_in_helper = False
         self.scope = Scope()
         self.known: Known = {}
         self.stencils: set[str] = set()
@@ -187,7 +188,9 @@ class Expressions:
             first, again = (
                 (value, value) if right is node.comparators[-1] else self.scope.kept(value)
             )
-            parts.append(self._sample.comparison(op, left, first))
+            # A test for the border may be skipped, so the next link's operand is kept before it.
+            code = self._sample.comparison(op, left, again)
+            parts.append(code if first is again else f"({first.code}, {code})")
             left = again
         return Value(parts[0] if len(parts) == 1 else f"({' && '.join(parts)})", BOOL)
 

@@ -151,6 +151,7 @@ class Program:
         for attribute in ("__code__", "__defaults__", "__kwdefaults__"):
             self.guards.append((function, attribute, getattr(function, attribute)))
         expressions = self._expressions(definition)
+        expressions.is_in_helper = True
         expressions.known = {name: value.type for name, value in arguments.items()}
         declared = [
             f"{type.cpp} {expressions.scope.parameter(name, type)}"

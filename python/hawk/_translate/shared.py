@@ -119,11 +119,16 @@ class SharedOutputs:
         self, place: Value, value: Value, name: str, lines: list[str]
     ) -> list[tuple[Value, Value]]:
         """The places and their values. A row of a whole array takes a vector item by item."""
+        if self._expressions.is_in_helper:
+            raise Unsupported(
+                f"a helper cannot change {name!r}; return the value, and store it in the kernel"
+            )
         if not place.type.rank:
             return [(place, value)]
         if place.type.rank != 1 or len(value.type.shape) != 1:
             raise Unsupported(
-                f"this is {place.type}, and cannot be given {value.type}; work on its items"
+                f"{place.type} cannot be given {value.type}. Only a row can be set at once, from "
+                "a vector of fixed length, so work on the items"
             )
         scope, indexing, length = (
             self._expressions.scope,
