@@ -101,3 +101,16 @@ def test_the_kits_search_finds_a_simulated_cards_recipe(monkeypatch):
     with tensorcore.simulate("a100", recipe="split-k=4 reduce=in-place"), torch.no_grad():
         found = find_recipe("sm_80", "bfloat16", 16, 1024, 64, device="cpu")
     assert (found["recipe"], found["different"]) == ("split-k=4 reduce=in-place", 0)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_name_that_only_looks_like_a_products_gets_no_warning():
+    x = normal(1, 1, 4, 4, dtype=torch.float32)
+    with tensorcore.simulate("h100") as run:
+        torch.nn.functional.interpolate(x.lgamma().cummax(0)[0], scale_factor=2, mode="bilinear")
+    assert {"lgamma", "cummax"} <= set(run.on_cpu)
+
+
+def test_operands_of_the_wrong_rank_get_pytorchs_error():
+    with tensorcore.simulate("h100"), pytest.raises(RuntimeError, match="matrix"):
+        torch.mm(normal(2, 4, 4), normal(2, 4, 4))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import warnings
 from collections import Counter
 from typing import Any
@@ -22,19 +23,10 @@ _FORMATS = {
 _PRODUCTS = {"mm": 0, "bmm": 0, "addmm": 1, "baddbmm": 1}
 # In inference mode these arrive whole, and otherwise as the products above.
 _COMPOSITES = ("linear", "matmul", "einsum", "tensordot")
-# A GPU may use its tensor cores for any operation with one of these in its name.
-_OTHER_PRODUCTS = (
-    "conv",
-    "attention",
-    "transformer",
-    "rnn",
-    "lstm",
-    "gru",
-    "mm",
-    "mv",
-    "dot",
-    "linear",
-    "matmul",
+# A GPU may use its tensor cores for an operation with such a name.
+_OTHER_PRODUCT = re.compile(
+    r"conv|attention|transformer|rnn|lstm|gru|matmul|^(bi|_tri)linear"
+    r"|(^|_)(linear|v?dot|(b?add)?b?m[mv])(_| |$)"
 )
 # These give the same bits everywhere, since they only make, move or choose numbers.
 _WITHOUT_ARITHMETIC = {
@@ -125,7 +117,7 @@ class Simulation(TorchDispatchMode):  # type: ignore[misc]
             and name not in _WITHOUT_ARITHMETIC
         ):
             self.on_cpu[name] += 1
-            if any(word in name for word in _OTHER_PRODUCTS):
+            if _OTHER_PRODUCT.search(name):
                 self._missed_products.add(name)
         return result
 
@@ -147,7 +139,7 @@ class Simulation(TorchDispatchMode):  # type: ignore[misc]
         *addend, a, b = args
         if (
             any(each.dtype != a.dtype for each in args)
-            or a.dim() != b.dim()
+            or {a.dim(), b.dim()} != {3 if "bmm" in operation.__name__ else 2}
             or a.shape[:-2] != b.shape[:-2]
         ):
             return operation(*args, **kwargs)  # PyTorch says what is wrong.
