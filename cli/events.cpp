@@ -81,8 +81,9 @@ void add_event_rows(const Event& event, Strings first, std::vector<Strings>& row
   first.push_back(replace_all(outcome_name(event.kind), "_", " ") +
                   (event.reason.empty() ? "" : ": " + event.reason));
   rows.push_back(std::move(first));
-  if (!event.detail.empty()) rows.push_back({"    " + event.detail});
   for (const auto& change : event.changed) rows.push_back({"    " + change_text(change)});
+  // This comes last, or a note on a precompiled header would be read as the cause of the miss.
+  if (!event.detail.empty()) rows.push_back({"    " + event.detail});
 }
 
 Json event_json(const Event& event) {

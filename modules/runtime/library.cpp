@@ -7,6 +7,7 @@
 
 namespace hawk::runtime {
 
+// One artifact's code for one target.
 struct Binary {
   std::string artifact;
   Device::Target target;
@@ -23,7 +24,6 @@ using runtime::Form;
 
 namespace {
 
-// One artifact's code for one target.
 // A name expression such as &table<float> is listed among the entry's kernels.
 void move_named_variables(std::vector<Form>& forms, std::vector<gpu::Variable>& variables) {
   std::erase_if(forms, [&](const Form& form) {
