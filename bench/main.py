@@ -14,12 +14,14 @@ import inspection
 import jit
 import launcher
 import misses
+import peers
 import remote
 import science
 import simulator
 import tuning
 
 PARTS = {
+    "peers": peers.against_both,
     "launcher-hits": launcher.hits,
     "launcher-cold": launcher.cold,
     "launcher-edits": launcher.edits,

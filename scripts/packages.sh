@@ -147,6 +147,10 @@ install_wheels() {
   echo "$*" >"$folder/requirements"
 }
 
+install_matplotlib() {
+  install_wheels plot --no-compile matplotlib==3.9.4 numpy==1.26.4
+}
+
 # Every JIT library that hawk is tried under. They take 6 GB.
 install_jit_libraries() {
   install_wheels jit-all torch==2.16.0 triton==3.9.0 apache-tvm-ffi==0.1.16 cuda-core==1.3.1 \
@@ -170,8 +174,4 @@ install_conda() {
   rm -rf "$folder"
   micromamba create -q -y -p "$folder" --override-channels -c conda-forge "$@" >/dev/null
   echo "$*" >"$folder/requirements"
-}
-
-install_site_builder() {
-  install_wheels site --no-compile mkdocs==1.6.1 mkdocs-material==9.8.3
 }
