@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from hits import ROUNDS, megabytes, sccache_server
+from hits import ROUNDS, sccache_server
 from measure import (
     HAWK,
     amount,
@@ -18,6 +18,7 @@ from measure import (
     has_plugin,
     has_program,
     medians,
+    megabytes,
     milliseconds,
     output,
     row,

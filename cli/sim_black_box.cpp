@@ -140,6 +140,10 @@ void run_sim_verify(const Invocation& invocation, Report& report) {
                                                mode_text(mode) + ", first at\n" +
                                                mismatch_text(mode.model, *found.first));
   }
+  if (sim.inputs.empty() && profile.modes.size() > modes.size()) {
+    report.text += "That is " + std::to_string(modes.size()) + " of the profile's " +
+                   std::to_string(profile.modes.size()) + " modes. The others were not checked.\n";
+  }
 }
 
 }  // namespace hawk::cli

@@ -18,6 +18,7 @@ std::string compressed(std::string_view bytes, FatbinMode mode) {
   if (mode != FatbinMode::speed) return zstd_compress(bytes, mode == FatbinMode::size ? 19 : 4);
   const auto size = static_cast<int>(bytes.size());
   std::string block(LZ4_compressBound(size), '\0');
+  // NOLINTNEXTLINE(*-stringview-data-usage): its size is passed too.
   block.resize(LZ4_compress_HC(bytes.data(), block.data(), size, LZ4_compressBound(size), 2));
   return block;
 }

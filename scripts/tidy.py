@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# The second kind is for gcc's optimiser, and clang refuses it.
+LEFT_OUT = ("-Werror", "-fno-tree-")
 
 
 def compile_flags(build: Path) -> dict[Path, list[str]]:
@@ -17,7 +19,7 @@ def compile_flags(build: Path) -> dict[Path, list[str]]:
     flags: dict[Path, list[str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        kept = [word for word in words[1 : words.index("-MD")] if word != "-Werror"]
+        kept = [word for word in words[1 : words.index("-MD")] if not word.startswith(LEFT_OUT)]
         flags.setdefault((build / entry["file"]).resolve(), kept)
     return flags
 

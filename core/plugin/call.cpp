@@ -1,6 +1,7 @@
 #include "core/plugin/call.hpp"
 
 #include "core/plugin/loader.hpp"
+#include "util/first_failure.hpp"
 #include "util/format.hpp"
 #include "util/limits.hpp"
 
@@ -49,18 +50,10 @@ Call::Call(const ResolvedRequest& request, SystemView system, Tools& tools, cons
   lend_answers();
 }
 
-// No exception may cross into a plugin: it becomes the operation's failure.
 template <class Result, class Action>
 Result Call::serve(hawk_call* call, Result on_failure, const Action& action) noexcept {
   Call& self = *static_cast<Call*>(call);
-  try {
-    return action(self);
-  } catch (const Error& error) {
-    if (!self.failure_) self.failure_ = error;
-  } catch (const std::exception& error) {
-    if (!self.failure_) self.failure_ = Error(ErrorKind::toolchain, error.what());
-  }
-  return on_failure;
+  return keeping_first_failure(self.failure_, on_failure, [&] { return action(self); });
 }
 
 template <class Action>

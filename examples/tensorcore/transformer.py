@@ -51,9 +51,7 @@ def main() -> None:
     layers = tensorcore.compare_layers(model, x, gpus=("a100", "h100"))
     first, last = next(each for each in layers if each.different), layers[-1]
     print(f"They first part at {first.name}, in {first.different} of {first.elements} numbers.")
-    print(
-        f"At the end {last.different} of {last.elements} differ, by {last.relative_error:.2%}."
-    )
+    print(f"At the end {last.different} of {last.elements} differ, by {last.relative_error:.2%}.")
     plot(layers, "divergence.png")
 
 

@@ -37,6 +37,16 @@ void* find_next(const char* name);
   }
 #define AS_INT(argument) ((int)(long)(argument))
 
+/* The functions whose first two arguments are those of fopen. */
+#define EACH_FOPEN(HOOK_OF) \
+  HOOK_OF(fopen)            \
+  HOOK_OF(fopen64)          \
+  HOOK_OF(_IO_fopen)        \
+  HOOK_OF(freopen)          \
+  HOOK_OF(freopen64)        \
+  HOOK_OF(setmntent)        \
+  HOOK_OF(__setmntent)
+
 /* These make their system call and report it. The hook for syscall shares them. */
 int watched_open(int at, const char* path, int flags, unsigned mode);
 int watched_exec(int at, const char* path, char* const* argv, char* const* environment, int flags);

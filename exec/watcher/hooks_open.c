@@ -87,13 +87,7 @@ static int open_flags_of(const char* mode) {
     report_open(AT_FDCWD, path, flags, stream ? fileno(stream) : -1);     \
     return stream;                                                        \
   }
-FOPEN_HOOK(fopen)
-FOPEN_HOOK(fopen64)
-FOPEN_HOOK(_IO_fopen)
-FOPEN_HOOK(freopen)
-FOPEN_HOOK(freopen64)
-FOPEN_HOOK(setmntent)
-FOPEN_HOOK(__setmntent)
+EACH_FOPEN(FOPEN_HOOK)
 
 /* Like HOOK_BEFORE, for a function that makes a file at `path` and returns an int. */
 #define MAKING_HOOK(name, statement, at, path)                 \

@@ -99,7 +99,7 @@ static long read_link(int at, const char* path, char* out, size_t size) {
   text[length] = '\0';
   const char* shown = without_mirror(text);
   const size_t kept = strlen(shown) < size ? strlen(shown) : size;
-  memcpy(out, shown, kept);
+  memcpy(out, shown, kept);  // NOLINT(*-not-null-terminated-result): readlink adds no null.
   return (long)kept;
 }
 

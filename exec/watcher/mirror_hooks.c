@@ -77,13 +77,7 @@ MIRROR_HOOK(symlinkat, a = (char*)link_target(a, space[0]); CHANGE(b, c, 1))
   MIRROR_HOOK(                                   \
       name, a = (char*)path_to_open(AT_FDCWD, a, \
                                     b[0] == 'r' && !strchr(b, '+') ? O_RDONLY : O_RDWR, space[0]))
-FOPEN_HOOK(fopen)
-FOPEN_HOOK(fopen64)
-FOPEN_HOOK(_IO_fopen)
-FOPEN_HOOK(freopen)
-FOPEN_HOOK(freopen64)
-FOPEN_HOOK(setmntent)
-FOPEN_HOOK(__setmntent)
+EACH_FOPEN(FOPEN_HOOK)
 
 /* A name with no slash is looked for on PATH, and programs are never in the mirror. */
 MIRROR_HOOK(execvpe, if (strchr(a, '/')) READ(AT_FDCWD, a))

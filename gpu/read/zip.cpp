@@ -142,9 +142,10 @@ std::vector<ZipMember> read_zip(std::string_view bytes) {
   auto [directory, uncounted] = directory_of(bytes);
   for (; !directory.empty(); --uncounted) {
     const auto member = take_member(directory, bytes);
-    if ((unpacked += member.bytes) > limits::zip_bytes)
-      refuse_format("it " + past(limits::zip_bytes));
-    if ((stored += member.stored.size()) > bytes.size()) refuse_format("its members overlap");
+    unpacked += member.bytes;
+    stored += member.stored.size();
+    if (unpacked > limits::zip_bytes) refuse_format("it " + past(limits::zip_bytes));
+    if (stored > bytes.size()) refuse_format("its members overlap");
     if (!member.name.ends_with('/')) members.push_back(member);
   }
   // Some writers let a count of 16 bits wrap around.

@@ -13,6 +13,7 @@ namespace {
 // A compiler stops at the first header that it misses, so each attempt may bring up another.
 constexpr int most_attempts = 5;
 constexpr std::size_t most_extras = 256;
+constexpr std::string_view path_end("\0", 1);
 
 struct ContextEngine {
   Engine engine;
@@ -269,7 +270,7 @@ Outcome Cluster::run_until_checked(const Task& task, Channel& channel) {
 }
 
 std::set<std::string> Cluster::extras_for(const Task& task) {
-  const auto paths = split(task.context.cache().get_memo(extras_key(task)).value_or(""), {"", 1});
+  const auto paths = split(task.context.cache().get_memo(extras_key(task)).value_or(""), path_end);
   return {paths.begin(), paths.end()};
 }
 
@@ -277,7 +278,7 @@ void Cluster::remember_extras(const Task& task, const std::set<std::string>& pat
   auto all = extras_for(task);
   if (all.size() + paths.size() > most_extras) all.clear();
   all.insert(paths.begin(), paths.end());
-  task.context.cache().put_memo(extras_key(task), join({all.begin(), all.end()}, {"", 1}));
+  task.context.cache().put_memo(extras_key(task), join({all.begin(), all.end()}, path_end));
 }
 
 Slots::Slot Cluster::wait_for_core(const std::function<bool()>& cancelled) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "util/first_failure.hpp"
 #include "util/format.hpp"
 #include "util/limits.hpp"
 
@@ -47,18 +48,10 @@ class FlagService : public hawk_flags {
  private:
   using Text = const char*;
 
-  // No exception may cross into a plugin.
   template <class Answer, class Service>
   static Answer serve(hawk_flags* flags, Answer on_failure, const Service& service) noexcept {
     auto& self = *static_cast<FlagService*>(flags);
-    try {
-      return service(self);
-    } catch (const Error& error) {
-      if (!self.failure_) self.failure_ = error;
-    } catch (const std::exception& error) {
-      if (!self.failure_) self.failure_ = Error(ErrorKind::toolchain, error.what());
-    }
-    return on_failure;
+    return keeping_first_failure(self.failure_, on_failure, [&] { return service(self); });
   }
 
   Text lend(std::string text) { return lent_.emplace_back(std::move(text)).c_str(); }

@@ -52,19 +52,19 @@ CurlHandle::CurlHandle(const Options& options, const std::string& url) {
 
 CurlHandle::~CurlHandle() {
   const IgnoredSigpipe ignored;
-  curl().easy_cleanup(handle_);
-  curl().slist_free_all(list_);
+  curl_.easy_cleanup(handle_);
+  curl_.slist_free_all(list_);
 }
 
 void CurlHandle::set_list(CURLoption option, const Strings& items) {
-  for (const auto& item : items) list_ = curl().slist_append(list_, item.c_str());
+  for (const auto& item : items) list_ = curl_.slist_append(list_, item.c_str());
   set(option, list_);
 }
 
 std::string CurlHandle::describe(CURLcode code) const {
   if (code == CURLE_OPERATION_TIMEDOUT) return "it did not answer within cache.remote_timeout";
-  const auto text =
-      printable(without_passwords(error_.front() ? error_.data() : curl().easy_strerror(code)));
+  auto text =
+      printable(without_passwords(error_.front() ? error_.data() : curl_.easy_strerror(code)));
   if (code != CURLE_PEER_FAILED_VERIFICATION) return text;
   return "its certificate is refused: " + text + "; see cache.remote_ca_file";
 }

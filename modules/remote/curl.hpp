@@ -37,14 +37,15 @@ class CurlHandle {
   ~CurlHandle();
 
   CURL* get() const { return handle_; }
-  void set(CURLoption option, auto value) const { curl().easy_setopt(handle_, option, value); }
+  void set(CURLoption option, auto value) const { curl_.easy_setopt(handle_, option, value); }
   /// A handle can have one such list.
   void set_list(CURLoption option, const Strings& items);
   /// Why a call on this handle gave that code.
   std::string describe(CURLcode code) const;
 
  private:
-  CURL* const handle_ = curl().easy_init();
+  const Curl& curl_ = curl();
+  CURL* const handle_ = curl_.easy_init();
   curl_slist* list_ = nullptr;
   std::array<char, CURL_ERROR_SIZE> error_{};
 };

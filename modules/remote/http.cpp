@@ -81,7 +81,8 @@ class HttpBackend : public Backend {
         const auto earlier = store_.read({object}).front();
         std::size_t count = 1, bytes = 0;
         for (const auto& older : values_in(earlier)) {
-          if (++count > values_per_object || (bytes += older.size()) > older_values_bytes) break;
+          bytes += older.size();
+          if (++count > values_per_object || bytes > older_values_bytes) break;
           if (!older.empty()) values.text(1, older);
         }
         // In the end another machine's value is lost, which only costs it a compile.

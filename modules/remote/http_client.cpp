@@ -38,11 +38,11 @@ class Transfer {
     handle.set(CURLOPT_HEADERFUNCTION, take_header);
     handle.set(CURLOPT_XFERINFOFUNCTION, note_upload);
     handle.set(CURLOPT_NOPROGRESS, 0L);
-    curl().multi_add_handle(multi_, handle.get());
+    curl_.multi_add_handle(multi_, handle.get());
   }
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
-  ~Transfer() { curl().multi_remove_handle(multi_, handle.get()); }
+  ~Transfer() { curl_.multi_remove_handle(multi_, handle.get()); }
 
   CurlHandle handle;
   HttpResponse response;
@@ -76,6 +76,7 @@ class Transfer {
     return 0;
   }
 
+  const Curl& curl_ = curl();
   CURLM* const multi_;
   Deadline& deadline_;
   curl_off_t sent_ = 0;

@@ -48,14 +48,14 @@ class Comparer {
     result.format = format_;
     if (!product_.recipe.empty() || result.size() == 0) {
       for (const auto& gpu : found.comparison.matches)
-        found.recipes.push_back({gpu, to_string(parse_recipe(product_.recipe))});
+        found.recipes.push_back({gpu, recipe_text(parse_recipe(product_.recipe))});
       return found;
     }
     const Findings findings = search_recipes(problem_, models_, result, options_.execution);
     for (const Trial& trial : findings.trials) {
       for (const auto& [name, model] : gpus_) {
         if (model != trial.model) continue;
-        found.recipes.push_back({name, to_string(trial.recipe), trial.different});
+        found.recipes.push_back({name, recipe_text(trial.recipe), trial.different});
         if (trial.different == 0) add_unique(found.comparison.matches, name);
       }
     }

@@ -108,7 +108,8 @@ class RecipeRun {
         total = sum_of(std::move(total), part);
       }
     }
-    return to_output(is_in_place ? total : epilogue(std::move(total)));
+    if (!is_in_place) total = epilogue(std::move(total));
+    return to_output(total);
   }
 
  private:

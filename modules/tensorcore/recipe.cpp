@@ -82,7 +82,7 @@ Recipe parse_recipe(std::string_view text) {
   return recipe;
 }
 
-std::string to_string(const Recipe& recipe) {
+std::string recipe_text(const Recipe& recipe) {
   Strings words;
   for (const auto& [name, member] : counts) {
     if (recipe.*member != Recipe().*member)

@@ -29,6 +29,6 @@ struct Recipe {
 
 /// Reads words such as "split-k=4 reduce=in-place". Throws a usage error.
 Recipe parse_recipe(std::string_view text);
-std::string to_string(const Recipe& recipe);
+std::string recipe_text(const Recipe& recipe);
 
 }  // namespace hawk::tensorcore

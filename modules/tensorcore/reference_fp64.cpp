@@ -6,6 +6,7 @@
 namespace hawk::tensorcore {
 namespace {
 
+using Kind = Term::Kind;
 __extension__ using Wide = unsigned __int128;
 
 // A number worth `size * 2^unit`.
@@ -55,7 +56,6 @@ std::uint64_t nearest_fp64(const Exact& x) {
 }  // namespace
 
 std::uint64_t fused_multiply_add(std::uint64_t a, std::uint64_t b, std::uint64_t c) {
-  using Kind = Term::Kind;
   const auto term = [](std::uint64_t word) { return decode_double(std::bit_cast<double>(word)); };
   const Term x = term(a), y = term(b), z = term(c);
   const bool negative = x.negative != y.negative, is_zero = x.is_zero() || y.is_zero();

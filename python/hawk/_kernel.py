@@ -234,7 +234,9 @@ class Kernel(Callee):
         call = self._bind(given, keywords)
         results, is_tuple = self._new_results(call)
         self._call((*call.arguments, *results, *call.samples), call.launch)
-        return tuple(results) if is_tuple else next(iter(results), None)
+        if is_tuple:
+            return tuple(results)
+        return results[0] if results else None
 
     def __reduce__(self) -> str:
         return self.__qualname__

@@ -2,8 +2,10 @@
 
 import os
 import signal
+import struct
 import subprocess
 import sys
+import time
 
 import pytest
 from engines import descendants, named
@@ -59,8 +61,10 @@ def test_after_faults_a_builds_other_commands_do_not_wait_until_the_doctor_has_b
     ws.env.update(HAWK_NVCC_PATH="/none", HAWK_NVRTC_PATH="/none", HAWK_HIPCC_PATH="/none")
     for name in "abc":
         ws.write(f"{name}.cpp", HOST.source("1"))
-    assert [ws.run("g++", "-c", f"{name}.cpp").err for name in "ab"] == ["", ""]
-    assert len(lines_in(started)) == 1
+    assert ws.run("g++", "-c", "a.cpp").err == ""
+    started.unlink()
+    assert ws.run("g++", "-c", "b.cpp").err == ""
+    assert not started.exists()
     assert all("none started within" in detail for detail in details(ws).values())
 
     def doctor():
@@ -77,6 +81,26 @@ def test_after_faults_a_builds_other_commands_do_not_wait_until_the_doctor_has_b
     assert (status, message.endswith("on a worker")) == ("ok", True)
     ws.run("g++", "-c", "c.cpp")
     assert details(ws)["c.cpp"] == "compiled on a worker"
+
+
+def test_an_hour_with_no_fault_ends_a_row_of_faults(ws, area):
+    started = area / "started"
+    ws.env["HAWK_CLUSTER_COMMAND"] = str(ws.script("start", f"echo >>{started}; exit 3"))
+
+    def starts_for(names):
+        started.write_text("")
+        for name in names:
+            ws.write("k.cpp", HOST.source(str(ord(name))))
+            assert ws.build("k.cpp").warnings == ["worker-failed"]
+        return len(lines_in(started))
+
+    assert starts_for("ab") == 2
+    (health,) = (each for each in ws.cache.rglob("cluster-*") if each.stat().st_size)
+    state = bytearray(health.read_bytes())
+    last_fault_at = 16
+    struct.pack_into("Q", state, last_fault_at, time.time_ns() - 3601 * 10**9)
+    health.write_bytes(state)
+    assert starts_for("cdefg") == 3
 
 
 def test_a_build_makes_do_with_the_workers_that_the_engine_allows(ws, area):

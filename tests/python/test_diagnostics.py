@@ -86,7 +86,7 @@ def test_a_param_that_fits_only_as_float32(module):
         ("least = max(least, x)", r"as in least = min\(least, y\)"),
         ("t[0] = x", r"mark the array as Mutable\[Array\]"),
         ("r = t[1:]; r[0] += x", r"mark the array as Mutable\[Array\]"),
-        ("out = t", "work on its items"),
+        ("out = t", "work on the items of 'out'"),
         ("total += t * 2", "has no arithmetic"),
         ("total += sum(t[::2])", "have no step"),
         ("total += hawk.index(int(x))", "an axis that is a constant"),

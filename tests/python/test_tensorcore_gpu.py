@@ -5,6 +5,7 @@ from harness import BUILD, cuda_toolkit, installed, need, use_newer_clang
 from test_gpu import DRIVER_NAMES, FAKES, library
 
 NVIDIA = [70, 75, 80, 86, 87, 88, 89, 90, 100, 103, 120, 121]
+NO_KERNEL = {"int8", "uint8", "fp64", "e2m1", "e2m3", "e3m2"}
 
 
 def fake_gpu(ws, arch, instruction=""):
@@ -45,7 +46,13 @@ def test_the_kernels_build_and_get_their_operands(ws, arch, instruction):
     modes = ws.ok("sim", "profiles", arch).json["profiles"][0]["modes"]
     assert {
         (each["mode"]["input"], each["mode"]["output"], each["different"]) for each in checks
-    } == {(mode["input"], mode["output"], 0) for mode in modes}
+    } == {(mode["input"], mode["output"], 0) for mode in modes if mode["input"] not in NO_KERNEL}
+
+
+def test_verify_says_that_it_left_modes_out(ws):
+    fake_gpu(ws, "sm_80")
+    assert "The others were not checked" in ws.run("sim", "verify", "--tiles=7").out
+    assert "not checked" not in ws.run("sim", "verify", "--tiles=7", "--input=fp16").out
 
 
 def test_a_gpu_is_characterised(ws):

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from harness import ROOT
-from test_libraries import find_recipe
+from test_torch_products import find_recipe
 
 from hawk import tensorcore
 

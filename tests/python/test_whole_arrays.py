@@ -302,7 +302,7 @@ def test_a_chained_comparison_that_begins_with_a_test_for_the_border():
         i = hawk.index()
         return u[i - 1] if 0 <= i - 1 < end else -1.0
 
-    assert list(shifted(numpy.arange(1.0, 9.0), 3)) == [-1, 1, 2, 3, -1, -1, -1, -1]
+    assert list(shifted(numpy.arange(1.0, 9.0), 3, samples=8)) == [-1, 1, 2, 3, -1, -1, -1, -1]
 
 
 def add_in_helper(counts):

@@ -25,7 +25,8 @@ def _plain(name: str, count: int = 1, result: Any = REAL) -> tuple[Rule, range]:
         shapes = {each.type.shape for each in values if each.type.shape}
         if len(shapes) > 1:
             raise Unsupported(f"{values[0].type} and {values[1].type} do not have the same shape")
-        return Value(call(f"hawk::{name}", *map(real, values)), Type(result.kind, *shapes))
+        shape = shapes.pop() if shapes else ()
+        return Value(call(f"hawk::{name}", *map(real, values)), Type(result.kind, shape))
 
     return rule, range(count, count + 1)
 

@@ -127,8 +127,8 @@ class SharedOutputs:
             return [(place, value)]
         if place.type.rank != 1 or len(value.type.shape) != 1:
             raise Unsupported(
-                f"{place.type} cannot be given {value.type}. Only a row can be set at once, from "
-                "a vector of fixed length, so work on the items"
+                "only a row of an Array can be set at once, and only from a vector of fixed "
+                f"length; work on the items of {name!r}"
             )
         scope, indexing, length = (
             self._expressions.scope,

@@ -130,7 +130,7 @@ inline Real any_power(Real x, Real y) {
   if (x > 0 && x < infinity<Real>() && x != 1) return power;
   if (!(base > 0 && base < infinity<Real>())) {
     power = (base == 0 ? y : -y) < 0 ? infinity<Real>() : 0;
-    if (base != base || y != y) power = nan;
+    if (__builtin_isunordered(base, y)) power = nan;
   } else if (!is_whole(magnitude(y))) {
     power = nan;
   }

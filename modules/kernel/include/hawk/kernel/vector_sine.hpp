@@ -37,7 +37,7 @@ __attribute__((noinline, cold, const)) Real library_sine(Real x) {
 template <unsigned Quadrant, class Real>
 inline Real any_sine(Real x) {
   const Real usual = usual_sine<Quadrant>(x);
-  return usual == usual ? usual : library_sine<Quadrant>(x);
+  return __builtin_isnan(usual) ? library_sine<Quadrant>(x) : usual;
 }
 
 #if defined(__x86_64__) && !defined(__clang__)
