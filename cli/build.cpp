@@ -7,6 +7,8 @@
 #include "cli/trace.hpp"
 #include "hawk/bundle.hpp"
 #include "modules/launcher/launcher.hpp"
+#include "util/file_kinds.hpp"
+#include "util/system_view.hpp"
 
 namespace hawk::cli {
 namespace {
@@ -62,9 +64,20 @@ void describe(const Result& result, const Options& options, Report& report) {
 }
 
 // Returns false if the words are sources, which may follow "--" too.
-bool explain_command(const Context& context, const Strings& words, Report& report) {
-  const auto event = launcher::explain(context, words);
-  if (!event) return false;
+bool explain_command(const Invocation& invocation, Report& report) {
+  const Strings& words = invocation.options.program;
+  const auto event = launcher::explain(invocation.context, words);
+  if (!event) {
+    const auto& project = invocation.context_options.project;
+    const bool may_be_built = is_named_as_code(words.front()) ||
+                              !invocation.options.targets.empty() ||
+                              (project && !project->kernels.empty());
+    if (may_be_built || SystemView(*Environment::current()).find_program(words.front()).empty())
+      return false;
+    throw Error(ErrorKind::usage, quote(words.front()) +
+                                      " is not a compiler; put it after 'hawk run --', and then "
+                                      "run 'hawk cache misses'");
+  }
   std::vector<Strings> rows;
   add_event_rows(*event, {}, rows);
   report.text = table(rows);
@@ -76,7 +89,7 @@ bool explain_command(const Context& context, const Strings& words, Report& repor
 
 void run_build(const Invocation& invocation, Report& report) {
   const auto& [options, context_options, context] = invocation;
-  if (!options.program.empty() && explain_command(context, options.program, report)) return;
+  if (!options.program.empty() && explain_command(invocation, report)) return;
   using Clock = std::chrono::steady_clock;
   const auto trace = options.trace.empty() ? nullptr : std::make_unique<Trace>();
   auto start = Clock::now();
@@ -94,6 +107,11 @@ void run_build(const Invocation& invocation, Report& report) {
   } catch (const BuildError& error) {
     result = error.partial();
     report.error = error;
+    const auto is_python = [](const std::string& input) { return input.ends_with(".py"); };
+    if (std::ranges::any_of(options.inputs, is_python)) {
+      report.error = Error(ErrorKind::usage,
+                           "the command does not build Python; call hawk.build(kernel) in Python");
+    }
   }
   finish_terminal();
   report.warn(result.warnings);

@@ -30,8 +30,13 @@ std::string change_text(const Change& change) {
   if (change.what == "evicted") return change.name + " was built like this before, and evicted";
   if (change.what == "flag") {
     if (change.name == "order") return "the flags are in another order";
+    if (change.name == "all") return "the same source was built with other flags";
     return "flag " + change.name +
            (change.new_value.size() > change.old_value.size() ? " is new" : " is gone");
+  }
+  if (change.what == "source" && change.name == "folder") {
+    if (change.new_value.empty()) return "the earlier result is tied to " + change.old_value;
+    if (change.old_value.empty()) return "this command is tied to " + change.new_value;
   }
   const auto shown = [](const std::string& value) { return value.empty() ? "(none)" : value; };
   return change.what + " " + change.name + ": " + shown(change.old_value) + " -> " +

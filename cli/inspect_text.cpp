@@ -79,8 +79,9 @@ std::string kernels_text(const Survey& survey, const KernelChoice& choice) {
   std::vector<Strings> lines;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const gpu::KernelUsage& kernel = *rows[i].kernel;
-    Strings& line = lines.emplace_back(
-        Strings{i == 0 ? "kernels" : "", kernel.arch, size_text(kernel.stored_bytes), "", "", ""});
+    Strings& line =
+        lines.emplace_back(Strings{i == 0 ? "kernels" : "", kernel.arch,
+                                   size_text(kernel.stored_bytes) + " stored", "", "", ""});
     if (kernel.registers) {
       line[3] = format_text("{} registers", *kernel.registers);
       line[4] =
@@ -118,13 +119,32 @@ std::string users_of(const Share& share, const Survey& survey) {
   return join(names, ", ");
 }
 
+// The forms of one arch stand together, and are followed by their total if there are several.
+Shares grouped_by_arch(const Shares& shares) {
+  std::vector<Shares> groups;
+  for (const Share& share : shares) {
+    const auto group = std::ranges::find_if(groups, [&](const Shares& each) {
+      return !share.arch.empty() && each.front().arch == share.arch;
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(share);
+  }
+  std::ranges::stable_sort(groups, std::greater(),
+                           [](const Shares& each) { return total_of(each).in_wheel; });
+  Shares rows;
+  for (const Shares& group : groups) {
+    rows.insert(rows.end(), group.begin(), group.end());
+    if (group.size() > 1) rows.push_back({"all forms", group.front().arch, total_of(group)});
+  }
+  return rows;
+}
+
 std::string sizes_text(const Survey& survey) {
   const Inventory& inventory = *survey.inventory;
   const Size total = total_of(inventory.shares);
   if (inventory.shares.size() < 2) return "";
   std::vector<Strings> rows = {
       joined({{"ARCH", "FORM", "SHARE"}, size_heads(inventory), {"RUN BY"}})};
-  for (const Share& share : inventory.shares) {
+  for (const Share& share : grouped_by_arch(inventory.shares)) {
     const auto percent =
         100 * static_cast<double>(share.size.in_wheel) / static_cast<double>(total.in_wheel);
     rows.push_back(joined({{share.arch, share.form, format_text("{:.1f}%", percent)},
@@ -195,7 +215,8 @@ std::string missing_text(const DeviceCoverage& coverage, std::size_t most_lines)
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i].push_back(names[i]);
   return format_text("\nFatbins with no image for {}, and a kernel of each:\n",
                      coverage.device.name) +
-         table(rows, "    ") + rest_text(count, rows.size());
+         table(rows, "    ") + rest_text(count, rows.size()) + "Why: " + coverage.whole.reason +
+         "\n";
 }
 
 std::string devices_text(const Survey& survey, std::size_t most_lines) {

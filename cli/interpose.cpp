@@ -51,6 +51,14 @@ int run_to_end(const Strings& command) {
   return status;
 }
 
+std::string first_warning(const std::vector<launcher::Event>& events) {
+  for (const auto& event : events) {
+    if (event.kind != launcher::Event::passed_through && !event.reason.empty())
+      return fmt::format("; warning: {} [{}]", event.detail, event.reason);
+  }
+  return "";
+}
+
 }  // namespace
 
 void run_env(const Invocation& invocation, Report& report) {
@@ -70,7 +78,8 @@ void run_run(const Invocation& invocation, Report& report) {
   variables[launcher::RunLog::variable] = log.path();
   for (const auto& [name, value] : variables) ::setenv(name.c_str(), value.c_str(), 1);
   const int status = run_to_end(command);
-  report.log = "hawk: " + summary_text(launcher::count(launcher::read_events(log.path())));
+  const auto events = launcher::read_events(log.path());
+  report.log = "hawk: " + summary_text(launcher::count(events)) + first_warning(events);
   report.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "gpu/products.hpp"
+
 namespace hawk::gpu {
 namespace {
 
@@ -31,6 +33,7 @@ bool is_processor(std::string_view name) {
 }
 
 std::string suggestion(const std::string& name) {
+  if (auto hint = hint_for_product(name); !hint.empty()) return hint;
   std::string squeezed = name;
   std::erase_if(squeezed, [](char c) { return c == '_' || c == '-' || c == '.'; });
   const bool is_nvidia = name.starts_with("sm_") || name.starts_with("compute_");

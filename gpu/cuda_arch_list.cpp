@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "gpu/products.hpp"
+
 namespace hawk::gpu {
 namespace {
 
@@ -49,14 +51,17 @@ std::string suggestion(std::string_view item) {
   for (const char c : item) digits.append(c >= '0' && c <= '9' ? 1 : 0, c);
   const auto meant = [](const std::string& name) { return "; did you mean " + quote(name) + "?"; };
   if (item.starts_with("gfx")) return "; it is AMD's, and belongs to the target hip";
+  if (auto hint = hint_for_product(item); !hint.empty()) return hint;
   if (item == "cpu") return "; for the CPU, build the target host";
   if (item == "off") return "; in CMake it means that no arch is named, so leave cuda.arch unset";
   if (digits.size() == 1 && item.size() == 1) return meant(digits + ".0");
   if (digits.size() >= 2 && digits.size() <= 3) {
-    if (!is_digits(item.substr(0, 1))) {
+    // After other letters the number is a model's, as in H100, and says nothing of the arch.
+    if (item.starts_with('s') || item.starts_with('c')) {
       return meant((item.starts_with('c') ? "compute_" : "sm_") + digits + suffix);
     }
-    if (holds(item, ".")) return meant(digits.insert(digits.size() - 1, ".") + suffix);
+    if (is_digits(item.substr(0, 1)) && holds(item, "."))
+      return meant(digits.insert(digits.size() - 1, ".") + suffix);
   }
   Strings words = {"all", "all-major", "native"};
   for (const auto& [name, meaning] : generations) words.emplace_back(name);

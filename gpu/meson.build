@@ -12,6 +12,7 @@ gpu_lib = static_library(
     'kernels.cpp',
     'linked_cubin.cpp',
     'offload_bundle.cpp',
+    'products.cpp',
     'ptx.cpp',
   ),
   include_directories: headers['gpu'],

@@ -1,6 +1,7 @@
 #include "modules/explain/explain.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "modules/explain/other_machines.hpp"
 #include "util/machine.hpp"
@@ -11,16 +12,19 @@ namespace {
 // A new toolkit changes hundreds of headers, and naming the first few is enough.
 constexpr std::size_t most_files_named = 20;
 
-// The earlier build that differs least. The latest build wins a tie.
+// The earlier build that differs least. The one with the latest times wins a tie.
 struct Nearest {
+  using Times = std::array<std::uint64_t, 2>;
+
   std::vector<Change> changes;
-  std::uint64_t stored_at = 0;
+  Times times{};
   Digest key;
 
   bool is_found() const { return !key.empty(); }
-  void offer(std::vector<Change> other, std::uint64_t when, Digest its_key) {
-    if (is_found() && std::pair(other.size(), stored_at) >= std::pair(changes.size(), when)) return;
-    *this = {std::move(other), when, std::move(its_key)};
+  void offer(std::vector<Change> other, Times its_times, Digest its_key) {
+    if (is_found() && std::pair(other.size(), times) >= std::pair(changes.size(), its_times))
+      return;
+    *this = {std::move(other), its_times, std::move(its_key)};
   }
 };
 
@@ -84,6 +88,18 @@ std::vector<Change> compare_inputs(const Miss& miss, const InputSet& record, Inp
   return changes;
 }
 
+// Of two sets of headers that would each explain a miss, the user has edited the newer one.
+std::uint64_t oldest_edit(const Miss& miss, const std::vector<Change>& changes,
+                          InputChecker& files) {
+  std::uint64_t oldest = 0;
+  for (const Change& change : changes) {
+    if (change.what != "header") continue;
+    const auto time = files.stamp(absolute_path(change.name, miss.project_dir)).changed_ns;
+    if (oldest == 0 || time < oldest) oldest = time;
+  }
+  return oldest;
+}
+
 Nearest nearest_state(const Miss& miss, const Digest& key, InputChecker& files) {
   Nearest nearest;
   auto states = miss.cache.keys(record_type::entry + key + miss.key.layout);
@@ -94,9 +110,11 @@ Nearest nearest_state(const Miss& miss, const Digest& key, InputChecker& files) 
     states.resize(std::min(states.size(), most_compared));
   }
   for (const auto& state : states) {
-    if (const auto record = fetch(miss.cache, state); record && (record->source == miss.label)) {
-      nearest.offer(compare_inputs(miss, *record, files), record->stored_at, key);
-    }
+    const auto record = fetch(miss.cache, state);
+    if (!record || (record->source != miss.label && !miss.key_names_source)) continue;
+    auto changes = compare_inputs(miss, *record, files);
+    const auto edited = oldest_edit(miss, changes, files);
+    nearest.offer(std::move(changes), {edited, record->stored_at}, key);
   }
   return nearest;
 }
@@ -141,7 +159,7 @@ void explain_steps(std::span<StepAction* const> missed, InputChecker& files) {
   for (StepAction* action : missed) {
     action->changed = explain_step(*action, files);
     if (action->step.unit && is_new(action->changed)) {
-      by_cache[&action->cache].push_back({action->step.facts, action->changed});
+      by_cache[&action->cache].push_back({note_of_machine(action->step.facts), action->changed});
     }
   }
   for (const auto& [cache, misses] : by_cache) compare_with_other_machines(*cache, misses);
@@ -152,7 +170,7 @@ class ToolchainNote : public CompileHelper {
   explicit ToolchainNote(const Compile& compile) : action_(compile.action) {}
 
   void conclude(const Record& /*unit*/) override {
-    share_toolchain(action_.cache, action_.step.facts);
+    share_note(action_.cache, note_of_machine(action_.step.facts));
   }
 
  private:
@@ -208,6 +226,16 @@ Put history_record(const std::string& prefix, const Digest& key, std::vector<Fac
   return {prefix + key, encode(history), prefix.size(), most};
 }
 
+std::vector<Change> compare_with_history(LocalCache& cache, const std::string& prefix,
+                                         const std::vector<Fact>& facts) {
+  Nearest nearest;
+  for (const auto& key : cache.keys(prefix)) {
+    if (const auto earlier = fetch(cache, key))
+      nearest.offer(compare_facts(earlier->facts, facts), {earlier->stored_at, 0}, key);
+  }
+  return std::move(nearest.changes);
+}
+
 std::vector<Change> explain(const Miss& miss, InputChecker& files) {
   if (auto same_key = nearest_state(miss, miss.key.digest, files); !same_key.changes.empty()) {
     return std::move(same_key.changes);
@@ -224,7 +252,7 @@ std::vector<Change> explain(const Miss& miss, InputChecker& files) {
     const bool is_stranger = earlier->source != miss.project_dir &&
                              std::ranges::count(changes, "source", &Change::what) > 0;
     if (is_stranger || (changes.empty() && its_key != miss.key.digest)) continue;
-    build.offer(std::move(changes), earlier->stored_at, its_key);
+    build.offer(std::move(changes), {earlier->stored_at, 0}, its_key);
   }
   if (!build.is_found()) {
     auto changes = miss.unfit ? compare_inputs(miss, *miss.unfit, files) : std::vector<Change>();

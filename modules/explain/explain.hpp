@@ -16,6 +16,8 @@ struct Miss {
   std::string history_prefix;
   SystemView::PathFilter is_users;
   const std::optional<InputSet>& unfit;  ///< As in RecordAction.
+  /// Whether a record with the same key is of this source, even if it has another label.
+  bool key_names_source = false;
 };
 
 std::vector<Change> explain(const Miss& miss, InputChecker& files);
@@ -28,5 +30,8 @@ std::string history_prefix(const Strings& subject);
 /// The record that lets later misses be compared with this build. `most` are kept for a subject.
 Put history_record(const std::string& prefix, const Digest& key, std::vector<Fact> facts,
                    const std::string& project_dir, std::size_t most);
+/// How the facts differ from the nearest of those history records. Empty if there is none.
+std::vector<Change> compare_with_history(LocalCache& cache, const std::string& prefix,
+                                         const std::vector<Fact>& facts);
 
 }  // namespace hawk::explain

@@ -3,50 +3,45 @@
 #include "modules/explain/explain.hpp"
 
 namespace hawk::explain {
-namespace {
 
-struct Note {
-  std::string name;
-  std::vector<Fact> facts{};
-};
-
-Note note_of(const std::vector<Fact>& facts) {
-  Sha256 name;
-  std::vector<Fact> of_machine;
-  for (const auto& [what, its_name, value] : facts) {
-    if (what == "toolchain") {
-      of_machine.push_back({what, its_name, value});
-    } else if (what == "environment") {
-      // A variable that the user has passed on may hold a secret.
-      of_machine.push_back({what, its_name, short_hex(sha256(value))});
-    } else {
-      name.add_field(what).add_field(its_name).add_field(value);
-    }
+Note::Note(const std::vector<Fact>& subject, std::vector<Fact> compared)
+    : facts(std::move(compared)) {
+  Sha256 hash;
+  for (const auto& [what, its_name, value] : subject)
+    hash.add_field(what).add_field(its_name).add_field(value);
+  name = record_type::history + hash.finish();
+  for (Fact& fact : facts) {
+    // A variable that the user has passed on may hold a secret.
+    if (fact.what == "environment") fact.value = short_hex(sha256(fact.value));
   }
-  return {record_type::history + name.finish(), std::move(of_machine)};
 }
 
-}  // namespace
+bool is_of_machine(const Fact& fact) {
+  return fact.what == "toolchain" || fact.what == "environment";
+}
 
-void share_toolchain(ActionCache& actions, const std::vector<Fact>& facts) {
-  for (const auto& tier : actions.tiers()) {
-    Note note = note_of(facts);
-    Record record;
-    record.facts = std::move(note.facts);
-    tier->put(note.name, encode(record));
-  }
+Note note_of_machine(std::vector<Fact> facts) {
+  auto subject = facts;
+  std::erase_if(subject, is_of_machine);
+  std::erase_if(facts, std::not_fn(is_of_machine));
+  return {subject, std::move(facts)};
+}
+
+void share_note(ActionCache& actions, const Note& note) {
+  Record record;
+  record.facts = note.facts;
+  for (const auto& tier : actions.tiers()) tier->put(note.name, encode(record));
 }
 
 void compare_with_other_machines(ActionCache& actions, const std::vector<Unexplained>& misses) {
   if (misses.empty() || actions.tiers().empty()) return;
-  std::vector<Note> notes;
   Strings names;
-  for (const Unexplained& miss : misses)
-    names.push_back(notes.emplace_back(note_of(miss.facts)).name);
+  for (const Unexplained& miss : misses) names.push_back(miss.note.name);
   // Only the latest note is read, which takes one round trip for all the misses.
   actions.tiers().front()->get(names, [&](std::size_t index, std::string_view value) {
     const auto other = decode(std::string(value));
-    auto changes = other ? compare_facts(other->facts, notes[index].facts) : std::vector<Change>();
+    if (!other) return true;
+    auto changes = compare_facts(other->facts, misses[index].note.facts);
     if (!changes.empty()) misses[index].changes = std::move(changes);
     return true;
   });

@@ -6,15 +6,28 @@
 
 namespace hawk::explain {
 
-/// Leaves the note of a compile with these facts in the tiers.
-void share_toolchain(ActionCache& actions, const std::vector<Fact>& facts);
+struct Note {
+  /// `subject` gives it its name, and `compared` is what a miss compares with its own.
+  Note(const std::vector<Fact>& subject, std::vector<Fact> compared);
+
+  std::string name;
+  std::vector<Fact> facts;
+};
+
+/// Whether a fact is about the toolchain or the environment.
+bool is_of_machine(const Fact& fact);
+/// The note that compares only those of the facts.
+Note note_of_machine(std::vector<Fact> facts);
+
+/// Leaves the note in the tiers.
+void share_note(ActionCache& actions, const Note& note);
 
 /// A miss that this machine's own history does not explain.
 struct Unexplained {
-  const std::vector<Fact>& facts;
+  Note note;
   std::vector<Change>& changes;
 };
-/// Replaces the changes of those that were compiled with another toolchain or environment.
+/// Replaces the changes of those whose note differs from the one that another machine left.
 void compare_with_other_machines(ActionCache& actions, const std::vector<Unexplained>& misses);
 
 }  // namespace hawk::explain

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "modules/launcher/run_outputs.hpp"
+#include "util/file_kinds.hpp"
 #include "util/machine.hpp"
 
 namespace hawk::launcher {
@@ -211,6 +212,16 @@ Digest WrappedCommand::step_key(const Strings& words, const std::string& steps_f
 
 Digest WrappedCommand::shared_key(const std::string& text) const {
   return start_key("shared 1", surroundings_).add_field(text).finish();
+}
+
+bool WrappedCommand::is_link() const {
+  return std::ranges::none_of(reading.sources, [](const auto& path) {
+    return is_named_as_code(path) && !is_shared_library(name_of(path));
+  });
+}
+
+std::string WrappedCommand::title() const {
+  return is_link() && !reading.output.empty() ? shown_path(reading.output, cwd) : label;
 }
 
 SystemView::PathFilter WrappedCommand::is_users() const {

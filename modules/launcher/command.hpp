@@ -34,6 +34,11 @@ struct WrappedCommand {
   /// A path as it is for every place of the movable folders.
   std::string stable_name(const std::string& path) const;
 
+  /// Whether it has no source code, but only objects and libraries.
+  bool is_link() const;
+  /// What people know it by: its first source, or the output of a link.
+  std::string title() const;
+
   /// Tells the user's files from the system's, by their paths.
   SystemView::PathFilter is_users() const;
   InputChecker make_checker() const;

@@ -1,7 +1,5 @@
 #include "modules/launcher/command_action.hpp"
 
-#include "modules/explain/explain.hpp"
-#include "modules/explain/other_machines.hpp"
 #include "modules/launcher/movable.hpp"
 #include "modules/launcher/run_outputs.hpp"
 #include "modules/launcher/steps.hpp"
@@ -11,37 +9,17 @@ namespace hawk::launcher {
 
 CommandAction::CommandAction(const WrappedCommand& its_command, Digest digest,
                              std::vector<Fact> facts)
-    : StoredRun(its_command, record_type::entry, std::move(digest)), facts_(std::move(facts)) {}
-
-std::string CommandAction::history_prefix() const {
-  const auto& reading = command.reading;
-  return explain::history_prefix({"command", command.stable_name(reading.sources.front()),
-                                  command.stable_name(reading.output)});
-}
+    : StoredRun(its_command, record_type::entry, std::move(digest)),
+      causes_(its_command, std::move(facts)) {}
 
 std::vector<Put> CommandAction::records() {
-  constexpr std::size_t commands_per_history = 16;
   auto all = StoredRun::records();
-  all.push_back(explain::history_record(history_prefix(), key.digest, facts_, command.cwd,
-                                        commands_per_history));
+  std::ranges::move(causes_.history(key.digest), std::back_inserter(all));
   return all;
 }
 
-std::vector<Change> CommandAction::explain_miss() {
-  if (!unmet.empty()) return unmet;
-  InputChecker checker = command.make_checker();
-  auto changes = explain::explain({command.context.cache(), key, command.label, command.cwd, roots,
-                                   facts_, history_prefix(), command.is_users(), unfit},
-                                  checker);
-  if (explain::is_new(changes)) {
-    explain::compare_with_other_machines(command.context.actions(), {{facts_, changes}});
-  }
-  // That the flags are in another order is news only if they are the same flags.
-  if (std::ranges::count(changes, "flag", &Change::what) > 1) {
-    std::erase_if(changes,
-                  [](const Change& each) { return each.what == "flag" && each.name == "order"; });
-  }
-  return changes;
+Event CommandAction::explain_miss() const {
+  return causes_.event(key, unfit, unmet);
 }
 
 // A source must have been read and an output written, which shows that the watch worked.
@@ -96,7 +74,7 @@ InputSet CommandAction::headers() {
 bool CommandAction::compute() {
   const RequestContext& context = command.context;
   Event& event = computed.event;
-  event = {.label = command.label, .changed = explain_miss()};
+  event = explain_miss();
   if (!context.settings().is_on("compile")) {
     throw Error(ErrorKind::setting,
                 format_text("{} would have to be built, and {} is false", command.label,
@@ -118,7 +96,7 @@ bool CommandAction::compute() {
     event.saved = steps.saved();
   }
 
-  if (Offload* offload = runner.offload()) event.detail = offload->outcome();
+  if (Offload* offload = runner.offload()) event.add_detail(offload->outcome());
 
   InputChecker checker = command.make_checker();
   Record inputs = has_steps ? steps.known_inputs() : Record();
@@ -135,14 +113,17 @@ bool CommandAction::compute() {
         keep(run, std::move(inputs), runner.work_dir(), has_steps && steps.has_free_folders());
   }
   if (refusal) {
-    event = {Event::passed_through, command.label, refusal->reason, refusal->detail};
+    event = {Event::passed_through, command.title(), refusal->reason, refusal->detail};
   } else {
     entries.push_back(this);
-    explain::share_toolchain(context.actions(), facts_);
-    if (const auto outcome = steps.precompiled_header().outcome(); !outcome.empty()) {
-      event.detail = "precompiled header: " + outcome;
-      result().facts.push_back({"detail", "", event.detail});
-      steps.precompiled_header().conclude(headers(), !run.output.empty() || !run.errors.empty());
+    causes_.share();
+    pch::PchCache& header = steps.precompiled_header();
+    if (const auto outcome = header.outcome(); !outcome.empty()) {
+      if (!header.is_needless()) {
+        result().facts.push_back({"detail", "", "precompiled header: " + outcome});
+        event.add_detail(result().facts.back().value);
+      }
+      header.conclude(headers(), !run.output.empty() || !run.errors.empty());
     }
   }
   if (!entries.empty()) context.actions().publish(entries);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "modules/launcher/launcher.hpp"
+#include "modules/launcher/miss_causes.hpp"
 #include "modules/launcher/run_inputs.hpp"
 #include "modules/launcher/runner.hpp"
 
@@ -11,25 +12,24 @@ class CommandAction : public StoredRun {
  public:
   CommandAction(const WrappedCommand& its_command, Digest digest, std::vector<Fact> facts);
 
-  std::string title() const override { return command.label; }
+  std::string title() const override { return command.title(); }
   /// Runs the command, in steps if its plugin can.
   bool compute() override;
   /// Its facts are stored too, for explaining later misses.
   std::vector<Put> records() override;
 
-  std::vector<Change> explain_miss();
+  Event explain_miss() const;
 
   Launched computed;  ///< What `compute` came to.
 
  private:
-  std::string history_prefix() const;
   std::optional<Refusal> check_subject(const Run& run) const;
   std::optional<Refusal> keep(const Run& run, Record inputs, const std::string& work_dir,
                               bool is_text_free);
   // What the result's tools read beside its sources.
   InputSet headers();
 
-  const std::vector<Fact> facts_;
+  const MissCauses causes_;
 };
 
 }  // namespace hawk::launcher

@@ -99,6 +99,16 @@ std::string cache_folder_of(const Context& context) {
 
 }  // namespace
 
+void Event::add_detail(const std::string& more) {
+  if (!more.empty()) detail += (detail.empty() ? "" : "; ") + more;
+}
+
+void Event::note_warnings(const std::vector<Warning>& warnings) {
+  if (warnings.empty() || kind == hit || kind == passed_through) return;
+  reason = warnings.front().name;
+  detail = warnings.front().message;
+}
+
 Counters count(const std::vector<Event>& events) {
   Counters counters;
   for (const Event& event : events) {
@@ -133,7 +143,8 @@ std::vector<Event> read_events(const std::string& file) {
   return events;
 }
 
-void count_event(Session& session, const Event& event) {
+void count_event(Session& session, Event event) {
+  event.note_warnings(session.warnings());
   if (const auto file = session.system.variable(RunLog::variable); !file.empty()) {
     append_event(file, event);
   }

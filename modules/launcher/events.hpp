@@ -20,12 +20,18 @@ struct Event {
   enum Kind : char { hit = 'h', partial_hit = 'p', miss = 'm', passed_through = 't' };
 
   Kind kind = miss;
-  std::string label{};             ///< Its first source, or else the compiler.
-  std::string reason{}, detail{};  ///< Why it was passed through. Any other may have a detail.
-  std::vector<Change> changed{};   ///< Why it was not a hit.
+  std::string label{};  ///< Its first source, the output of a link, or else the compiler.
+  /// Why it was passed through, or the name of a warning that a miss got.
+  std::string reason{};
+  std::string detail{};
+  std::vector<Change> changed{};  ///< Why it was not a hit.
   std::chrono::microseconds saved{};
   std::chrono::system_clock::time_point time = std::chrono::system_clock::now();
   std::uint64_t count = 1;  ///< Old events are merged.
+
+  void add_detail(const std::string& more);
+  /// A build tool hides a wrapped command's warnings, and so a miss keeps the first one.
+  void note_warnings(const std::vector<Warning>& warnings);
 };
 
 struct Counters {
@@ -43,7 +49,7 @@ std::optional<std::uint64_t> append_event(const std::string& file, const Event& 
 std::vector<Event> read_events(const std::string& file);
 
 /// Adds the event to the cache's log, and to that of any `hawk run` around this process.
-void count_event(Session& session, const Event& event);
+void count_event(Session& session, Event event);
 
 /// The events of one cache.
 class EventLog {

@@ -104,9 +104,9 @@ class Launcher {
     if (action->record) {
       const auto& facts = action->result().facts;
       const auto detail = std::ranges::find(facts, "detail", &Fact::what);
-      return {Event::hit, command_->label, "", detail == facts.end() ? "" : detail->value};
+      return {Event::hit, command_->title(), "", detail == facts.end() ? "" : detail->value};
     }
-    return {.label = command_->label, .changed = action->explain_miss()};
+    return action->explain_miss();
   }
 
  private:
@@ -177,7 +177,10 @@ std::optional<Launched> launch(const Context& context, const Strings& argv,
 std::optional<Event> explain(const Context& context, const Strings& argv) {
   Session session(context);
   Launcher launcher(session, argv);
-  return launcher.read(false) ? std::optional(launcher.explain()) : std::nullopt;
+  if (!launcher.read(false)) return std::nullopt;
+  auto event = launcher.explain();
+  event.note_warnings(session.warnings());
+  return event;
 }
 
 std::optional<Replacement> nested_command(const Strings& argv) {

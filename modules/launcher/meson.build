@@ -8,6 +8,7 @@ module = {
     'interposing.cpp',
     'launcher.cpp',
     'module.cpp',
+    'miss_causes.cpp',
     'movable.cpp',
     'offload.cpp',
     'run_inputs.cpp',

@@ -1,7 +1,5 @@
 #include "modules/launcher/offload.hpp"
 
-#include "util/file_kinds.hpp"
-
 namespace hawk::launcher {
 namespace {
 
@@ -33,12 +31,7 @@ std::map<std::string, Digest> programs_of(const WrappedCommand& command) {
 
 // A link would have all of its objects sent, to save little.
 std::unique_ptr<Offload> Offload::of(const WrappedCommand& command) {
-  const auto is_source = [](const auto& path) {
-    return is_named_as_code(path) && !is_shared_library(name_of(path));
-  };
-  const Reading& reading = command.reading;
-  if ((reading.uses & HAWK_USES_DEVICES) || std::ranges::none_of(reading.sources, is_source))
-    return nullptr;
+  if ((command.reading.uses & HAWK_USES_DEVICES) || command.is_link()) return nullptr;
   auto* cluster = cluster::Cluster::of(command.context);
   return cluster ? std::make_unique<Offload>(command, *cluster) : nullptr;
 }
@@ -63,8 +56,11 @@ bool Offload::is_users(const std::string& path) const {
 
 Outcome Offload::run(const Command& tool, RunLimits limits, const std::string& scratch,
                      const std::function<Outcome()>& run_here) {
-  // A dry run only prints the steps, and they may all be in the cache.
-  if (contains(tool.argv, "--dryrun") || contains(tool.argv, "-###")) return run_here();
+  // These only ask the driver for its steps, which may all be in the cache.
+  if (contains(tool.argv, "--dryrun") || contains(tool.argv, "-###") ||
+      contains(tool.environment, "CC_PRINT_OPTIONS=1")) {
+    return run_here();
+  }
   const auto run_on_free_core = [&] {
     const auto core = cluster_.wait_for_core(limits.cancelled);
     return run_here();

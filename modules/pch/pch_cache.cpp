@@ -18,6 +18,8 @@ constexpr char pch_type = 'p';
 constexpr std::chrono::milliseconds quick_to_make(100);
 
 constexpr const char* refused = "the headers are too small, or give other results when precompiled";
+constexpr const char* not_wanted =
+    "too few slow compiles have wanted it; precompiled_headers = always makes it";
 
 PreparedFiles files_of(const LocalCache& cache) {
   return {cache.folder(), cache.max_bytes()};
@@ -67,7 +69,7 @@ std::string PchCache::why_not_make() const {
   }
   const bool pays = state_.unkept_bytes || mode_of(client().context) == "always" ||
                     std::max(state_.wants, client().others) >= 2 + (4 * (client().threads - 1));
-  return pays ? "" : "too few slow compiles have wanted it; precompiled_headers = always makes it";
+  return pays ? "" : not_wanted;
 }
 
 std::optional<Strings> PchCache::prepare(Client given) {
@@ -133,6 +135,14 @@ std::string PchCache::outcome() const {
   return status_of(client().path) ? "used" : "not used: the compile printed a message with it";
 }
 
+bool PchCache::is_slow() const {
+  return Clock::now() - started_ >= client().slow;
+}
+
+bool PchCache::is_needless() const {
+  return why_not_ == not_wanted && !is_slow();
+}
+
 void PchCache::conclude(InputSet headers, bool has_printed) {
   if (!client_) return;
   if (is_offered_ && status_of(client().path)) return PreparedFiles::note_use(state_.file);
@@ -147,8 +157,7 @@ void PchCache::conclude(InputSet headers, bool has_printed) {
     if (has_printed) facts.push_back({"printed", "", ""});
     return write_state(state_.record, state_.fixed, std::move(facts));
   }
-  const bool is_slow = Clock::now() - started_ >= client().slow;
-  if (has_printed || !is_slow || state_.is_refused || state_.unkept_bytes) return;
+  if (has_printed || !is_slow() || state_.is_refused || state_.unkept_bytes) return;
   // Whoever holds the lock may be making the file.
   const auto lock = client().context.cache().try_lock(sha256(key_));
   const auto state = read_state();

@@ -41,6 +41,8 @@ class PchCache {
 
   /// "used", or "not used: " and the reason. Empty if the plugin has not asked.
   std::string outcome() const;
+  /// Whether there was none only because the compile is too quick to gain from one.
+  bool is_needless() const;
   /// The inputs of the file that was used, which are the compile's too.
   const InputSet* inputs() const { return is_offered_ ? &state_.record : nullptr; }
   /// Call it after a compile that can be stored. `headers` are its inputs without its source.
@@ -63,6 +65,7 @@ class PchCache {
   State read_state() const;
   void write_state(InputSet inputs, const Strings& fixed, std::vector<Fact> facts) const;
   std::string why_not_make() const;
+  bool is_slow() const;
   void make();
 
   std::optional<Client> client_;

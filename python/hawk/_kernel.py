@@ -96,7 +96,14 @@ class Kernel(Callee):
     @property
     def source(self) -> str:
         """Its translation into the form of hawk/kernel.hpp."""
-        return self._program(self._built_for).text
+        try:
+            return self._program(self._built_for).text
+        except TranslationError as error:
+            if self._built_for is None and isinstance(error.__context__, WrongKind):
+                cause, _, picture = str(error).partition("\n")
+                advice = f"for other dtypes or ranks, build {self.__name__}.for_arguments(...)"
+                error.args = (f"{cause}; {advice}\n{picture}",)
+            raise
 
     def for_arguments(self, *arguments: Any, **keywords: Any) -> Kernel:
         """The same kernel, whose `source` and builds are for the dtypes, ranks and layouts of these

@@ -217,3 +217,8 @@ def test_config_shows_what_was_set_first(ws):
     first_default = next(i for i, row in enumerate(rows) if row.endswith(" default"))
     assert {"cache.dir", "std", "timeout"} <= {row.split()[0] for row in rows[:first_default]}
     assert all(row.endswith(" default") for row in rows[first_default:])
+
+
+def test_a_python_file_is_pointed_to_the_package(ws):
+    ws.write("k.py", "import hawk\n")
+    assert "hawk.build(kernel)" in ws.fails(2, "usage", "build", "k.py", "-t", "host")["message"]

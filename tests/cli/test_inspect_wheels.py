@@ -160,6 +160,7 @@ def test_the_fatbins_that_miss_a_gpu_are_named_and_can_be_excepted(ws, binaries)
     assert outcome.status == 1
     assert re.search(r"A100 +sm_80 +partial +sm_80 +1 of 2 fatbins has no image", outcome.out)
     assert re.search(r"libboth.a#2 +hopper.o +sm 90a +hopper_only", outcome.out)
+    assert re.search(r"\nWhy: .*sm_90a", outcome.out)
     for pattern in "hopper_only", "x<1, 2>,*_only", "hopper.o", "libboth.a#2":
         a100 = ws.ok("inspect", "libboth.a", "--on=A100", "--except", pattern).json["devices"][
             "A100"
@@ -312,3 +313,14 @@ def test_the_page_replaces_a_page_and_no_binary(ws, package):
         assert (ws.dir / name).read_bytes() == before
     for _ in range(2):
         ws.ok("inspect", "tree", "--html", "page.html")
+
+
+def test_an_archs_forms_stand_together_with_their_total(ws):
+    need("nvcc")
+    ws.write("k.cu", "__global__ void k(int* x) { *x = 1; }")
+    codes = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in (80, 90)]
+    ws.tool("nvcc", "-shared", "-rdc=true", "-Xcompiler=-fPIC", *codes, "k.cu", "-o", "k.so")
+    rows = re.findall(r"\n(sm_\d+) +(\w+).*? ([\d.]+)%", ws.run("inspect", "k.so").out)
+    for first, second, total in rows[:3], rows[3:]:
+        assert (first[0], second[0], total[1]) == (total[0], total[0], "all")
+        assert float(first[2]) + float(second[2]) == pytest.approx(float(total[2]), abs=0.11)

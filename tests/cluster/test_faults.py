@@ -115,15 +115,15 @@ def test_a_build_makes_do_with_the_workers_that_the_engine_allows(ws, area):
 
 
 def test_cluster_jobs_holds_over_all_of_a_builds_processes(ws, area):
-    log = area / "log"
-    body = f'echo + >>{log}; sleep 0.2; "$@"; echo - >>{log}'
+    pids, log = area / "pids", area / "log"
+    count = f"for pid in $(cat {pids}); do kill -0 $pid 2>/dev/null && echo; done | wc -l"
+    body = f'echo $$ >>{pids}; sleep 0.2; {count} >>{log}; exec "$@"'
     ws.env.update(HAWK_CLUSTER_COMMAND=str(ws.script("start", body)), HAWK_CLUSTER_JOBS="2")
     sources = [ws.write(f"k{i}.cpp", HOST.source(str(i))) for i in range(6)]
     commands = [ws.start("g++", "-c", source) for source in sources]
     assert [command.communicate() for command in commands] == [(b"", b"")] * 6
     assert set(details(ws).values()) == {"compiled on a worker"}
-    signs = lines_in(log)
-    assert max(signs[:end].count("+") - signs[:end].count("-") for end in range(len(signs))) == 2
+    assert max(map(int, lines_in(log))) == 2
 
 
 def test_a_command_that_fails_only_on_the_worker_is_reported(ws, area):

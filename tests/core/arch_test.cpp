@@ -139,6 +139,9 @@ TEST_CASE("mistakes in NVIDIA archs get a suggestion") {
                           {"sm90", "'sm_90'"},
                           {"sm_8.6", "'sm_86'"},
                           {"Ampre", "'ampere'"},
+                          {"H100", "whose arch is 'sm_90'"},
+                          {"B200", "whose arch is 'sm_100'"},
+                          {"X120", "write archs such as"},
                           {"cpu", "target host"},
                           {"gfx90a", "target hip"},
                           {"compute_", "not an NVIDIA arch"},
@@ -172,6 +175,7 @@ TEST_CASE("AMD's spellings") {
                       });
   check_refusals(amd, {{"gfx_1100", "'gfx1100'"},
                        {"942", "'gfx942'"},
+                       {"MI300X", "whose arch is 'gfx942'"},
                        {"10.3.0", "HSA_OVERRIDE_GFX_VERSION"},
                        {"sm_80", "target cuda"},
                        {"gfx90a;gfx90a:xnack+", "cannot stand beside"},

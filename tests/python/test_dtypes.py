@@ -57,7 +57,9 @@ def test_an_integer_that_does_not_fit_fails_and_a_float_is_not_cut():
         copy(numpy.array([255, 256]), numpy.zeros(2, "u1"))
     with pytest.raises(hawk.Error, match="does not fit 64 bits"):
         copy(numpy.array([2**63], "u8"), numpy.zeros(1))
-    with pytest.raises(hawk.exc.TranslationError, match=r"'y' holds ints, .* int\(\) makes one"):
+    with pytest.raises(
+        hawk.exc.TranslationError, match=r"'y' holds ints, .* the value with int\(\)"
+    ):
         copy(numpy.zeros(1), numpy.zeros(1, "i4"))
 
 
@@ -106,3 +108,13 @@ def test_a_result_is_in_the_callers_library():
     y = add(x.T, x[:, 0], 2)
     assert y.dtype == torch.bfloat16
     assert torch.equal(y, x.T + 2 * x[:, 0])
+
+
+def test_a_build_that_needs_integer_arrays_says_how_to_get_them():
+    @hawk.kernel
+    def count(pixel: Scalar, counts: Mutable[hawk.Array]):
+        counts[pixel] += 1
+
+    with pytest.raises(hawk.exc.TranslationError, match=r"build count.for_arguments\(...\)"):
+        hawk.build(count)
+    hawk.build(count.for_arguments(numpy.zeros(1, "u1"), numpy.zeros(256, "i8")))

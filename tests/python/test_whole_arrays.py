@@ -246,7 +246,7 @@ def count(total: Sum[Scalar]):
         (lambda y: blur(u := numpy.zeros((3, 3)), u), "'out' overlaps 'u'"),
         (lambda y: blur(y, numpy.zeros((3, 3))), "needs at least one dimension"),
         (lambda y: blur(u := numpy.zeros((3, 3)), u + 0, samples=9), r"samples is \(9,\), but"),
-        (lambda y: look_up(y.astype("i8"), numpy.zeros(3)), "a float has no items"),
+        (lambda y: look_up(y.astype("i8"), numpy.zeros(3)), "1 dimension cannot take 2 indices"),
     ],
 )
 def test_a_bad_call_is_explained(call, message):

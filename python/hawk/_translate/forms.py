@@ -74,7 +74,8 @@ def decode(key: bytes, kernel: str, parameters: dict[str, Annotation]) -> Forms:
         kind, size, rank, is_strided = key[1 + 4 * place : 5 + 4 * place]
         if kind == 0:
             raise UsageError(
-                f"{kernel}: {name!r} must be an array; one value for all samples would be a Param"
+                f"{kernel}: {name!r} must be an array, such as NumPy's, and not a list or a "
+                "number; one number for all samples would be a Param"
             )
         if (chr(kind), size) not in _DTYPES:
             raise UsageError(

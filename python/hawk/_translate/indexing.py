@@ -15,6 +15,7 @@ from hawk._translate.values import (
     Type,
     Unsupported,
     Value,
+    WrongKind,
     bare,
     call,
     constant,
@@ -100,6 +101,8 @@ class Indexing:
         name, first_axis = root_of(node), len(all_indices_of(node.value))
         has_axes = first_axis + whole.type.rank > 1
         indices = indices_of(node)
+        if 0 < whole.type.rank < len(indices):
+            raise WrongKind(f"{whole.type} cannot take {len(indices)} indices")
         for place, index in enumerate(indices):
             if isinstance(index, ast.Slice):
                 return self._slice(whole, index, indices[place + 1 :])

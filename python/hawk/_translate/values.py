@@ -169,7 +169,8 @@ def stored(value: Value, place: Type, name: str) -> str:
     if _KINDS.index(value.type.kind) > _KINDS.index(place.kind):
         given = Type(value.type.kind)
         raise Unsupported(
-            f"{name!r} holds {place.kind}s, and cannot be given {given}; {place.kind}() makes one"
+            f"{name!r} holds {place.kind}s, and cannot be given {given}; change its dtype, or "
+            f"convert the value with {place.kind}()"
         )
     code = bare(converted(value, Type(place.kind, place.shape)))
     return call(f"py::convert<{place.storage}>", code, subject(name)) if place.storage else code
