@@ -66,11 +66,14 @@ void run_after(const Arguments& arguments, typename Arguments::State& states,
 #endif
 }
 
+/// A loop that scatters cannot vectorise, and so its own branch would be much of its work.
+constexpr int scalar_unroll = 4 * unroll;
+
 template <class Kernel, class Arguments>
 void run_consecutive(const Arguments& arguments, typename Arguments::State& states,
                      const Cursor<Arguments::rank>& first, long long count) {
   if constexpr (Arguments::samples_share_outputs) {
-#pragma GCC unroll unroll
+#pragma GCC unroll scalar_unroll
     for (long long i = 0; i < count; ++i) run_after<Kernel>(arguments, states, first, i);
   } else {
     // The caller has checked that no two samples share memory that is written.
