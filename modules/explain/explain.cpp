@@ -147,9 +147,14 @@ void blame_objects(const Step& link, std::vector<Change>& changes) {
 std::vector<Change> explain_step(const StepAction& action, InputChecker& files) {
   const Step& step = action.step;
   const RequestContext& context = step.plan.context;
-  auto changes = explain({context.cache(), action.key, step.label, context.request.project_dir,
-                          step.roots, step.facts, history_of(step), step.is_users(), action.unfit},
-                         files);
+  Miss miss{context.cache(), action.key, step.label,       context.request.project_dir,
+            step.roots,      step.facts, history_of(step), step.is_users(),
+            action.unfit};
+  for (const auto& [name, setting] : context.settings().all) {
+    if (step.unit && setting.spec->is_macro)
+      miss.assumed.push_back({"setting", setting.spec->name, setting.spec->default_value});
+  }
+  auto changes = explain(miss, files);
   if (!step.unit) blame_objects(step, changes);
   return changes;
 }
@@ -243,8 +248,12 @@ std::vector<Change> explain(const Miss& miss, InputChecker& files) {
   const auto& prefix = miss.history_prefix;
   Nearest build;
   for (const auto& key : miss.cache.keys(prefix)) {
-    const auto earlier = fetch(miss.cache, key);
+    auto earlier = fetch(miss.cache, key);
     if (!earlier) continue;
+    for (const Fact& fact : miss.assumed) {
+      if (std::ranges::count(earlier->facts, fact.name, &Fact::name) == 0)
+        earlier->facts.push_back(fact);
+    }
     auto changes = compare_facts(earlier->facts, miss.facts);
     const auto its_key = key.substr(prefix.size());
     // A file of the same name in another project is a different kernel, unless it has the same

@@ -18,6 +18,8 @@ struct Miss {
   const std::optional<InputSet>& unfit;  ///< As in RecordAction.
   /// Whether a record with the same key is of this source, even if it has another label.
   bool key_names_source = false;
+  /// What holds for a build whose history lacks these facts, because an older hawk wrote it.
+  std::vector<Fact> assumed{};
 };
 
 std::vector<Change> explain(const Miss& miss, InputChecker& files);

@@ -40,16 +40,12 @@ def test_a_built_plugin_builds(ws, old, new, plugin):
 
 def test_a_portable_kernel_keeps_its_flags(ws, old, new, plugin):
     ws.write(plugin.file, "#include <hawk/kernel.hpp>\n" + plugin.source("7"))
-
-    def keys():
-        return [
-            each.ws.ok("explain", plugin.file, *plugin.args).entry["key"] for each in (old, new)
-        ]
-
-    before, after = keys()
-    assert after == before
+    old.ws.build(plugin.file, *plugin.args)
+    explained = new.ws.ok("explain", plugin.file, *plugin.args)
+    # The flags are a setting. Only hawk's own kernel headers may differ.
+    assert all(what == "header" and name.startswith("hawk/") for what, name in explained.changes)
     ws.env["HAWK_PLUGIN_PATH"] = str(old.libdir / "hawk/plugins")
-    assert keys() == [before, before]
+    assert new.ws.ok("explain", plugin.file, *plugin.args).entry["key"] == explained.entry["key"]
 
 
 def test_a_plugin_of_somebody_elses_conforms(ws, old, new):
@@ -136,6 +132,12 @@ def test_structs_keep_their_layout(ws, old, new):
             assert after[name] == lines, f"{name} has changed, so the soversion must rise"
 
 
+# The default output now follows the operands, for int8 and fp64. A test below compares its effect.
+DEFAULTS_NOW_DERIVED = {
+    f"hawk.tensorcore.{name}": {("output", "'fp32'")} for name in ("matmul", "compare")
+}
+
+
 def test_python_keeps_its_names_and_parameters(old, new):
     before, after = (json.loads(each.python(HERE / "python_names.py")) for each in (old, new))
     assert before["file"].startswith(str(old.build))
@@ -149,9 +151,35 @@ def test_python_keeps_its_names_and_parameters(old, new):
         ] == by_position, name
         assert {each[0] for each in parameters} <= {each[0] for each in now}, name
         assert required(now) <= required(parameters), name
-        assert {(each[0], each[2]) for each in parameters if each[2]} <= {
-            (each[0], each[2]) for each in now
-        }, name
+        defaults = {(each[0], each[2]) for each in parameters if each[2]}
+        changed = defaults - {(each[0], each[2]) for each in now}
+        assert changed <= DEFAULTS_NOW_DERIVED.get(name, set()), name
+
+
+DEFAULT_OUTPUT = """
+import ml_dtypes, numpy
+from hawk import tensorcore
+
+a, b, c = numpy.random.default_rng(0).standard_normal((3, 32, 32))
+for dtype in "f2", "f4", "bfloat16", "float8_e4m3fn":
+    operands = a.astype(dtype), b.astype(dtype)
+    for addend in None, c.astype("f4"), c.astype("f2"):
+        try:
+            d = tensorcore.matmul(*operands, addend, gpu="hopper")
+        except ValueError:
+            continue
+        print(dtype, getattr(addend, "dtype", ""), d.dtype, d.tobytes().hex())
+        for result in d, d.astype("f2"), d.astype("bfloat16"):
+            found = tensorcore.compare(*operands, addend, gpus="hopper", result=result)
+            print(dtype, getattr(addend, "dtype", ""), result.dtype, found.groups[0].different)
+"""
+
+
+def test_the_simulators_default_output_gives_what_it_did(ws, old, new):
+    script = ws.write("default.py", DEFAULT_OUTPUT)
+    before = old.python(script).splitlines()
+    assert len(before) >= 32
+    assert set(before) <= set(new.python(script).splitlines())
 
 
 def required(parameters):

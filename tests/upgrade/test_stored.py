@@ -162,12 +162,14 @@ def test_a_calls_tuning_result_answers(ws, old, new):
 GPU_CALL = f"""
 import sys
 sys.path.append("{ROOT}/tests/gpu")
-import gpu_cases, hawk, numpy
+import gpu_memory, hawk, numpy
 
-out = gpu_cases.Gpu("cuda").array(numpy.zeros(4, "i"))
+driver = gpu_memory.Driver("cuda")
+driver.enter(0)
+out = gpu_memory.DeviceArray(driver, numpy.zeros(4, "i"))
 launch = lambda config: dict(grid=1, block=4)
 options = dict(kernel="count_up", tunables=dict(UNUSED=[1, 2]), autotune_log_level=0)
-tuned = hawk.tune(gpu_cases.PLAIN, [out], launch=launch, **options)
+tuned = hawk.tune("{ROOT}/tests/gpu/gpu_kernels.cu", [out], launch=launch, **options)
 print(tuned.origin, tuned.config)
 """
 
