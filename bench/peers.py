@@ -60,7 +60,8 @@ def edits() -> dict[str, dict[str, float]]:
 
 def sees_edit_for_one_arch(launcher: list[str]) -> bool:
     for text in "before_the_edit", "after_the_edit":
-        write("one.cu", f'#if __CUDA_ARCH__ == 900\n__device__ char text[] = "{text}";\n#endif\n')
+        body = f'#if __CUDA_ARCH__ == 900\n*out = "{text}";\n#endif\n'
+        write("one.cu", f"__global__ void k(const char** out) {{\n{body}}}\n")
         output(*launcher, *NVCC, "-c", "one.cu", "-o", "one.o")
     return b"after_the_edit" in Path("one.o").read_bytes()
 
