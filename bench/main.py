@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import calls
@@ -55,23 +56,28 @@ PARTS = {
 }
 
 
+def run_in_new_folder(part: Callable[[], None]) -> None:
+    """Some parts write thousands of sources, which a later part would send to its workers."""
+    kernels = Path(__file__).resolve().parent / "kernels"
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(shutil.copytree(kernels, Path(folder) / "work"))
+        os.environ.update(
+            HAWK_CACHE_DIR=f"{folder}/hawk", CCACHE_DIR=f"{folder}/ccache", HIP_PLATFORM="amd"
+        )
+        time.sleep(2)  # ccache does not trust a file that has only just been written.
+        part()
+        os.chdir(kernels)
+
+
 def main() -> None:
     parts = sys.argv[1:] or list(PARTS)
     if not set(parts) <= set(PARTS):
         sys.exit(f"The parts are: {' '.join(PARTS)}")
     for name in [name for name in os.environ if name.startswith(("HAWK_", "CCACHE_", "SCCACHE_"))]:
         del os.environ[name]
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(
-            shutil.copytree(Path(__file__).resolve().parent / "kernels", Path(folder) / "work")
-        )
-        os.environ.update(
-            HAWK_CACHE_DIR=f"{folder}/hawk", CCACHE_DIR=f"{folder}/ccache", HIP_PLATFORM="amd"
-        )
-        time.sleep(2)  # ccache does not trust a file that has only just been written.
-        print("| Work | hawk | Peer | Result | Goal |\n|---|---|---|---|---|")
-        for part in parts:
-            PARTS[part]()
+    print("| Work | hawk | Peer | Result | Goal |\n|---|---|---|---|---|")
+    for part in parts:
+        run_in_new_folder(PARTS[part])
 
 
 if __name__ == "__main__":
