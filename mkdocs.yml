@@ -17,11 +17,8 @@ theme:
 markdown_extensions:
   - toc: {permalink: true}
   - pymdownx.highlight
-  - pymdownx.superfences:
-      custom_fences:
-        - name: mermaid
-          class: mermaid
-          format: !!python/name:pymdownx.superfences.fence_code_format
+  - pymdownx.superfences
+extra_css: [site.css]
 
 nav:
   - Overview: index.md

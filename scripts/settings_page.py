@@ -8,8 +8,10 @@ from typing import Any
 HEAD = """\
 # Settings reference
 
-Made from the settings table by `scripts/settings_page.py`. [Settings](settings.md) explains the
-types and the order. Changing a setting that is marked under *Binary* can cause a compile.
+<!-- scripts/settings_page.py writes this page. -->
+
+This page lists every setting. [Settings](settings.md) explains their types, and how to set them.
+Changing a setting that is marked under *Binary* can cause a compile.
 
 | Setting | Type | Default | Binary | Meaning |
 |---|---|---|---|---|"""
