@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "gpu/arch_list.hpp"
 #include "util/text.hpp"
 
 namespace hawk::gpu {

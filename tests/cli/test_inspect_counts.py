@@ -197,7 +197,7 @@ def test_long_names_are_shortened_so_that_they_still_differ(ws):
         "k.ptx",
         ptx_of([symbol(first, last) for first in (111, 222) for last in (333, 444)] + overloads),
     )
-    names = re.findall(r"compute_80 +\d+ B +(\S.*)", ws.run("inspect", "k.ptx").out)
+    names = re.findall(r"compute_80 +\d+ B stored +(\S.*)", ws.run("inspect", "k.ptx").out)
     assert names[4:] == ["same(int)", "same(float)"]
     assert all(len(name) <= 80 and "kernel<" in name for name in names[:4])
     assert [re.findall(r"\d{3}", name) for name in names[:4]] == [
