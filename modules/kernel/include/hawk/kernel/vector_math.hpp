@@ -118,8 +118,8 @@ inline double positive_power(double x, double y) {
 template <class Real>
 inline bool is_whole(Real size) {
   constexpr Real least_without_fraction = by_type<Real>(0x1p23, 0x1p52);
-  return size >= least_without_fraction ||
-         (size + least_without_fraction) - least_without_fraction == size;
+  return (size >= least_without_fraction) |
+         ((size + least_without_fraction) - least_without_fraction == size);
 }
 
 template <class Real>
@@ -127,15 +127,17 @@ inline Real any_power(Real x, Real y) {
   const Real base = magnitude(x), nan = static_cast<Real>(__builtin_nan(""));
   // Any larger exponent gives what this one does.
   Real power = positive_power(base, clamped(y, Real(-0x1p70), Real(0x1p70)));
-  if (x > 0 && x < infinity<Real>() && x != 1) return power;
-  if (!(base > 0 && base < infinity<Real>())) {
-    power = (base == 0 ? y : -y) < 0 ? infinity<Real>() : 0;
-    if (__builtin_isunordered(base, y)) power = nan;
-  } else if (!is_whole(magnitude(y))) {
-    power = nan;
-  }
-  if (is_whole(magnitude(y)) && !is_whole(magnitude(y) / 2)) power = with_sign_of(power, x);
-  return x == 1 || y == 0 ? 1 : power;
+  // Early returns and short circuits would make more branches than gcc 14 vectorises.
+  const bool is_ordinary = (base > 0) & (base < infinity<Real>()),
+             is_integer = is_whole(magnitude(y));
+  const bool is_odd = is_integer & !is_whole(magnitude(y) / 2);
+  const Real extreme = (base == 0 ? y : -y) < 0 ? infinity<Real>() : 0;
+  power = is_ordinary ? power : extreme;
+  const bool has_nan = __builtin_isunordered(base, y),
+             is_complex = is_ordinary & (x < 0) & !is_integer;
+  power = has_nan | is_complex ? nan : power;
+  power = is_odd ? with_sign_of(power, x) : power;
+  return (x == 1) | (y == 0) ? 1 : power;
 }
 
 inline float library_power(float x, float y) {
