@@ -135,9 +135,9 @@ inline Real any_power(Real x, Real y) {
   power = is_ordinary ? power : extreme;
   const bool has_nan = __builtin_isunordered(base, y),
              is_complex = is_ordinary & (x < 0) & !is_integer;
-  power = has_nan | is_complex ? nan : power;
+  power = (has_nan | is_complex) ? nan : power;
   power = is_odd ? with_sign_of(power, x) : power;
-  return (x == 1) | (y == 0) ? 1 : power;
+  return ((x == 1) | (y == 0)) ? 1 : power;
 }
 
 inline float library_power(float x, float y) {
