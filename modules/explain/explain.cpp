@@ -163,7 +163,7 @@ void explain_steps(std::span<StepAction* const> missed, InputChecker& files) {
   std::map<ActionCache*, std::vector<Unexplained>> by_cache;
   for (StepAction* action : missed) {
     action->changed = explain_step(*action, files);
-    if (action->step.unit && is_new(action->changed)) {
+    if (action->step.unit && is_new(action->changed) && !action->cache.tiers().empty()) {
       by_cache[&action->cache].push_back({note_of_machine(action->step.facts), action->changed});
     }
   }
@@ -175,6 +175,7 @@ class ToolchainNote : public CompileHelper {
   explicit ToolchainNote(const Compile& compile) : action_(compile.action) {}
 
   void conclude(const Record& /*unit*/) override {
+    if (action_.cache.tiers().empty()) return;
     share_note(action_.cache, note_of_machine(action_.step.facts));
   }
 

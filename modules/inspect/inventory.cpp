@@ -136,7 +136,7 @@ class Reader {
 
   // Following such a link could lead into a loop, or over the whole disk.
   void warn_if_link_leaves(const fs::path& folder, const fs::path& link) {
-    if ((real_path(link) + "/").starts_with(real_path(folder) + "/")) return;
+    if (path_below(real_path(link), real_path(folder))) return;
     inventory_.warnings.push_back(
         {"not-checked", quote(link.native()) + " is a link to a folder elsewhere; name it too"});
   }
