@@ -23,8 +23,9 @@ struct PendingChanges {
   std::set<std::string> to_touch, to_erase;
 
   bool is_empty() const { return to_put.empty() && to_touch.empty() && to_erase.empty(); }
-  /// Commits these with `records`, and evicts so as to stay within `room`. Throws StoreError.
-  void commit(const FileLock& writer, const Store& store, const std::vector<Put>& records,
+  /// Commits these with `records`, and evicts so as to stay within `room`. Returns true if the
+  /// store must be rebuilt for that, as eviction has freed too few pages. Throws StoreError.
+  bool commit(const FileLock& writer, const Store& store, const std::vector<Put>& records,
               std::uint64_t room, std::uint64_t max_bytes);
 };
 

@@ -176,10 +176,8 @@ void release_space(const Store& store, const Strings& keys) {
 }
 
 // LMDB reuses free pages but never gives them back, and a large value needs them in one run.
-bool rebuild_if_oversized(const StoreFolder& folder, const Store& store, std::uint64_t room) {
-  if (store.disk_bytes() <= room / 4 * 5) return false;
-  rebuild(folder);
-  return true;
+bool is_oversized(const Store& store, std::uint64_t room) {
+  return store.disk_bytes() > room / 4 * 5;
 }
 
 }  // namespace hawk::inline database

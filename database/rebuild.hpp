@@ -16,7 +16,7 @@ void repair(const StoreFolder& folder);
 /// The records are damaged afterwards, and the caller must erase them.
 void release_space(const Store& store, const Strings& keys);
 
-/// Rebuilds a store whose file is well over `room` bytes. Returns whether it did.
-bool rebuild_if_oversized(const StoreFolder& folder, const Store& store, std::uint64_t room);
+/// Whether the store's file is so far over `room` bytes that it should be rebuilt.
+bool is_oversized(const Store& store, std::uint64_t room);
 
 }  // namespace hawk::inline database

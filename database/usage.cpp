@@ -38,6 +38,27 @@ void write_row(Transaction& txn, std::string_view key, std::uint64_t clock, std:
           FieldWriter().number(1, clock).number(2, std::time(nullptr)).number(3, bytes).take());
 }
 
+// The key is stored twice, in the record and in its usage.
+std::uint64_t least_bytes(const Usage& usage) {
+  return usage.bytes + (2 * usage.key.size());
+}
+
+// Erases records until the pages in use are at most `target_bytes`, or until `most_bytes` of them
+// are gone, and returns true in the second case. LMDB frees a page only when it is nearly empty. So
+// to go by the pages alone would erase nearly all of the records that are small enough to share
+// one.
+bool erase_first(Transaction& txn, const std::vector<Usage>& records, std::uint64_t target_bytes,
+                 std::uint64_t most_bytes) {
+  std::uint64_t erased_bytes = 0;
+  for (const auto& usage : records) {
+    if (txn.used_bytes() <= target_bytes) return false;
+    if (erased_bytes >= most_bytes) return true;
+    erase_record(txn, usage.key);
+    erased_bytes += least_bytes(usage);
+  }
+  return false;
+}
+
 }  // namespace
 
 bool is_evictable(std::string_view key) {
@@ -90,10 +111,22 @@ void erase_record(Transaction& txn, std::string_view key) {
 }
 
 void evict(Transaction& txn, std::uint64_t target_bytes, std::uint64_t max_bytes) {
-  for (const auto& usage : usages(txn, "", max_bytes)) {
-    if (txn.used_bytes() <= target_bytes) return;
-    erase_record(txn, usage.key);
+  if (const auto used = txn.used_bytes(); used > target_bytes) {
+    erase_first(txn, usages(txn, "", max_bytes), target_bytes, used - target_bytes);
   }
+}
+
+bool make_room(Transaction& txn, std::uint64_t room, std::uint64_t max_bytes) {
+  const auto used = txn.used_bytes();
+  if (used <= room / 10 * 9) return false;
+  // Evicting a fifth at a time keeps the scan rare.
+  const auto target_bytes = room / 10 * 7;
+  const auto all = usages(txn, "", max_bytes);
+  std::uint64_t stored = 0;
+  for (const auto& usage : all) stored += least_bytes(usage);
+  const auto percent = 100 - (100 * target_bytes / used);
+  const bool is_cut_short = erase_first(txn, all, target_bytes, stored * percent / 100);
+  return is_cut_short && txn.used_bytes() > room / 10 * 8;
 }
 
 }  // namespace hawk::inline database

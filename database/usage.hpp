@@ -33,7 +33,10 @@ void put_record(Transaction& txn, std::string_view key, std::string_view value);
 /// Notes a use of a record, if it is there.
 void touch_record(Transaction& txn, std::string_view key);
 void erase_record(Transaction& txn, std::string_view key);
-/// Evicts until the pages in use are at most `target_bytes`.
+/// Evicts until the pages in use are at most `target_bytes`, or will be after a rebuild.
 void evict(Transaction& txn, std::uint64_t target_bytes, std::uint64_t max_bytes);
+/// Evicts about a fifth of a store that has nearly filled `room`. Returns true if that has freed
+/// few pages, so that the store should be rebuilt.
+bool make_room(Transaction& txn, std::uint64_t room, std::uint64_t max_bytes);
 
 }  // namespace hawk::inline database

@@ -185,8 +185,10 @@ void LocalCache::write(const FileLock& writer, const std::vector<Put>& records) 
   store_ = nullptr;
   store_ = folder_.open_or_create();
   const auto room = max_bytes_ - (trim_files_ ? trim_files_(folder(), max_bytes_) : 0);
-  pending_.commit(writer, *store_, records, room, max_bytes_);
-  if (!records.empty() && rebuild_if_oversized(folder_, *store_, room)) store_ = nullptr;
+  const bool is_sparse = pending_.commit(writer, *store_, records, room, max_bytes_);
+  if (!is_sparse && (records.empty() || !is_oversized(*store_, room))) return;
+  rebuild(folder_);
+  store_ = nullptr;
 }
 
 }  // namespace hawk::inline core::inline store

@@ -103,6 +103,19 @@ TEST_CASE_FIXTURE(Filling,
   CHECK(!hits(small, numbered(1)));
 }
 
+TEST_CASE_FIXTURE(Filling, "an eviction keeps most of the tiny results, though they share pages") {
+  std::uint64_t before = 0;
+  for (int i = 0, evictions = 0; evictions < 3; ++i) {
+    REQUIRE(i < 5'000);
+    hits(small, numbered(i, 600));
+    if (i % 20 != 0) continue;
+    const auto entries = cache::stats(small).entries;
+    if (entries < before) ++evictions;
+    REQUIRE(entries >= before / 2);
+    before = entries;
+  }
+}
+
 TEST_CASE_FIXTURE(
     Filling, "ten times the limit goes through, and an oversized result is returned unstored") {
   for (int i = 0; i < 100; ++i) {
@@ -145,6 +158,15 @@ TEST_CASE_FIXTURE(Filling, "prune keeps the most recent, and gives the space bac
   CHECK(disk_use().second < 3 * mebibyte);
   CHECK(hits(roomy, numbered(49, 200'000)));
   CHECK(cache::prune(roomy, std::chrono::seconds(0)).kept == 0);
+}
+
+TEST_CASE_FIXTURE(Filling, "prune keeps most of the tiny results when little has to go") {
+  for (int i = 0; i < 1'200; ++i) hits(roomy, numbered(i, 300));
+  const auto limit = cache::stats(roomy).disk_bytes / 5 * 4;
+  const auto report = cache::prune(limited(std::to_string(limit).c_str()));
+  CHECK(report.removed > 0);
+  CHECK(report.kept > 2 * report.removed);
+  CHECK(cache::stats(roomy).disk_bytes < limit);
 }
 
 TEST_CASE_FIXTURE(Filling, "a hit does not wait for a writer, even when it has a use to note") {
