@@ -56,11 +56,6 @@ bool Offload::is_users(const std::string& path) const {
 
 Outcome Offload::run(const Command& tool, RunLimits limits, const std::string& scratch,
                      const std::function<Outcome()>& run_here) {
-  // These only ask the driver for its steps, which may all be in the cache.
-  if (contains(tool.argv, "--dryrun") || contains(tool.argv, "-###") ||
-      contains(tool.environment, "CC_PRINT_OPTIONS=1")) {
-    return run_here();
-  }
   const auto run_on_free_core = [&] {
     const auto core = cluster_.wait_for_core(limits.cancelled);
     return run_here();

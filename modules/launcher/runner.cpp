@@ -55,7 +55,7 @@ Runner::Runner(const WrappedCommand& command, RunLimits limits)
       work_dir_(command.cwd + "/hawk-steps") {}
 
 Run Runner::run(const Strings& argv, const Strings& environment,
-                const std::function<bool()>& is_unwanted) {
+                const std::function<bool()>& is_unwanted, std::uint32_t flags) {
   const RequestContext& context = command_.context;
   const auto own_dir = work_dir() + "/" + std::to_string(++runs_);
   make_folders(own_dir);
@@ -80,8 +80,11 @@ Run Runner::run(const Strings& argv, const Strings& environment,
     start = Clock::now();
     return context.services.executor.run(command, limits);
   };
+  // After a question, all of the steps may turn out to be in the cache.
+  const bool is_for_worker = offload_ && (flags & HAWK_RUN_QUESTION) == 0;
   try {
-    auto outcome = offload_ ? offload_->run(command, limits, steps_folder(), run_here) : run_here();
+    auto outcome =
+        is_for_worker ? offload_->run(command, limits, steps_folder(), run_here) : run_here();
     // Compilers print their messages and their dry runs to stderr.
     if (command_.unit) outcome.errors.swap(outcome.output);
     return {std::move(outcome), std::chrono::floor<Duration>(Clock::now() - start)};

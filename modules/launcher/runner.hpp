@@ -21,9 +21,9 @@ class Runner {
   Runner(const WrappedCommand& command, RunLimits limits);
 
   /// Throws if the tool cannot start, exceeds a limit or is stopped. What it wrote is then removed,
-  /// as the tool has no chance to do that.
+  /// as the tool has no chance to do that. The flags are those of hawk_command.
   Run run(const Strings& argv, const Strings& environment = {},
-          const std::function<bool()>& is_unwanted = {});
+          const std::function<bool()>& is_unwanted = {}, std::uint32_t flags = 0);
 
   const std::string& work_dir() const { return work_dir_; }
   std::string steps_folder() const { return work_dir_ + "/steps"; }

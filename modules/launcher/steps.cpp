@@ -98,7 +98,7 @@ const hawk_step* Steps::run_step(const hawk_command& tool,
                                  const std::function<bool()>& is_unwanted) {
   const auto words = to_strings(tool.argv);
   if (words.empty() || !words.front().starts_with('/')) return nullptr;
-  return lend(runner_.run(words, to_strings(tool.environment), is_unwanted), nullptr);
+  return lend(runner_.run(words, to_strings(tool.environment), is_unwanted, tool.flags), nullptr);
 }
 
 const hawk_step* Steps::find_step(const Strings& key) {

@@ -43,7 +43,7 @@ std::vector<Job> dry_run(const Launch& launch) {
   const auto made_up = launch.file("driver");
   make_folders(made_up);
   auto argv = launch.argv();
-  const hawk_step& listing = launch.run(argv += {"-###"}, {"TMPDIR=" + made_up});
+  const hawk_step& listing = launch.ask(argv += {"-###"}, {"TMPDIR=" + made_up});
   expect(listing.status == 0 && !listing.out[0]);
   std::vector<Job> jobs;
   std::map<std::string, std::string> names;
@@ -87,7 +87,7 @@ std::string real_unit_id(const Launch& launch) {
     return end == text.npos ? "" : text.substr(start + 1, end - start - 1);
   };
   try {
-    launch.run(launch.argv(), {"CC_PRINT_OPTIONS=1", "CC_PRINT_OPTIONS_FILE=" + log},
+    launch.ask(launch.argv(), {"CC_PRINT_OPTIONS=1", "CC_PRINT_OPTIONS_FILE=" + log},
                [&] { return !logged_id().empty(); });
   } catch (const Error&) {
     return logged_id();

@@ -17,14 +17,14 @@ void Launch::set_reading(const Reading& reading) const {
 }
 
 const hawk_step& Launch::run(const Strings& argv, const Strings& environment,
-                             IsUnwanted is_unwanted) const {
+                             IsUnwanted is_unwanted, std::uint32_t flags) const {
   const auto words = c_strings(argv), variables = c_strings(environment);
-  const hawk_command command{sizeof command, words.data(), variables.data(), 0};
-  const auto ask = [](void* data) noexcept {
+  const hawk_command command{sizeof command, words.data(), variables.data(), flags};
+  const auto call_is_unwanted = [](void* data) noexcept {
     const auto& function = *static_cast<IsUnwanted*>(data);
     return static_cast<int>(function && function());
   };
-  const hawk_step* step = launch_->run(launch_, &command, ask, &is_unwanted);
+  const hawk_step* step = launch_->run(launch_, &command, call_is_unwanted, &is_unwanted);
   expect(step != nullptr);
   return *step;
 }

@@ -38,7 +38,12 @@ class Launch {
   std::string file(std::string_view name) const { return path_under(folder(), name); }
   /// Throws if the tool does not run to its end.
   const hawk_step& run(const Strings& argv, const Strings& environment = {},
-                       IsUnwanted is_unwanted = {}) const;
+                       IsUnwanted is_unwanted = {}, std::uint32_t flags = 0) const;
+  /// Like run(), for a tool that does no work and so is not worth sending to a worker.
+  const hawk_step& ask(const Strings& argv, const Strings& environment = {},
+                       IsUnwanted is_unwanted = {}) const {
+    return run(argv, environment, std::move(is_unwanted), HAWK_RUN_QUESTION);
+  }
   const hawk_step* find(const Strings& key) const;
   /// Throws if it cannot.
   const hawk_step& restore(const hawk_step* step) const;

@@ -87,7 +87,7 @@ Recipe ask_for_recipe(const Launch& launch, const CommandLine& command) {
   }
   expect(!parse_with_variables(launch, argv).has({"-t"}));
   const hawk_step& listing =
-      launch.run(argv += {"--dryrun", "--keep", "--keep-dir", launch.folder()});
+      launch.ask(argv += {"--dryrun", "--keep", "--keep-dir", launch.folder()});
   expect(listing.status == 0 && !listing.out[0]);
 
   RecipeReader reader(launch, recipe);

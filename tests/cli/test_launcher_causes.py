@@ -16,10 +16,19 @@ def causes(ws):
     return [(each["what"], each["name"]) for each in last_miss(ws)["changed"]]
 
 
-def compile_in(ws, source, build, *flags):
+def prepare_checkout(ws, source, build, *flags):
     ws.write(f"{build}/kept", "")
     source = ws.write(f"{source}/k.cpp", "const char* file = __FILE__;\n")
-    return launch(ws, "g++", *flags, "-c", source, "-o", "k.o", cwd=ws.dir / build)
+    return ["g++", *flags, "-c", source, "-o", "k.o"]
+
+
+def compile_in(ws, source, build, *flags):
+    return launch(ws, *prepare_checkout(ws, source, build, *flags), cwd=ws.dir / build)
+
+
+def explained_in(ws, source, build, *flags):
+    command = prepare_checkout(ws, source, build, *flags)
+    return ws.run("explain", "--json", "--", *command, cwd=ws.dir / build).json
 
 
 def test_the_header_that_was_edited_last_is_blamed(ws):
@@ -32,13 +41,6 @@ def test_the_header_that_was_edited_last_is_blamed(ws):
     ws.write("a.h", "int a = 2;")
     explained = ws.run("explain", "--json", "--", *COMPILE).json
     assert [each["name"] for each in explained["changed"]] == ["a.h"]
-
-
-def explained_in(ws, source, build, *flags):
-    ws.write(f"{build}/kept", "")
-    source = ws.write(f"{source}/k.cpp", "const char* file = __FILE__;\n")
-    command = ["g++", *flags, "-c", source, "-o", "k.o"]
-    return ws.run("explain", "--json", "--", *command, cwd=ws.dir / build).json
 
 
 @pytest.mark.parametrize("is_remote", [False, True])

@@ -151,7 +151,9 @@ enum { /* hawk_command.flags */
        /* For a tool that answers by failing: any exit counts as status 0, unless by a signal. */
        HAWK_RUN_IGNORE_STATUS = 4,
        /* Since 1.1, for compile(): hawk may have the plugin's run_steps() do the command's work. */
-       HAWK_RUN_IN_STEPS = 8
+       HAWK_RUN_IN_STEPS = 8,
+       /* Since 1.1, for run_steps(): it only asks the driver a question, so no worker gets it. */
+       HAWK_RUN_QUESTION = 16
 };
 
 /* A tool to run. It starts in the work folder, with no shell and an allow-listed environment. */
