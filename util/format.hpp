@@ -13,7 +13,13 @@ std::string format_arguments(fmt::string_view pattern, fmt::format_args argument
 template <class... Arguments>
 std::string format_text(fmt::format_string<const Arguments&...> pattern,
                         const Arguments&... arguments) {
-  return format_arguments(pattern, fmt::make_format_args(arguments...));
+  // fmt 9 has only the conversion, which fmt 12 deprecates.
+#if FMT_VERSION < 100000
+  const fmt::string_view text = pattern;
+#else
+  const fmt::string_view text = pattern.get();
+#endif
+  return format_arguments(text, fmt::make_format_args(arguments...));
 }
 
 }  // namespace hawk

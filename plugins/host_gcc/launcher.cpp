@@ -53,7 +53,7 @@ int run_steps(const Launch& launch) {
       .has_debug_info = std::ranges::any_of(command.options, is_debug_flag, &Option::name),
       .starts_early = true};
   offer_precompiled(launch, command, job);
-  const hawk_step& step = compile_by_text(launch, job);
+  const hawk_step step = compile_by_text(launch, job);
   launch.print(step.out, step.err);
   return step.status;
 }
