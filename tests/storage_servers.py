@@ -25,8 +25,10 @@ def certificate(folder, names="DNS:localhost,IP:127.0.0.1"):
     """Makes one that has signed itself, under the names that MinIO looks for."""
     folder.mkdir(parents=True, exist_ok=True)
     command = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test"
-    files = ["-keyout", "private.key", "-out", "public.crt", "-addext", f"subjectAltName={names}"]
-    openssl = [need_program("openssl"), *command.split(), *files]
+    # An openssl that was unpacked without root cannot find the system's configuration.
+    files = ["-config", os.devnull, "-keyout", "private.key", "-out", "public.crt"]
+    extensions = ["-addext", "basicConstraints=CA:TRUE", "-addext", f"subjectAltName={names}"]
+    openssl = [need_program("openssl"), *command.split(), *files, *extensions]
     subprocess.run(openssl, cwd=folder, check=True, capture_output=True)
     return folder / "public.crt"
 
