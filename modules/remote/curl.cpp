@@ -65,7 +65,12 @@ std::string CurlHandle::describe(CURLcode code) const {
   if (code == CURLE_OPERATION_TIMEDOUT) return "it did not answer within cache.remote_timeout";
   auto text =
       printable(without_passwords(error_.front() ? error_.data() : curl_.easy_strerror(code)));
-  if (code != CURLE_PEER_FAILED_VERIFICATION) return text;
+  if (code == CURLE_SSL_CACERT_BADFILE) {
+    // A minimal container often has no ca-certificates.
+    text = "no certificate authority can be read: " + text;
+  } else if (code != CURLE_PEER_FAILED_VERIFICATION) {
+    return text;
+  }
   return "its certificate is refused: " + text + "; see cache.remote_ca_file";
 }
 

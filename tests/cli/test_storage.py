@@ -192,6 +192,9 @@ def test_redis_over_tls_checks_the_certificate_and_its_name(ws):
     try:
         fleet = Fleet(ws, f"rediss://localhost:{port}")
         assert "certificate is refused" in refusal(fleet.node())
+        message = refusal(fleet.node(HAWK_CACHE_REMOTE_CA_FILE=str(ws.root / "missing.crt")))
+        assert "no certificate authority can be read" in message
+        assert "see cache.remote_ca_file" in message
         fleet.shared["HAWK_CACHE_REMOTE_CA_FILE"] = str(ca_file)
         other_name = f"rediss://127.0.0.1:{port}"
         assert "certificate is refused" in refusal(fleet.node(HAWK_CACHE_REMOTE=other_name))
